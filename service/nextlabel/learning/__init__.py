@@ -1,0 +1,15 @@
+"""The maths: features, classifier, graph, propagation and query strategies.
+
+Nothing here knows about the service, so it also works in a notebook:
+
+    index = Index.build(texts, recipe)
+    model = Model.fit(index, recipe, Labels(rows, their_classes, n_classes=2))
+    batch = select(model, unlabelled_rows, n=25, strategy="bng")
+"""
+
+from nextlabel.learning.index import Index
+from nextlabel.learning.model import Labels, Model
+from nextlabel.learning.recipe import Recipe
+from nextlabel.learning.selection import Batch, select
+
+__all__ = ["Batch", "Index", "Labels", "Model", "Recipe", "select"]

@@ -1,0 +1,45 @@
+"""Priors for the graph's words (section II-D)."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from nextlabel.learning.arrays import Floats
+from nextlabel.learning.features import Vocabulary
+from nextlabel.learning.propagation import normalised
+from nextlabel.learning.text import tokenise
+
+
+def word_priors(
+    vocabulary: Vocabulary,
+    n_classes: int,
+    lexicon: Mapping[str, Sequence[int]],
+    carried: Mapping[str, Floats] | None = None,
+) -> Floats:
+    """F⁰: a word's classes in `lexicon`, else its posterior `carried` from a round, else uniform.
+
+    An entry is read like any text, so `not good` is about `NOT_good`. One of several words, as
+    a Chinese word is here, gives each of them an equal share of its weight.
+    """
+    words = vocabulary.unigrams
+    background = np.full((len(words), n_classes), 1 / max(1, n_classes), np.float32)
+    for column, word in enumerate(words):
+        if carried and word in carried:
+            background[column] = carried[word]
+
+    entries = np.zeros((len(lexicon), n_classes), np.float32)
+    for row, classes in enumerate(lexicon.values()):
+        entries[row, list(classes)] = 1 / len(classes)
+    shares = 1 / np.maximum(1, [len(tokenise(entry)) for entry in lexicon], dtype=np.float32)
+    votes = vocabulary.features(lexicon)[:, : len(words)].T @ (entries * shares[:, None])
+    return normalised(votes + (1 - votes.sum(axis=1, keepdims=True)).clip(min=0) * background)
+
+
+@cache
+def vader() -> dict[str, bool]:
+    """The words of VADER's lexicon (Hutto and Gilbert 2014), and whether each is positive."""
+    lines = (files("vaderSentiment") / "vader_lexicon.txt").read_text("utf-8").splitlines()
+    entries = (line.split("\t")[:2] for line in lines)
+    return {word: float(valence) > 0 for word, valence in entries if word.isalpha()}

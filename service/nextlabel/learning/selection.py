@@ -1,0 +1,52 @@
+"""Choosing a batch. What every strategy would otherwise repeat happens here, once.
+
+A strategy sees only distinct, non-blank texts that have no labelled copy, in a shuffled order
+that breaks its ties. The other candidates follow its picks, and only when it runs out.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nextlabel.learning import text
+from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.model import Model
+from nextlabel.learning.strategies import COLD_START, STRATEGIES, Options
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: Ints  # best first
+    scores: Floats
+    strategy: str  # the one that ran
+
+
+def select(
+    model: Model, pool: Ints, n: int, strategy: str, options: Options | None = None, seed: int = 0
+) -> Batch:
+    """The best `n` of the rows in `pool`, or all of them if there are fewer."""
+    if STRATEGIES[strategy].needs_labels and not model.is_informed:
+        strategy = COLD_START
+    rng = np.random.default_rng(seed)
+    candidates, spares = _triage(model, rng.permutation(pool[~np.isin(pool, model.labels.rows)]))
+    rows, scores = candidates[:0], np.zeros(0)
+    if wanted := min(n, len(candidates)):
+        picks, gains = STRATEGIES[strategy].pick(
+            model, candidates, wanted, options or Options(), rng
+        )
+        rows, scores = candidates[picks], gains.astype(float)
+    spares = spares[: n - wanted]
+    floor = np.full(len(spares), scores.min(initial=0))
+    return Batch(np.concatenate([rows, spares]), np.concatenate([scores, floor]), strategy)
+
+
+def _triage(model: Model, pool: Ints) -> tuple[Ints, Ints]:
+    """The rows worth choosing among, and the rest: repeats, blanks, then copies of labelled texts."""
+    digests = model.index.digests[pool]
+    rank = np.ones(len(pool), np.int8)
+    rank[np.unique(digests, return_index=True)[1]] = 0
+    rank[digests == text.BLANK] = 2
+    rank[np.isin(digests, model.index.digests[model.labels.rows])] = 3
+    ranked = pool[np.argsort(rank, kind="stable")]
+    worthy = np.count_nonzero(rank == 0)
+    return ranked[:worthy], ranked[worthy:]

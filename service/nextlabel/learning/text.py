@@ -1,0 +1,68 @@
+"""Text into tokens, in any script and with no language setting.
+
+A token is a word, one character of a script written without spaces, or one sign. Stop words
+and negations are English, as in the paper, and leave other languages all but untouched.
+"""
+
+import hashlib
+import unicodedata
+
+import regex
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_SPACED = rf"[\w--{_UNSPACED}]"
+_TOKEN = regex.compile(
+    rf"[[\p{{L}}\p{{N}}]--{_UNSPACED}]{_SPACED}*(?:'{_SPACED}+)*|[\p{{L}}\p{{N}}]\p{{M}}*"
+    r"|[\p{P}\p{S}\n]",
+    regex.V1,
+)
+_WORD = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}]")
+_BREAK = regex.compile(r"[\p{Terminal_Punctuation}()\[\]–—\n]")
+
+_NEGATIONS = frozenset(
+    """
+    no not never neither nor none nobody nothing nowhere cannot without hardly barely scarcely
+    aint arent cant couldnt didnt doesnt dont hadnt hasnt havent isnt shouldnt wasnt werent wont
+    wouldnt
+    """.split()  # noqa: SIM905
+)
+STOP_WORDS = frozenset(
+    """
+    a an the this that these those and or as of at by for from in into on onto to with about
+    i me my we us our you your he him his she her it its they them their who whom which
+    am is are was were be been being has have had having do does did
+    i'm i've it's that's there there's he's she's we're you're they're
+    """.split()  # noqa: SIM905
+)
+
+
+def normalise(text: str) -> str:
+    """One spelling for text that reads the same: case, Unicode forms and apostrophes."""
+    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+
+
+def tokenise(text: str) -> list[str]:
+    return _TOKEN.findall(normalise(text))
+
+
+def is_word(token: str) -> bool:
+    """Emoji count as words; other signs do not."""
+    return _WORD.match(token) is not None
+
+
+def is_break(token: str) -> bool:
+    """Whether this is punctuation that ends a clause, and with it a negation."""
+    return _BREAK.match(token) is not None
+
+
+def is_negation(token: str) -> bool:
+    return token in _NEGATIONS or token.endswith("n't")
+
+
+def digest(text: str) -> int:
+    """64 bits that copies of a text share, whatever their case and spacing."""
+    plain = " ".join(normalise(text).split())
+    return int.from_bytes(hashlib.blake2b(plain.encode(), digest_size=8).digest(), signed=True)
+
+
+BLANK = digest("")
