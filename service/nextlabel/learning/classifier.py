@@ -20,6 +20,7 @@ class Classifier:
     columns: Ints  # the terms that have a weight
     weights: Floats  # columns × classes
     intercepts: Floats
+    counts: Ints  # of the labels of each class that it learnt from
 
     @classmethod
     def fit(cls, features: Sparse, classes: Ints, n_classes: int, c: float) -> Self:
@@ -27,8 +28,9 @@ class Classifier:
         # Scaling the terms by √c makes the penalty the same on every parameter.
         design = sparse.hstack([features[:, columns] * np.sqrt(c), np.ones((len(classes), 1))])
         fitted = _minimise(Sparse(design), one_hot(classes, n_classes))
-        weights = fitted[:-1] * np.sqrt(c)
-        return cls(columns, weights.astype(np.float32), fitted[-1].astype(np.float32))
+        weights = (fitted[:-1] * np.sqrt(c)).astype(np.float32)
+        counts = np.bincount(classes, minlength=n_classes)
+        return cls(columns, weights, fitted[-1].astype(np.float32), counts)
 
     def probabilities(self, features: Sparse) -> Floats:
         return _softmax(features[:, self.columns] @ self.weights + self.intercepts)
@@ -46,7 +48,8 @@ def _minimise(design: Sparse, targets: Floats) -> Floats:
     if not targets.size:
         return np.zeros(shape)
     transposed = design.T
-    at, probabilities = np.empty(0), np.empty(0)
+    at: Floats = np.empty(0)
+    probabilities: Floats = np.empty(0)
 
     def predictions(flat: Floats) -> Floats:
         nonlocal at, probabilities

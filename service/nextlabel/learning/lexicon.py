@@ -34,7 +34,18 @@ def word_priors(
         entries[row, list(classes)] = 1 / len(classes)
     shares = 1 / np.maximum(1, [len(tokenise(entry)) for entry in lexicon], dtype=np.float32)
     votes = vocabulary.features(lexicon)[:, : len(words)].T @ (entries * shares[:, None])
+    if n_classes == 2:
+        _oppose_negated(votes, words)
     return normalised(votes + (1 - votes.sum(axis=1, keepdims=True)).clip(min=0) * background)
+
+
+def _oppose_negated(votes: Floats, words: list[str]) -> None:
+    """Where `good` is listed and `not good` is not, `NOT_good` takes the other class."""
+    columns = {word: column for column, word in enumerate(words)}
+    for column in np.flatnonzero(votes.any(axis=1)):
+        negated = columns.get(f"NOT_{words[column]}")
+        if negated is not None and not votes[negated].any():
+            votes[negated] = votes[column, ::-1]
 
 
 @cache

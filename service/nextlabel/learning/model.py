@@ -6,6 +6,7 @@ from functools import cache
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from nextlabel.learning import lexicon, propagation
 from nextlabel.learning.arrays import Floats, Ints, Sparse, blocks, one_hot
@@ -30,17 +31,31 @@ class Model:
     word_scores: Callable[[], Floats]  # the result of `propagate`, which many uses never need
 
     @classmethod
-    def fit(cls, index: Index, recipe: Recipe, labels: Labels, priors: Floats | None = None) -> Self:
-        """`priors` are the words', from `lexicon.word_priors`; uniform if not given."""
-        features = index.features[labels.rows]
-        classifier = Classifier.fit(features, labels.classes, labels.n_classes, recipe.c)
+    def fit(
+        cls,
+        index: Index,
+        recipe: Recipe,
+        labels: Labels,
+        priors: Floats | None = None,
+        unindexed: Sequence[tuple[str, int]] = (),
+    ) -> Self:
+        """Fit the classifier to `labels` and to any `unindexed` texts, each with its class.
+
+        `priors` are the words', from `lexicon.word_priors`; uniform if not given.
+        """
+        features, classes = index.features[labels.rows], labels.classes
+        if unindexed:
+            texts, theirs = zip(*unindexed, strict=True)
+            features = sparse.vstack([features, index.vocabulary.features(texts)], format="csr")
+            classes = np.concatenate([classes, theirs])
+        classifier = Classifier.fit(features, classes, labels.n_classes, recipe.c)
         model: Self = cls(index, recipe, labels, classifier, cache(lambda: model.propagate(priors)))
         return model
 
     @property
     def is_informed(self) -> bool:
         """Whether labels of two classes have been seen. Until then there is nothing to doubt."""
-        return len(np.unique(self.labels.classes)) > 1
+        return int(np.count_nonzero(self.classifier.counts)) > 1
 
     def predict(self, rows: Ints, *, propagate: bool = False) -> Floats:
         """Rows × classes: the classifier's probabilities, or the propagated ones."""

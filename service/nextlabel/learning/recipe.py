@@ -12,7 +12,7 @@ class Recipe:
     negation: bool = True
     edge_weight: Literal["binary", "idf"] = "binary"
     c: float = 0.15
-    alpha: float = 0.9
+    alpha: float = 0.85
     mu: float = 1.0
 
     def cutoff(self, n_documents: int) -> int:

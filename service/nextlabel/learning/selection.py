@@ -41,7 +41,7 @@ def select(
 
 
 def _triage(model: Model, pool: Ints) -> tuple[Ints, Ints]:
-    """The rows worth choosing among, and the rest: repeats, blanks, then copies of labelled texts."""
+    """The rows to choose among, and the rest: repeats, blanks, then copies of labelled texts."""
     digests = model.index.digests[pool]
     rank = np.ones(len(pool), np.int8)
     rank[np.unique(digests, return_index=True)[1]] = 0

@@ -41,6 +41,11 @@ def normalise(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
 
 
+def plain(text: str) -> str:
+    """The same, and one spelling of the spaces too."""
+    return " ".join(normalise(text).split())
+
+
 def tokenise(text: str) -> list[str]:
     return _TOKEN.findall(normalise(text))
 
@@ -60,9 +65,9 @@ def is_negation(token: str) -> bool:
 
 
 def digest(text: str) -> int:
-    """64 bits that copies of a text share, whatever their case and spacing."""
-    plain = " ".join(normalise(text).split())
-    return int.from_bytes(hashlib.blake2b(plain.encode(), digest_size=8).digest(), signed=True)
+    """64 bits that copies of a text share."""
+    hashed = hashlib.blake2b(plain(text).encode(), digest_size=8)
+    return int.from_bytes(hashed.digest(), signed=True)
 
 
 BLANK = digest("")

@@ -1,0 +1,52 @@
+"""What the benchmarks share: their data, their intervals and their page."""
+
+import argparse
+import gzip
+import json
+import os
+import platform
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy import stats
+
+DOCS = Path(__file__).parent.parent / "docs"
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="a folder of corpora: see docs/benchmarks.md")
+    return parser
+
+
+def read(folder: Path, name: str) -> list[dict]:
+    with gzip.open(folder / f"{name}.jsonl.gz") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def interval(samples: Sequence[float]) -> str:
+    """The mean, and half the width of its 95% Student's t interval."""
+    half = stats.t.ppf(0.975, len(samples) - 1) * stats.sem(samples)
+    return f"{np.mean(samples):.2f} ± {half:.2f}".replace("-", "−")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def machine() -> str:
+    return f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+
+
+def publish(name: str, text: str, page: str = "benchmarks.md") -> None:
+    """Print `text`, and put it between the page's two comments that bear `name`."""
+    print(text, end="\n\n")
+    path = DOCS / page
+    block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- /{name} -->)", re.DOTALL)
+    updated, found = block.subn(lambda _: text + "\n", path.read_text("utf-8"))
+    if not found:
+        raise SystemExit(f"{path} has no block named {name}.")
+    path.write_text(updated, "utf-8")

@@ -1,0 +1,3 @@
+from nextlabel.cli import main
+
+main(prog_name="nextlabel")

@@ -1,0 +1,58 @@
+"""The Flask application."""
+
+from typing import Any
+
+import msgspec
+from flask import Flask, redirect
+from flask.json.provider import JSONProvider
+from flask_smorest import Api
+from flask_swagger_ui import get_swaggerui_blueprint
+
+from nextlabel import __version__
+from nextlabel.api import problems
+from nextlabel.api.routes import corpora, documents, health, labels, predict, select, words
+from nextlabel.loop.service import Service
+from nextlabel.settings import MB, Settings
+
+_DESCRIPTION = """\
+Tells a labelling tool which texts people should label next. Register a corpus, then repeat:
+`GET /select`, and post the labels. `/predict` answers at any time.
+
+Writes are all or nothing and safe to repeat. Errors are RFC 9457 problem details.
+"""
+
+
+class _Json(JSONProvider):
+    def dumps(self, obj: Any, **kwargs: Any) -> str:
+        return msgspec.json.encode(obj).decode()
+
+    def loads(self, s: str | bytes, **kwargs: Any) -> Any:
+        return msgspec.json.decode(s)
+
+
+def create_app(settings: Settings | None = None) -> Flask:
+    """It connects to Redis at the first request, so a server may fork after this."""
+    settings = settings or Settings.read()
+    app = Flask("nextlabel", static_folder=None)
+    app.json = _Json(app)
+    app.url_map.strict_slashes = False
+    app.extensions["nextlabel"] = Service.connect(settings)
+    app.config.update(
+        MAX_CONTENT_LENGTH=settings.max_body_mb * MB + 1,  # see `bodies.raw`
+        API_TITLE="nextlabel",
+        API_VERSION=__version__,
+        API_SPEC_OPTIONS={"info": {"description": _DESCRIPTION, "license": {"name": "MIT"}}},
+        OPENAPI_VERSION="3.1.0",
+        OPENAPI_URL_PREFIX="/",
+    )
+
+    api = Api(app)
+    api.DEFAULT_ERROR_RESPONSE_NAME = None
+    problems.install(app, api)
+    for routes in corpora, documents, labels, words, select, predict, health:
+        api.register_blueprint(routes.blueprint)
+
+    page = {"app_name": "nextlabel API", "layout": "BaseLayout", "validatorUrl": None}
+    app.register_blueprint(get_swaggerui_blueprint("/docs", "/openapi.json", page))
+    app.add_url_rule("/", "home", lambda: redirect("/docs"))
+    return app

@@ -1,0 +1,77 @@
+"""One decorator that routes a view, checks its input, shapes its reply and documents all three."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn, TypeVar
+
+import flask_smorest
+from marshmallow import RAISE, Schema, ValidationError
+from webargs.flaskparser import FlaskParser
+
+from nextlabel.api import bodies, problems
+from nextlabel.api.fields import CORPUS_NAME
+from nextlabel.errors import Malformed
+from nextlabel.formats import json_files
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+_NAME = {
+    "name": "name",
+    "in": "path",
+    "description": "The name of the corpus.",
+    "example": "reviews",
+    "schema": {"type": "string", "pattern": CORPUS_NAME},
+}
+
+
+class _Parser(FlaskParser):
+    def load_json(self, req: Any, schema: Schema) -> Any:
+        if not (data := bodies.raw()):
+            raise Malformed("The body is empty, and this route takes a JSON object.")
+        return json_files.parse(json_files.decode(data))
+
+    def handle_error(self, error: ValidationError, *args: Any, **kwargs: Any) -> NoReturn:
+        (messages,) = error.messages_dict.values()  # under their location, such as "json"
+        raise problems.invalid(messages)
+
+
+class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
+    ARGUMENTS_PARSER = _Parser(unknown=RAISE)  # a misspelt parameter must not pass unnoticed
+
+    def __init__(self, tag: str, description: str) -> None:
+        super().__init__(tag, __name__, description=description)
+
+    def operation(
+        self,
+        method: str,
+        path: str,
+        *,
+        reply: type[Schema] | None,
+        query: type[Schema] | None = None,
+        body: type[Schema] | None = None,
+        status: int = 200,
+        errors: Sequence[int] = (404, 409, 503),
+        **doc: Any,
+    ) -> Callable[[View], View]:
+        """The view gets `query`, then `body`, then the path's values. Its name is its id."""
+        statuses = {*errors}
+        if query or body:
+            statuses |= {422}
+        if body or "requestBody" in doc:
+            statuses |= {400, 413}
+        if 503 in statuses and method != "GET":
+            statuses |= {507}
+        responses = {str(code): f"Problem{code}" for code in sorted(statuses)}
+        responses |= doc.pop("responses", {})
+
+        def decorate(view: View) -> View:
+            wrapped = self.response(status, reply)(view)
+            if body:
+                wrapped = self.arguments(body, example=getattr(body, "EXAMPLE", None))(wrapped)
+            if query:
+                wrapped = self.arguments(query, location="query")(wrapped)
+            wrapped = self.doc(operationId=view.__name__, responses=responses, **doc)(wrapped)
+            parameters = [dict(_NAME)] if "<name>" in path else None
+            self.route(path, methods=[method], parameters=parameters)(wrapped)
+            return view
+
+        return decorate

@@ -1,0 +1,30 @@
+"""The bytes of a request, whatever its Content-Type says: `curl -d` calls JSON a form."""
+
+from flask import request
+
+from nextlabel.api.context import service
+from nextlabel.errors import Malformed, TooLarge
+from nextlabel.formats.json_files import unzip
+from nextlabel.settings import MB
+
+
+def raw() -> bytes:
+    """The body, or its multipart field `file`, unzipped."""
+    limit = service().settings.max_body_mb * MB
+    if request.mimetype == "multipart/form-data":
+        if "file" not in request.files:
+            raise Malformed("Send the file in the field `file`, as in curl -F file=@texts.jsonl.")
+        return unzip(request.files["file"].read(), limit)
+    # A stream can end early without an error, at Werkzeug's limit or when the client goes away,
+    # and the first lines of a file must not pass for the whole.
+    data = request.get_data(cache=False)
+    if len(data) > limit:
+        raise too_large()
+    if len(data) < (request.content_length or 0):
+        raise Malformed("The body is shorter than its Content-Length.")
+    return unzip(data, limit)
+
+
+def too_large() -> TooLarge:
+    limit = service().settings.max_body_mb
+    return TooLarge(f"The body passes NEXTLABEL_MAX_BODY_MB, {limit} MB. Send it in parts.")

@@ -1,0 +1,133 @@
+"""Fields that several schemas use."""
+
+from collections.abc import Callable
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validate
+
+CORPUS_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+MAX_NAME_LENGTH = 500
+MAX_NESTING = 32
+MAX_PAGE = 10_000
+
+
+def doc(description: str, *examples: object, **more: object) -> dict[str, object]:
+    """A field's entry in the OpenAPI file."""
+    return {
+        "description": description,
+        **({"examples": list(examples)} if examples else {}),
+        **more,
+    }
+
+
+def between(low: float, high: float) -> validate.Range:
+    return validate.Range(low, high, error=f"Must be from {low:,} to {high:,}.")
+
+
+class Id(fields.Field[str]):
+    """Any string. An integer is taken as its decimal string, even if written as `7.0`."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        kwargs["metadata"] = {"type": ["string", "integer"], **kwargs.get("metadata", {})}
+        super().__init__(**kwargs)
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
+        if isinstance(value, str):
+            return value
+        if type(value) is int or (type(value) is float and value % 1 == 0 and abs(value) < 2**53):
+            return str(int(value))
+        raise ValidationError("Must be a string or an integer.")
+
+
+class Name(Id):
+    """A class, a word or an annotator, without the spaces around it."""
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> str:
+        name = str(value).lower() if isinstance(value, bool) else super()._deserialize(value)
+        if len(name) > MAX_NAME_LENGTH:
+            raise ValidationError(f"Longer than the limit of {MAX_NAME_LENGTH} characters.")
+        if not (name.strip() or self.allow_none):
+            raise ValidationError("Must not be blank.")
+        return name.strip()
+
+
+class Many(fields.List[Any]):
+    """A list that is refused at its first bad item, so a million bad ones cost no more."""
+
+    def __init__(self, inner: Any, *, limit: int | None = None, **kwargs: Any) -> None:
+        kwargs["metadata"] = kwargs.get("metadata", {}) | ({"maxItems": limit} if limit else {})
+        super().__init__(inner, **kwargs)
+        self.limit = limit
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> list[Any]:
+        if not isinstance(value, list):
+            raise self.make_error("invalid")
+        if self.limit and len(value) > self.limit:
+            raise ValidationError(f"More than the limit of {self.limit:,} items a request.")
+        return load_each(value, self.inner.deserialize)
+
+
+def load_each(values: list[Any], load: Callable[[Any], Any]) -> list[Any]:
+    loaded: list[Any] = []
+    try:
+        for value in values:
+            loaded.append(load(value))
+    except ValidationError as error:
+        raise ValidationError({len(loaded): error.messages}) from None
+    return loaded
+
+
+def shallow(value: object) -> None:
+    """Refuse JSON that is nested too deeply to be sure of writing it out again."""
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        lists = (each.values() if isinstance(each, dict) else each for each in _containers(level))
+        if not (level := [inner for each in lists for inner in each]):
+            return
+    raise ValidationError(f"Nested more deeply than the limit of {MAX_NESTING} levels.")
+
+
+def _containers(values: list[Any]) -> list[Any]:
+    return [value for value in values if isinstance(value, dict | list)]
+
+
+def version() -> fields.Integer:
+    description = "The version of the corpus that this reflects. Each change advances it."
+    return fields.Integer(required=True, metadata=doc(description, 12))
+
+
+def count(description: str, example: int) -> fields.Integer:
+    return fields.Integer(required=True, metadata=doc(description, example))
+
+
+def items(schema: type[Schema]) -> fields.List[Any]:
+    return fields.List(fields.Nested(schema), required=True)
+
+
+class PageQuerySchema(Schema):
+    limit = fields.Integer(
+        load_default=100, validate=between(1, MAX_PAGE), metadata=doc("Items on a page.")
+    )
+    cursor = fields.String(metadata=doc("The `next` of the page before."))
+
+
+class PageSchema(Schema):
+    next = fields.String(
+        required=True, allow_none=True, metadata=doc("The next page's `cursor`, if any.", None)
+    )
+
+
+class CorpusQuerySchema(Schema):
+    corpus = fields.String(
+        metadata=doc("By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.")
+    )
+
+
+class AcceptedSchema(Schema):
+    accepted = count("The items in the request, all of which are now stored.", 2)
+    version = version()
+
+
+class DeletedSchema(Schema):
+    deleted = count("How many there were to remove.", 1)
+    version = version()

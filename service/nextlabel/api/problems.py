@@ -1,0 +1,105 @@
+"""Every error as RFC 9457 problem details."""
+
+from collections.abc import Iterator
+from http import HTTPStatus
+from itertools import islice
+from typing import Any
+
+from flask import Flask, Response, jsonify, request
+from flask_smorest import Api
+from marshmallow import Schema, fields
+from werkzeug import exceptions
+
+from nextlabel import errors
+from nextlabel.api import bodies
+from nextlabel.api.fields import doc
+from nextlabel.errors import Invalid, Problem
+from nextlabel.store import connection
+
+MEDIA_TYPE = "application/problem+json"
+
+# For the OpenAPI file: what each status means here, and an example.
+MEANINGS = {
+    400: ("The request cannot be read.", "Line 3 is not valid JSON: invalid character (byte 9)."),
+    404: ("There is no such corpus.", "There is no corpus 'reviwes'."),
+    409: (
+        "The request is at odds with what is stored.",
+        "documents[0]: The id 'r1' already belongs to another text.",
+    ),
+    413: ("A limit would be passed.", "2,000,001 documents would pass NEXTLABEL_MAX_DOCUMENTS."),
+    422: ("A field or parameter is wrong.", "n: Must be from 1 to 50,000."),
+    503: ("Try again after `Retry-After` seconds.", "Redis is not serving requests."),
+    507: ("Redis is full.", "Redis is out of memory, and nothing was written."),
+}
+
+
+class FieldErrorSchema(Schema):
+    field = fields.String(required=True, metadata=doc("Where it is.", "labels[2].id"))
+    message = fields.String(required=True, metadata=doc("What is wrong there.", "Missing."))
+
+
+class ProblemSchema(Schema):
+    type = fields.String(required=True, metadata=doc("Always `about:blank`.", "about:blank"))
+    title = fields.String(required=True, metadata=doc("The name of the status.", "Not Found"))
+    status = fields.Integer(required=True, metadata=doc("The HTTP status.", 404))
+    detail = fields.String(required=True, metadata=doc("The cause, and what to do about it."))
+    errors = fields.List(fields.Nested(FieldErrorSchema), metadata=doc("The first ten at most."))
+
+
+def details(status: int, detail: str) -> dict[str, Any]:
+    title = HTTPStatus(status).phrase
+    return {"type": "about:blank", "title": title, "status": status, "detail": detail}
+
+
+def install(app: Flask, api: Api) -> None:
+    app.register_error_handler(Problem, _reply)
+    app.register_error_handler(connection.Failure, lambda e: _reply(connection.explain(e)))
+    app.register_error_handler(exceptions.HTTPException, _from_werkzeug)
+    for status, (meaning, example) in MEANINGS.items():
+        content = {MEDIA_TYPE: {"schema": ProblemSchema, "example": details(status, example)}}
+        described = {"description": meaning, "content": content}
+        api.spec.components.response(f"Problem{status}", described)
+
+
+def invalid(messages: Any, place: str = "") -> Invalid:
+    """marshmallow's nested messages as one sentence and a flat list."""
+    found = list(islice(_flatten(messages, place), 10))
+    return Invalid(" ".join(f"{field}: {message}" for field, message in found[:3]), found)
+
+
+def _flatten(messages: Any, path: str) -> Iterator[tuple[str, str]]:
+    if isinstance(messages, dict):
+        for key, inner in messages.items():
+            step = f"[{key}]" if isinstance(key, int) else f".{key[:60]}" * (key != "_schema")
+            yield from _flatten(inner, path + step)
+    else:
+        yield from ((path.removeprefix(".") or "body", message) for message in messages)
+
+
+def _reply(problem: Problem) -> Response:
+    body = details(problem.status, str(problem))
+    if problem.fields:
+        body["errors"] = [{"field": field, "message": why} for field, why in problem.fields]
+    response = jsonify(body)
+    response.status_code, response.mimetype = problem.status, MEDIA_TYPE
+    if problem.retry_after:
+        response.headers["Retry-After"] = str(problem.retry_after)
+    return response
+
+
+def _from_werkzeug(error: exceptions.HTTPException) -> Response:
+    path, headers = errors.quoted(request.path), {}
+    match error:
+        case exceptions.RequestEntityTooLarge():
+            return _reply(bodies.too_large())
+        case exceptions.NotFound():
+            problem = Problem(f"There is no route {path}. /docs lists those there are.")
+        case exceptions.MethodNotAllowed():
+            headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))
+            problem = Problem(f"{path} takes {headers['Allow']}, not {request.method}.")
+        case _:
+            problem = Problem(error.description or error.name)
+    problem.status = error.code or 500
+    response = _reply(problem)
+    response.headers.update(headers)
+    return response

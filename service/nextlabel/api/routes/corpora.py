@@ -1,0 +1,225 @@
+from typing import Any, ClassVar
+
+from marshmallow import Schema, fields, validate
+
+from nextlabel.api.blueprint import Blueprint
+from nextlabel.api.context import service
+from nextlabel.api.fields import (
+    CORPUS_NAME,
+    Many,
+    Name,
+    PageQuerySchema,
+    PageSchema,
+    between,
+    count,
+    doc,
+    items,
+    version,
+)
+from nextlabel.api.routes.documents import NewDocumentSchema, ReceiptSchema
+from nextlabel.learning import Recipe
+from nextlabel.loop import corpora, rounds
+from nextlabel.loop.corpora import Description, Registration
+from nextlabel.loop.paging import Page
+
+blueprint = Blueprint("corpora", "A corpus is a set of documents, with its classes and settings.")
+
+PRESETS = ["paper"]
+
+
+class SettingsSchema(Schema):
+    """The method's settings. docs/settings.md says more."""
+
+    min_frequency = fields.Integer(
+        strict=True,
+        allow_none=True,
+        validate=between(1, 1_000_000),
+        metadata=doc("How often a term must occur. Null is 4, or less under 300 documents.", None),
+    )
+    bigrams = fields.Boolean(metadata=doc("Whether the classifier sees pairs of words.", True))
+    stop_words = fields.Boolean(metadata=doc("Whether English stop words are removed.", True))
+    negation = fields.Boolean(metadata=doc("Whether words after a negation are marked.", True))
+    edge_weight = fields.String(
+        validate=validate.OneOf(["binary", "idf"]),
+        metadata=doc("The weight of the graph's edges.", Recipe.edge_weight),
+    )
+    c = fields.Float(
+        validate=between(0.0001, 1000),
+        metadata=doc("The inverse strength of the classifier's L2 penalty.", Recipe.c),
+    )
+    alpha = fields.Float(
+        validate=between(0, 0.99),
+        metadata=doc("Propagation's weight on neighbours, against priors.", Recipe.alpha),
+    )
+    mu = fields.Float(
+        validate=between(0, 1000),
+        metadata=doc("The default penalty on redundancy in `bng` and `graph_cut`.", Recipe.mu),
+    )
+
+
+class PolaritySchema(Schema):
+    positive = Name(required=True, metadata=doc("The class of positive words.", "positive"))
+    negative = Name(required=True, metadata=doc("The class of negative words.", "negative"))
+
+
+class CorpusChangeSchema(Schema):
+    EXAMPLE: ClassVar[Any] = {"classes": ["positive", "negative", "mixed"], "settings": {"c": 0.5}}
+
+    classes = Many(
+        Name(),
+        metadata=doc("Every class, in order. If none is given, labels add them as they arrive."),
+    )
+    settings = fields.Nested(SettingsSchema)
+    lexicon = fields.String(
+        allow_none=True,
+        validate=validate.OneOf(["vader"]),
+        metadata=doc("Built-in priors for English sentiment words."),
+    )
+    polarity = fields.Nested(
+        PolaritySchema,
+        allow_none=True,
+        metadata=doc("Needed with a lexicon, unless classes are named positive and negative."),
+    )
+
+
+class NewCorpusSchema(CorpusChangeSchema):
+    EXAMPLE: ClassVar[Any] = {
+        "name": "reviews",
+        "classes": ["positive", "negative"],
+        "lexicon": "vader",
+        "documents": [
+            {"id": "r1", "text": "Boils fast and looks lovely."},
+            {"id": "r2", "text": "The lid broke within a week."},
+        ],
+    }
+
+    name = fields.String(
+        required=True,
+        validate=[
+            validate.Regexp(
+                CORPUS_NAME,
+                error="Use up to 64 of A-Z, a-z, 0-9, '.', '_' and '-', a letter or digit first.",
+            ),
+            validate.ContainsNoneOf("\n", error="Must be one line."),  # `$` lets one through
+        ],
+    )
+    preset = fields.String(
+        load_default="paper", validate=validate.OneOf(PRESETS), metadata=doc("The method.")
+    )
+    documents = Many(fields.Nested(NewDocumentSchema))
+
+
+class CountsSchema(Schema):
+    documents = count("All documents.", 2000)
+    selectable = count("Those that are not held out.", 1600)
+    labelled = count("Those that have a label.", 250)
+    skipped = count("Those that have only skips.", 3)
+    words = count("Labelled words, apart from the built-in lexicon.", 0)
+
+
+class CorpusSchema(Schema):
+    name = fields.String(required=True, metadata=doc("The name of the corpus.", "reviews"))
+    status = fields.String(
+        required=True,
+        validate=validate.OneOf(["building", "ready", "failed"]),
+        metadata=doc("`ready` when selections take every document into account.", "ready"),
+    )
+    version = version()
+    created = fields.DateTime(required=True)
+    preset = fields.String(required=True, metadata=doc("The method.", "paper"))
+    settings = fields.Nested(SettingsSchema, required=True)
+    classes = fields.List(
+        fields.String(), required=True, metadata=doc("In order.", ["positive", "negative"])
+    )
+    open_classes = fields.Boolean(required=True, metadata=doc("Whether labels add classes.", False))
+    lexicon = fields.String(required=True, allow_none=True, metadata=doc("If any.", "vader"))
+    polarity = fields.Nested(
+        PolaritySchema,
+        required=True,
+        allow_none=True,
+        metadata=doc("The lexicon's classes. While this is null, the lexicon has no effect."),
+    )
+    round = count("The rounds that have ended.", 0)
+    counts = fields.Nested(CountsSchema, required=True)
+
+
+class RegisteredSchema(CorpusSchema):
+    upload = fields.Nested(
+        ReceiptSchema, allow_none=True, metadata=doc("Null if the request was a repeat.")
+    )
+
+
+class CorpusPageSchema(PageSchema):
+    items = items(CorpusSchema)
+
+
+class RoundSchema(Schema):
+    ended = fields.Boolean(required=True, metadata=doc("False if no label was new.", True))
+    round = count("The rounds that have ended.", 1)
+    version = version()
+
+
+_REPEAT = {
+    "description": "The same registration had been made before.",
+    "content": {"application/json": {"schema": RegisteredSchema}},
+}
+
+
+@blueprint.operation(
+    "POST",
+    "/corpora",
+    body=NewCorpusSchema,
+    reply=RegisteredSchema,
+    status=201,
+    errors=(409, 503),
+    responses={"200": _REPEAT},
+)
+def create_corpus(body: dict[str, Any]) -> tuple[dict[str, Any], int, dict[str, str]]:
+    """Register a corpus
+
+    It may start empty, and have files added to it with `POST /corpora/{name}/documents`.
+    """
+    wanted = Registration(body.pop("name"), body.pop("preset"), body.pop("documents", ()), body)
+    corpus, receipt = corpora.register(service(), wanted)
+    reply = vars(corpus) | {"upload": receipt}
+    return reply, 201 if receipt else 200, {"Location": f"/corpora/{corpus.name}"}
+
+
+@blueprint.operation(
+    "GET", "/corpora", query=PageQuerySchema, reply=CorpusPageSchema, errors=(409, 503)
+)
+def list_corpora(query: dict[str, Any]) -> Page[Description]:
+    """List the corpora"""
+    return corpora.page(service(), **query)
+
+
+@blueprint.operation("GET", "/corpora/<name>", reply=CorpusSchema)
+def get_corpus(name: str) -> Description:
+    """Describe a corpus"""
+    return corpora.describe(service(), service().truth.corpus(name))
+
+
+@blueprint.operation("PATCH", "/corpora/<name>", body=CorpusChangeSchema, reply=CorpusSchema)
+def update_corpus(body: dict[str, Any], name: str) -> Description:
+    """Change the classes, lexicon or settings
+
+    What is left out stays as it is. A class can be dropped only while nothing uses it.
+    """
+    return corpora.update(service(), name, body)
+
+
+@blueprint.operation("DELETE", "/corpora/<name>", reply=None, status=204)
+def delete_corpus(name: str) -> None:
+    """Delete a corpus, with its documents and labels"""
+    corpora.delete(service(), name)
+
+
+@blueprint.operation("POST", "/corpora/<name>/rounds", reply=RoundSchema)
+def end_round(name: str) -> dict[str, Any]:
+    """End a round
+
+    The words' posteriors become their priors for the next round, as in the paper. This is
+    optional: new labels count at once without it.
+    """
+    corpus, ended = rounds.end(service(), name)
+    return {"ended": ended, "round": corpus.round, "version": corpus.version}

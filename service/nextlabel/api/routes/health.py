@@ -1,0 +1,24 @@
+from marshmallow import Schema, fields
+
+from nextlabel.api.blueprint import Blueprint
+from nextlabel.api.context import service
+from nextlabel.api.fields import doc
+
+blueprint = Blueprint("health", "For load balancers and orchestrators.")
+
+
+class HealthSchema(Schema):
+    status = fields.String(required=True, metadata=doc("Always `ok`.", "ok"))
+
+
+@blueprint.operation("GET", "/healthz", reply=HealthSchema, errors=())
+def check_health() -> dict[str, str]:
+    """Say that the process is alive, whatever the state of Redis"""
+    return {"status": "ok"}
+
+
+@blueprint.operation("GET", "/readyz", reply=HealthSchema, errors=(503,))
+def check_readiness() -> dict[str, str]:
+    """Say whether Redis answers"""
+    service().ping()
+    return {"status": "ok"}

@@ -1,0 +1,100 @@
+from typing import Any, ClassVar
+
+from marshmallow import Schema, fields
+
+from nextlabel.api.blueprint import Blueprint
+from nextlabel.api.context import service
+from nextlabel.api.fields import (
+    MAX_PAGE,
+    CorpusQuerySchema,
+    Id,
+    Many,
+    PageQuerySchema,
+    PageSchema,
+    doc,
+    items,
+    version,
+)
+from nextlabel.errors import Invalid
+from nextlabel.loop import corpora, predicting
+from nextlabel.loop.predicting import Predictions
+
+blueprint = Blueprint("predict", "What the model makes of a text.")
+
+
+class PredictQuerySchema(CorpusQuerySchema):
+    propagate = fields.Boolean(
+        load_default=False,
+        metadata=doc("Whether to refine the classifier's answers by propagation over the graph."),
+    )
+
+
+class PredictPageQuerySchema(PredictQuerySchema, PageQuerySchema):
+    id = fields.List(fields.String(), metadata=doc("Just these documents, in place of a page."))
+    text = fields.List(fields.String(), metadata=doc("These new texts, in place of a page."))
+
+
+class QuestionSchema(Schema):
+    """One of the three."""
+
+    EXAMPLE: ClassVar[Any] = {"texts": ["Quiet, quick and lovely."]}
+
+    ids = Many(Id(), limit=MAX_PAGE, metadata=doc("Documents of the corpus."))
+    texts = Many(fields.String(), limit=MAX_PAGE, metadata=doc("New texts. They are not stored."))
+    text = fields.String(metadata=doc("One new text."))
+
+
+class PredictionSchema(Schema):
+    id = fields.String(required=True, allow_none=True, metadata=doc("Null for a new text.", "r1"))
+    label = fields.String(
+        required=True,
+        allow_none=True,
+        metadata=doc("The likeliest class; null while the corpus has none.", "positive"),
+    )
+    probabilities = fields.Dict(
+        required=True,
+        metadata=doc(
+            "For every class.",
+            {"positive": 0.8, "negative": 0.2},
+            additionalProperties={"type": "number", "minimum": 0, "maximum": 1},
+        ),
+    )
+
+
+class PredictionsSchema(PageSchema):
+    items = items(PredictionSchema)
+    corpus = fields.String(required=True, metadata=doc("The corpus.", "reviews"))
+    version = version()
+
+
+@blueprint.operation(
+    "GET",
+    "/predict",
+    query=PredictPageQuerySchema,
+    reply=PredictionsSchema,
+    errors=(404, 409, 413, 503),
+)
+def list_predictions(query: dict[str, Any]) -> Predictions:
+    """Predict the documents of the corpus, a page at a time"""
+    if "id" in query and "text" in query:
+        raise Invalid("Give `id` or `text`, not both.")
+    corpus, propagate = corpora.resolve(service(), query.get("corpus")), query["propagate"]
+    if "id" in query:
+        return predicting.for_ids(service(), corpus, query["id"], propagate)
+    if "text" in query:
+        return predicting.for_texts(service(), corpus, query["text"], propagate)
+    return predicting.page(service(), corpus, propagate, query["limit"], query.get("cursor"))
+
+
+@blueprint.operation(
+    "POST", "/predict", query=PredictQuerySchema, body=QuestionSchema, reply=PredictionsSchema
+)
+def predict(query: dict[str, Any], body: dict[str, Any]) -> Predictions:
+    """Predict documents by id, or new texts, in the order asked"""
+    if len(body) != 1:
+        raise Invalid('Give one of "ids", "texts" and "text".')
+    corpus, propagate = corpora.resolve(service(), query.get("corpus")), query["propagate"]
+    if "ids" in body:
+        return predicting.for_ids(service(), corpus, body["ids"], propagate)
+    texts = body["texts"] if "texts" in body else [body["text"]]
+    return predicting.for_texts(service(), corpus, texts, propagate)

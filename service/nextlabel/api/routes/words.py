@@ -1,0 +1,78 @@
+from typing import Any, ClassVar
+
+from marshmallow import Schema, fields
+
+from nextlabel.api.blueprint import Blueprint
+from nextlabel.api.context import service
+from nextlabel.api.fields import (
+    AcceptedSchema,
+    DeletedSchema,
+    Many,
+    Name,
+    PageQuerySchema,
+    PageSchema,
+    doc,
+    items,
+)
+from nextlabel.loop import words
+from nextlabel.loop.paging import Page
+from nextlabel.loop.words import Word
+
+blueprint = Blueprint("words", "A lexicon: words that point to a class.")
+
+
+class NewWordSchema(Schema):
+    word = Name(required=True, metadata=doc("A word or a short phrase.", "lovely"))
+    label = Name(required=True, metadata=doc("The class that it points to.", "positive"))
+
+
+class NewWordsSchema(Schema):
+    EXAMPLE: ClassVar[Any] = {
+        "words": [{"word": "lovely", "label": "positive"}, {"word": "broke", "label": "negative"}]
+    }
+
+    words = Many(fields.Nested(NewWordSchema), required=True)
+
+
+class WordSchema(Schema):
+    word = fields.String(required=True, metadata=doc("In lower case.", "lovely"))
+    label = fields.String(required=True, metadata=doc("The class that it points to.", "positive"))
+
+
+class WordPageSchema(PageSchema):
+    items = items(WordSchema)
+
+
+class WordListSchema(Schema):
+    EXAMPLE: ClassVar[Any] = {"words": ["broke"]}
+
+    words = Many(Name(), required=True)
+
+
+@blueprint.operation("POST", "/corpora/<name>/words", body=NewWordsSchema, reply=AcceptedSchema)
+def add_words(body: dict[str, Any], name: str) -> dict[str, int]:
+    """Label words
+
+    They are priors for propagation, so they show in `propagate=true` and in `mgl`. A word listed
+    twice in one request is shared between its classes; a later request replaces them.
+    """
+    corpus = words.post(service(), name, [Word(**word) for word in body["words"]])
+    return {"accepted": len(body["words"]), "version": corpus.version}
+
+
+@blueprint.operation("GET", "/corpora/<name>/words", query=PageQuerySchema, reply=WordPageSchema)
+def list_words(query: dict[str, Any], name: str) -> Page[Word]:
+    """List the labelled words
+
+    `limit` counts words: one that has two classes is two items, on the same page.
+    """
+    return words.page(service(), name, **query)
+
+
+@blueprint.operation(
+    "POST", "/corpora/<name>/words/delete", body=WordListSchema, reply=DeletedSchema
+)
+def delete_words(body: dict[str, Any], name: str) -> dict[str, int]:
+    """Remove labelled words"""
+    corpus, deleted = words.remove(service(), name, body["words"])
+    return {"deleted": deleted, "version": corpus.version}

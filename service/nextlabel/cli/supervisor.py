@@ -1,0 +1,109 @@
+"""Child processes: started in order, started again if they die, and stopped in reverse."""
+
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from contextlib import ExitStack, suppress
+from typing import Any, Protocol, Self, TypeVar
+
+from nextlabel.errors import CannotStart
+from nextlabel.settings import Settings
+
+log = logging.getLogger(__name__)
+
+GRACE = 20  # seconds that a child has to finish its work
+_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+_QUICK_DEATHS = 5
+
+
+class Process(Protocol):
+    def start(self) -> None: ...
+    def is_running(self) -> bool: ...
+    def stop(self) -> None: ...
+
+
+P = TypeVar("P", bound=Process)
+
+
+class Supervisor(ExitStack):
+    """Inside its `with`, a signal to stop unwinds the stack, whatever was being done."""
+
+    def __enter__(self) -> Self:
+        self._started: dict[Process, list[float]] = {}
+        for number in _SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup
+                signal.signal(number, lambda *_: sys.exit(0))
+        return super().__enter__()
+
+    def __exit__(self, *raised: Any) -> bool:
+        for number in _SIGNALS:
+            signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C must not leave orphans
+        return bool(super().__exit__(*raised))
+
+    def run(self, process: P) -> P:
+        self.callback(process.stop)
+        process.start()
+        self._started[process] = [time.monotonic()]
+        return process
+
+    def watch(self) -> None:
+        while True:
+            time.sleep(0.2)
+            for process, starts in self._started.items():
+                if not process.is_running():
+                    starts[:] = [*starts[1 - _QUICK_DEATHS :], time.monotonic()]
+                    if len(starts) == _QUICK_DEATHS and starts[-1] - starts[0] < 10:
+                        raise CannotStart(f"{process} keeps stopping.")
+                    log.warning("%s stopped, and is being started again.", process)
+                    process.start()
+
+
+class Child:
+    """One of our modules, run as a program that calls `follow_parent`."""
+
+    def __init__(self, module: str, settings: Settings, listener: socket.socket | None = None):
+        self._module = module
+        self._descriptors = [listener.fileno()] if listener else []
+        # The matrices are sparse, so more BLAS threads would only compete with other requests.
+        self._environ = {"OPENBLAS_NUM_THREADS": "1", **os.environ, **settings.as_environ()}
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def __str__(self) -> str:
+        return self._module
+
+    def start(self) -> None:
+        self.stop()
+        self._process = subprocess.Popen(
+            [sys.executable, "-Pm", self._module, *map(str, self._descriptors)],
+            env=self._environ,
+            stdin=subprocess.PIPE,
+            pass_fds=self._descriptors,
+            start_new_session=True,
+        )
+
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def stop(self) -> None:
+        if process := self._process:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(GRACE + 5)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)  # and any children that it left
+            process.communicate()
+
+
+def follow_parent() -> None:
+    """Stop this process when its supervisor's end of the pipe closes, as it does on kill -9."""
+
+    def wait() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=wait, daemon=True).start()

@@ -1,0 +1,56 @@
+"""The gunicorn process that `nextlabel serve` starts, on a socket that it inherits."""
+
+import socket
+import sys
+from typing import Any
+
+import msgspec
+from flask import Flask
+from gunicorn import util
+from gunicorn.app.base import BaseApplication
+
+from nextlabel.api import create_app, problems
+from nextlabel.cli.supervisor import GRACE, follow_parent
+from nextlabel.settings import Settings
+
+
+class Web(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: Settings, descriptor: int) -> None:
+        self._settings = settings
+        self._options: dict[str, Any] = {
+            "bind": f"fd://{descriptor}",
+            "workers": settings.workers,
+            "worker_class": "gthread",
+            "threads": 32,
+            "preload_app": True,
+            "timeout": 120,  # of a worker's silence, not of a request
+            "graceful_timeout": GRACE,
+            "keepalive": 75,  # longer than a load balancer's usual minute
+            "limit_request_line": 8190,
+            "control_socket_disable": True,
+            "loglevel": "warning",
+        }
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        return create_app(self._settings)
+
+
+def _write_problem(client: socket.socket, status: int, reason: str, message: str) -> None:
+    """gunicorn answers a request that it cannot parse by itself, and would do so in HTML."""
+    body = msgspec.json.encode(problems.details(status, ascii(message or reason)[1:-1]))
+    head = (
+        f"HTTP/1.1 {status} {reason}\r\nConnection: close\r\n"
+        f"Content-Type: {problems.MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n"
+    )
+    util.write_nonblock(client, head.encode() + body)
+
+
+if __name__ == "__main__":
+    follow_parent()
+    util.write_error = _write_problem
+    Web(Settings.read(), int(sys.argv[1])).run()

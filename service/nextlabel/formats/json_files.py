@@ -1,0 +1,69 @@
+"""JSON and JSON Lines, plain or gzipped."""
+
+import gzip
+import io
+import json
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from nextlabel.errors import Malformed, TooLarge, quoted
+
+
+def unzip(data: bytes, limit: int) -> bytes:
+    """Gzip is known by its first bytes, which start no text, so no header has to say so."""
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    plain = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            while plain.tell() <= limit and (more := file.read(1 << 20)):
+                plain.write(more)
+    except (OSError, EOFError, zlib.error) as error:
+        raise Malformed(f"The body is gzip, but damaged or cut short: {error}.") from None
+    if plain.tell() > limit:
+        raise TooLarge(f"Unzipped, the body passes NEXTLABEL_MAX_BODY_MB, {limit:,} bytes.")
+    return plain.getvalue()
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    encoding = encoding or json.detect_encoding(data)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise Malformed(
+            f"Line {line} is not {encoding} text. Save it as UTF-8 or, when uploading documents, "
+            "name the encoding, as in ?encoding=cp1252."
+        ) from None
+    except (LookupError, ValueError):
+        raise Malformed(f"encoding: {quoted(encoding)} is not a known text encoding.") from None
+
+
+def parse(text: str, where: str = "The body") -> Any:
+    """Unlike the standard library's parser, this refuses NaN and halves of surrogate pairs."""
+    try:
+        return msgspec.json.decode(text)
+    except RecursionError:
+        raise Malformed(f"{where} is nested too deeply.") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        reason = str(error).removeprefix("JSON is malformed: ")
+        raise Malformed(f"{where} is not valid JSON: {reason}.") from None
+
+
+def values(text: str) -> Iterator[tuple[int, Any]]:
+    """Each value, with its line number: one for a JSON file, and one per line for JSON Lines."""
+    # Unlike str.splitlines, this leaves alone the separators that a JSON string may hold.
+    lines = enumerate(io.StringIO(text, newline=None), 1)
+    filled = ((number, line) for number, line in lines if line.strip())
+    for number, line in filled:
+        try:
+            first = parse(line)
+        except Malformed:
+            is_whole = line.lstrip().startswith("[") or line.rstrip().endswith(("{", "[", ","))
+            yield number, parse(text) if is_whole else parse(line, f"Line {number}")
+            return
+        yield number, first
+        yield from ((number, parse(line, f"Line {number}")) for number, line in filled)

@@ -1,0 +1,1 @@
+"""The use cases: register text, take labels, select and predict. Nothing here knows HTTP."""

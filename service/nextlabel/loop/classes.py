@@ -1,0 +1,84 @@
+"""Class names, as people type them, into the ids that labels are stored against."""
+
+from collections.abc import Mapping, Sequence
+
+from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
+from nextlabel.learning.text import plain
+from nextlabel.loop.service import Service
+from nextlabel.store.edit import Edit
+from nextlabel.store.records import Corpus
+
+_POLES = {"positive": ("positive", "pos"), "negative": ("negative", "neg")}
+
+
+class Classes:
+    """The classes of a corpus during an edit. Case, spacing and Unicode form do not matter."""
+
+    def __init__(self, service: Service, edit: Edit) -> None:
+        self._service = service
+        self._edit = edit
+        self._ids = _ids(edit.corpus)
+
+    def id(self, name: str, place: str) -> int:
+        """The class of this name. It is added if the corpus takes its classes from its labels."""
+        if (known := self._ids.get(plain(name))) is not None:
+            return known
+        if self._edit.corpus.open_classes:
+            return self._add(name)
+        raise Invalid(
+            f"{place}: {quoted(name)} is not a class of this corpus, whose classes are "
+            f"{listed(self._edit.corpus.classes.values())}. PATCH the corpus to add it."
+        )
+
+    def declare(self, names: Sequence[str]) -> None:
+        """Make these the classes, in this order. An empty list lets labels add classes again."""
+        if not names:
+            self._edit.set(open_classes=True)
+            return
+        spellings: dict[str, str] = {}
+        for name in names:
+            if plain(name) in spellings:
+                raise Invalid(f"classes: {listed([spellings[plain(name)], name])} are one class.")
+            spellings[plain(name)] = name
+        self._drop({number for key, number in self._ids.items() if key not in spellings})
+        classes = {
+            self._ids[key] if key in self._ids else self._add(name): name.strip()
+            for key, name in spellings.items()
+        }
+        self._edit.set(classes=classes, open_classes=False)
+
+    def _add(self, name: str) -> int:
+        corpus, limit = self._edit.corpus, self._service.settings.max_classes
+        if len(corpus.classes) >= limit:
+            raise TooLarge(f"Class {quoted(name)} would pass NEXTLABEL_MAX_CLASSES, {limit:,}.")
+        number = self._ids[plain(name)] = corpus.next_class
+        self._edit.set(classes=corpus.classes | {number: name.strip()}, next_class=number + 1)
+        return number
+
+    def _drop(self, doomed: set[int]) -> None:
+        if not doomed:
+            return
+        corpus, truth = self._edit.corpus, self._service.truth
+        self._edit.depend_on_votes()
+        votes = [vote for cast in truth.labelling(corpus).votes.values() for vote in cast]
+        uses = [*(vote.classes or [] for vote in votes), *truth.words(corpus).values()]
+        if used := doomed & set((corpus.polarity or {}).values()).union(*uses):
+            raise Conflict(
+                f"classes: Labels, words or the polarity still use "
+                f"{listed(corpus.classes[number] for number in sorted(used))}. "
+                "List every class that is in use, or retract those first."
+            )
+        self._edit.set(classes={n: c for n, c in corpus.classes.items() if n not in doomed})
+
+
+def polarity(corpus: Corpus) -> Mapping[str, int] | None:
+    """The classes of the lexicon's positive and negative words: as set, or else by their names."""
+    if corpus.polarity or not corpus.lexicon:
+        return corpus.polarity
+    ids = _ids(corpus)
+    found = {pole: ids[name] for pole, names in _POLES.items() for name in names if name in ids}
+    return found if len(found) == len(_POLES) else None
+
+
+def _ids(corpus: Corpus) -> dict[str, int]:
+    return {plain(name): number for number, name in corpus.classes.items()}

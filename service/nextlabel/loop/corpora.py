@@ -1,0 +1,170 @@
+"""Registering, describing, changing and deleting corpora."""
+
+import hashlib
+import time
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from nextlabel.errors import Conflict, Invalid, NotFound, listed, quoted
+from nextlabel.learning import Recipe
+from nextlabel.loop import documents, models, paging
+from nextlabel.loop.classes import Classes, polarity
+from nextlabel.loop.documents import NewDocument, Receipt
+from nextlabel.loop.paging import Page
+from nextlabel.loop.service import Service
+from nextlabel.store.edit import Edit
+from nextlabel.store.records import Corpus, State
+
+
+@dataclass(frozen=True)
+class Registration:
+    name: str
+    preset: str = "paper"
+    documents: Sequence[NewDocument] = ()
+    options: Mapping[str, Any] = field(default_factory=dict)  # as `update` takes them
+    example: bool = False
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    status: str
+    version: int
+    created: datetime
+    preset: str
+    settings: Mapping[str, Any]
+    classes: list[str]
+    open_classes: bool
+    lexicon: str | None
+    polarity: dict[str, str] | None
+    round: int
+    counts: dict[str, int]
+
+
+def register(service: Service, wanted: Registration) -> tuple[Description, Receipt | None]:
+    """The receipt is None if this very registration has been made before."""
+    origin = hashlib.sha256(msgspec.json.encode(wanted, order="sorted")).hexdigest()
+    blank = Corpus(
+        name=wanted.name,
+        uid=uuid.uuid4().hex,
+        created=time.time(),
+        origin=origin,
+        example=wanted.example,
+        preset=wanted.preset,
+        settings=asdict(Recipe()),
+    )
+
+    def change(edit: Edit) -> Receipt | None:
+        if edit.corpus.origin != origin:
+            raise Conflict(
+                f"Corpus {quoted(wanted.name)} exists, and was registered with other content. "
+                f"Choose another name, or add to it with POST /corpora/{wanted.name}/documents."
+            )
+        if not edit.is_new:
+            return None
+        _apply(service, edit, wanted.options)
+        receipt = documents.merge(service, edit, wanted.documents)
+        _check_lexicon(edit.corpus)
+        return receipt
+
+    corpus, receipt = service.truth.edit(wanted.name, change, new=blank)
+    return describe(service, corpus), receipt
+
+
+def update(service: Service, name: str, options: Mapping[str, Any]) -> Description:
+    """Change any of `classes`, `settings`, `lexicon` and `polarity`."""
+
+    def change(edit: Edit) -> None:
+        _apply(service, edit, options)
+        _check_lexicon(edit.corpus)
+
+    return describe(service, service.truth.edit(name, change)[0])
+
+
+def delete(service: Service, name: str) -> None:
+    corpus = service.truth.corpus(name)
+    service.truth.delete(corpus)
+    service.derived.forget(corpus, *models.DERIVED)
+
+
+def describe(service: Service, corpus: Corpus) -> Description:
+    states, poles = service.truth.states(corpus), polarity(corpus)
+    counts = {
+        "documents": states.count(State.PRESENT),
+        "selectable": states.count(State.SELECTABLE),
+        "labelled": states.count(State.LABELLED),
+        "skipped": states.count(State.VOTED, lacking=State.LABELLED),
+        "words": service.truth.count_words(corpus),
+    }
+    return Description(
+        name=corpus.name,
+        status="ready",
+        version=corpus.version,
+        created=datetime.fromtimestamp(corpus.created, UTC),
+        preset=corpus.preset,
+        settings=corpus.settings,
+        classes=list(corpus.classes.values()),
+        open_classes=corpus.open_classes,
+        lexicon=corpus.lexicon,
+        polarity={pole: corpus.classes[number] for pole, number in poles.items()}
+        if poles
+        else None,
+        round=corpus.round,
+        counts=counts,
+    )
+
+
+def page(service: Service, limit: int, cursor: str | None = None) -> Page[Description]:
+    names = paging.by_name(service.truth.names(), limit, cursor)
+    found = filter(None, map(service.truth.find, names.items))
+    return Page([describe(service, corpus) for corpus in found], names.next)
+
+
+def resolve(service: Service, name: str | None) -> Corpus:
+    """The corpus named, or the default one, or the only one, the example aside."""
+    if name := name or service.settings.default_corpus:
+        return service.truth.corpus(name)
+    corpora = list(filter(None, map(service.truth.find, service.truth.names())))
+    match [corpus for corpus in corpora if not corpus.example] or corpora:
+        case []:
+            raise NotFound("There is no corpus yet. Register one with POST /corpora.")
+        case [only]:
+            return only
+        case several:
+            raise Invalid(f"corpus: Say which of {listed(corpus.name for corpus in several)}.")
+
+
+def _apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
+    before = Recipe(**edit.corpus.settings)
+    edit.set(settings=edit.corpus.settings | options.get("settings", {}))
+    if Recipe(**edit.corpus.settings).indexing != before.indexing:
+        edit.set(revision=edit.corpus.revision + 1)
+
+    edit.set(lexicon=options.get("lexicon", edit.corpus.lexicon))
+    if "polarity" in options or not edit.corpus.lexicon:
+        edit.set(polarity=None)
+    classes = Classes(service, edit)
+    if "classes" in options:
+        classes.declare(options["classes"])
+    if poles := options.get("polarity"):
+        edit.set(polarity={pole: classes.id(poles[pole], f"polarity.{pole}") for pole in poles})
+
+
+def _check_lexicon(corpus: Corpus) -> None:
+    """A lexicon that silently did nothing would be worse than a refusal."""
+    poles = polarity(corpus)
+    if poles and not corpus.lexicon:
+        raise Invalid('polarity: It applies to a lexicon. Add "lexicon": "vader".')
+    if poles and len(set(poles.values())) == 1:
+        raise Invalid("polarity: The positive and the negative class must differ.")
+    classes_are_known = len(corpus.classes) > 1 or not corpus.open_classes
+    if corpus.lexicon and classes_are_known and not poles:
+        raise Invalid(
+            f"polarity: Say which of {listed(corpus.classes.values())} the lexicon's words mean, "
+            'as in "polarity": {"positive": "…", "negative": "…"}.'
+        )

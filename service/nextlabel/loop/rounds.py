@@ -1,0 +1,33 @@
+"""Ending a round: the words' posteriors become their priors, as in section II-D of the paper."""
+
+import hashlib
+
+import numpy as np
+
+from nextlabel.learning.propagation import normalised
+from nextlabel.loop import models
+from nextlabel.loop.service import Service
+from nextlabel.store.edit import Edit
+from nextlabel.store.records import Corpus
+
+
+def end(service: Service, name: str) -> tuple[Corpus, bool]:
+    """Also says whether a round ended: with no new labels none does, so a repeat is harmless."""
+    corpus = service.truth.corpus(name)
+    snapshot = models.current(service, corpus)
+    labels, classes = snapshot.fit.labels, list(snapshot.fit.corpus.classes)
+    pairs = np.stack([snapshot.build.serials[labels.rows], np.array(classes, int)[labels.classes]])
+    digest = hashlib.sha256(pairs.astype("<i8").tobytes()).hexdigest()
+    if not len(labels.rows) or digest == corpus.round_labels:
+        return corpus, False
+    posteriors = normalised(snapshot.model.word_scores()).astype("<f4")
+    words = snapshot.build.index.vocabulary.unigrams
+
+    def change(edit: Edit) -> bool:
+        if (edit.corpus.uid, edit.corpus.round) != (corpus.uid, corpus.round):
+            return False
+        edit.carry({word: row.tobytes() for word, row in zip(words, posteriors, strict=True)})
+        edit.set(round=corpus.round + 1, round_labels=digest, round_classes=classes)
+        return True
+
+    return service.truth.edit(name, change)

@@ -1,0 +1,128 @@
+"""Values made from the truth: made once, shared through Redis, and remembered by each process.
+
+A corpus has one slot for each kind of value, and a new value replaces the old, so nothing grows
+with the number of rounds. A value is good for a caller if it has the same `basis` and at least
+the `version` asked for. Accepting newer ones is what lets one fit answer a whole queue of
+requests while labels keep arriving.
+"""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+from weakref import WeakValueDictionary
+
+import msgspec
+from cachetools import LRUCache
+
+from nextlabel.store import keys, lock
+from nextlabel.store.connection import Client, Failure
+from nextlabel.store.packing import pack, unpack
+from nextlabel.store.records import Corpus
+
+T = TypeVar("T")
+
+_CHUNK_BYTES = 4_000_000
+_LIFETIME = 30 * 24 * 3600  # an expiry also marks a key as one that the server may evict
+
+
+class Stamp(msgspec.Struct, frozen=True):
+    basis: str
+    version: int
+    size: int
+
+    def serves(self, basis: str, version: int) -> bool:
+        return self.basis == basis and self.version >= version
+
+    def chunks(self) -> dict[str, slice]:
+        # Named after the value, so that a reader notices if it is replaced in mid-read.
+        starts = range(0, self.size, _CHUNK_BYTES)
+        return {f"{self.basis}:{self.version}:{at}": slice(at, at + _CHUNK_BYTES) for at in starts}
+
+
+@dataclass(frozen=True)
+class Slot(Generic[T]):
+    corpus: Corpus
+    kind: type[T]
+
+    @property
+    def key(self) -> str:
+        return keys.Contents(self.corpus).derived(self.kind.__name__.lower())
+
+
+class Derived:
+    def __init__(self, client: Client, memory: int) -> None:
+        self._redis = client
+        # One value above the bound is still kept, alone: it would be loaded for every request.
+        self._local: LRUCache[str, tuple[Stamp, Any]] = LRUCache(
+            memory, getsizeof=lambda entry: min(entry[0].size, memory)
+        )
+        self._guard = threading.Lock()
+        self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+
+    def ping(self) -> None:
+        self._redis.ping()
+
+    def get(self, slot: Slot[T], basis: str, version: int, make: Callable[[], tuple[int, T]]) -> T:
+        """A good value. If there is none, one process calls `make` for a version and a value."""
+        while (value := self.find(slot, basis, version)) is None:
+            with lock.attempt(self._redis, f"{slot.key}:lock") as ours:
+                if ours and (value := self.find(slot, basis, version)) is None:
+                    return self._keep(slot, basis, *make())
+            if value is not None:
+                break
+            time.sleep(0.01)
+        return value
+
+    def find(self, slot: Slot[T], basis: str, version: int) -> T | None:
+        if (value := self._recall(slot, basis, version)) is not None:
+            return value
+        with self._guard:
+            loading = self._loading.setdefault(slot.key, threading.Lock())
+        with loading:  # so that twenty threads do not each load a copy
+            if self._recall(slot, basis, version) is None:
+                self._load(slot, basis, version)
+            return self._recall(slot, basis, version)
+
+    def stamp(self, slot: Slot[Any]) -> Stamp | None:
+        """Of the value that Redis holds."""
+        stored = self._redis.hget(slot.key, "stamp")
+        return msgspec.json.decode(stored, type=Stamp) if stored else None
+
+    def forget(self, corpus: Corpus, *kinds: type) -> None:
+        doomed = [Slot(corpus, kind).key for kind in kinds]
+        with self._guard:
+            for key in doomed:
+                self._local.pop(key, None)
+        with suppress(Failure):  # they expire anyway, and nothing will read them
+            self._redis.unlink(*doomed)
+
+    def _recall(self, slot: Slot[T], basis: str, version: int) -> T | None:
+        with self._guard:
+            stamp, value = self._local.get(slot.key, (None, None))
+        return value if stamp and stamp.serves(basis, version) else None
+
+    def _load(self, slot: Slot[Any], basis: str, version: int) -> None:
+        stamp = self.stamp(slot)
+        if stamp and stamp.serves(basis, version):
+            data = b"".join(self._redis.hget(slot.key, chunk) or b"" for chunk in stamp.chunks())
+            if len(data) == stamp.size:
+                self._remember(slot, stamp, unpack(data, slot.kind))
+
+    def _keep(self, slot: Slot[T], basis: str, version: int, value: T) -> T:
+        data = memoryview(pack(value))
+        stamp = Stamp(basis, version, len(data))
+        self._remember(slot, stamp, value)
+        draft = f"{slot.key}:draft"
+        self._redis.unlink(draft)
+        for chunk, part in stamp.chunks().items():
+            self._redis.pipeline().hset(draft, chunk, data[part]).expire(draft, 600).execute()
+        publish = self._redis.pipeline().hset(draft, "stamp", msgspec.json.encode(stamp))
+        publish.expire(draft, _LIFETIME).rename(draft, slot.key).execute()
+        return value
+
+    def _remember(self, slot: Slot[T], stamp: Stamp, value: T) -> None:
+        with self._guard:
+            self._local[slot.key] = stamp, value

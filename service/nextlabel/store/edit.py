@@ -1,0 +1,113 @@
+"""One write to a corpus: its steps are gathered here, then sent as a single transaction."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from importlib.resources import files
+from itertools import chain
+from typing import Any
+
+import msgspec
+
+from nextlabel.store import keys
+from nextlabel.store.connection import CHUNK, Client
+from nextlabel.store.records import Corpus, Document, State, Vote
+
+_VOTES = (files("nextlabel.store") / "votes.lua").read_text("utf-8")
+_SELECTABLE_BIT = 6  # State.SELECTABLE, counted from the top of the byte
+
+encode = msgspec.json.encode
+
+
+class Edit:
+    def __init__(self, pipeline: Client, corpus: Corpus, *, is_new: bool) -> None:
+        self.corpus = corpus  # as it will be
+        self.is_new = is_new
+        self._pipeline = pipeline
+        self._keys = keys.Contents(corpus)
+        self._commands: list[tuple[Any, ...]] = []
+        self._votes: list[Any] = []
+        self._before = corpus
+
+    def set(self, **fields: Any) -> None:
+        self.corpus = msgspec.structs.replace(self.corpus, **fields)
+
+    def depend_on_votes(self) -> None:
+        """Start over if a vote arrives before this edit lands. Other edits ignore votes."""
+        self._pipeline.watch(self._keys.votes)
+
+    def add_documents(self, documents: Sequence[Document]) -> range:
+        serials = range(self.corpus.next_serial, self.corpus.next_serial + len(documents))
+        if documents:
+            self._put(self._keys.documents, zip(serials, map(encode, documents), strict=True))
+            self._put(self._keys.serials, zip((d.id for d in documents), serials, strict=True))
+            offered, held_out = State.PRESENT | State.SELECTABLE, State.PRESENT
+            states = bytes(offered if d.selectable else held_out for d in documents)
+            self._commands.append(("SETRANGE", self._keys.states, serials.start, states))
+            self.set(next_serial=serials.stop)
+            self._resize(documents, +1)
+        return serials
+
+    def update_documents(self, documents: Mapping[int, Document]) -> None:
+        """Change anything but ids and texts, and so nothing that an index holds."""
+        self._put(self._keys.documents, ((serial, encode(d)) for serial, d in documents.items()))
+        for serial, document in documents.items():
+            bit = 8 * serial + _SELECTABLE_BIT
+            self._commands.append(("SETBIT", self._keys.states, bit, int(document.selectable)))
+
+    def remove_documents(self, documents: Mapping[int, Document]) -> None:
+        if documents:
+            self._drop(self._keys.documents, list(documents))
+            self._drop(self._keys.votes, list(documents))
+            self._drop(self._keys.serials, [document.id for document in documents.values()])
+            self._commands += [("SETRANGE", self._keys.states, at, b"\0") for at in documents]
+            self._resize(list(documents.values()), -1)
+
+    def cast(self, serial: int, vote: Vote) -> None:
+        """This replaces the same annotator's earlier vote."""
+        self._votes += serial, f"={vote.annotator}", encode(vote)
+
+    def retract(self, serial: int, annotator: str | None) -> None:
+        """Remove one annotator's vote, or everyone's."""
+        self._votes += serial, "*" if annotator is None else f"={annotator}", ""
+
+    def put_words(self, words: Mapping[str, Sequence[int]]) -> None:
+        self._put(self._keys.words, ((word, encode(classes)) for word, classes in words.items()))
+
+    def remove_words(self, words: Sequence[str]) -> None:
+        self._drop(self._keys.words, words)
+
+    def carry(self, posteriors: Mapping[str, bytes]) -> None:
+        self._commands.append(("UNLINK", self._keys.carried))
+        self._put(self._keys.carried, posteriors.items())
+
+    def commit(self) -> Corpus:
+        pipeline, name = self._pipeline, self.corpus.name
+        pipeline.multi()
+        # Every edit watches the record. Votes alone leave it be, so they never collide.
+        if self.is_new or self._commands or self.corpus.encode() != self._before.encode():
+            pipeline.set(keys.record(name), self.corpus.encode())
+            pipeline.incr(keys.version(name))
+            pipeline.sadd(keys.NAMES, name)
+        for command in self._commands:
+            pipeline.execute_command(*command)
+        script_keys = self._keys.votes, self._keys.states, keys.version(name)
+        for start in range(0, len(self._votes), 3 * CHUNK):
+            # EVALSHA could fail after the commands above had run, on a server that has restarted.
+            pipeline.eval(_VOTES, 3, *script_keys, *self._votes[start : start + 3 * CHUNK])
+        pipeline.get(keys.version(name))
+        return msgspec.structs.replace(self.corpus, version=int(pipeline.execute()[-1]))
+
+    def _resize(self, documents: Sequence[Document], sign: int) -> None:
+        self.set(
+            documents=self.corpus.documents + sign * len(documents),
+            characters=self.corpus.characters + sign * sum(len(d.text) for d in documents),
+            revision=self.corpus.revision + 1,
+        )
+
+    def _put(self, key: str, fields: Iterable[tuple[Any, Any]]) -> None:
+        flat = list(chain.from_iterable(fields))
+        for start in range(0, len(flat), 2 * CHUNK):
+            self._commands.append(("HSET", key, *flat[start : start + 2 * CHUNK]))
+
+    def _drop(self, key: str, fields: Sequence[Any]) -> None:
+        for start in range(0, len(fields), CHUNK):
+            self._commands.append(("HDEL", key, *fields[start : start + CHUNK]))

@@ -1,0 +1,35 @@
+"""Every key's name. The braces are a hash tag that keeps the keys of a corpus together."""
+
+from nextlabel import __version__
+from nextlabel.store.records import Corpus
+
+NAMES = "nextlabel:corpora"
+
+
+def record(name: str) -> str:
+    return f"nextlabel:{{{name}}}:corpus"
+
+
+def version(name: str) -> str:
+    return f"nextlabel:{{{name}}}:version"
+
+
+class Contents:
+    """The keys of one corpus identity, which a later corpus of the same name cannot share."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._prefix = prefix = f"nextlabel:{{{corpus.name}}}:{corpus.uid}"
+        self.serials = f"{prefix}:serials"
+        self.documents = f"{prefix}:documents"
+        self.states = f"{prefix}:states"
+        self.votes = f"{prefix}:votes"
+        self.words = f"{prefix}:words"
+        self.carried = f"{prefix}:carried"
+
+    @property
+    def truth(self) -> list[str]:
+        return [self.serials, self.documents, self.states, self.votes, self.words, self.carried]
+
+    def derived(self, kind: str) -> str:
+        # Releases share no derived value, so its layout can change without a migration.
+        return f"{self._prefix}:derived:{__version__}:{kind}"

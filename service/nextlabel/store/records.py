@@ -1,0 +1,78 @@
+"""The stored format. Changing it means a new FORMAT and a migration: see docs/storage.md."""
+
+from enum import IntFlag
+from typing import Any
+
+import msgspec
+
+from nextlabel.errors import Conflict
+
+FORMAT = 1
+
+
+class Corpus(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    uid: str  # a name that is deleted and used again gets a new one
+    created: float
+    origin: str  # a digest of the request that made it, so that a repeat is recognised
+    example: bool = False
+
+    preset: str
+    settings: dict[str, Any]  # every one, so that a later default does not change this corpus
+    lexicon: str | None = None
+    polarity: dict[str, int] | None = None
+
+    classes: dict[int, str] = {}  # labels refer to the id, which is never used twice
+    next_class: int = 0
+    open_classes: bool = True
+
+    documents: int = 0
+    characters: int = 0
+    next_serial: int = 0  # documents are numbered in order of arrival, and never renumbered
+    revision: int = 0  # advances when the index must be built again
+
+    round: int = 0
+    round_labels: str = ""  # a digest of the labels at the end of the last round
+    round_classes: list[int] = []  # the order of each carried word's probabilities
+
+    version: int = 0  # advances with every write; kept in a key of its own
+
+    def encode(self) -> bytes:
+        fields = msgspec.structs.asdict(self)
+        del fields["version"]
+        return msgspec.json.encode(fields)
+
+    @classmethod
+    def decode(cls, record: bytes, version: bytes) -> "Corpus":
+        fields = msgspec.json.decode(record)
+        if fields["format"] > FORMAT:
+            raise Conflict(
+                f"Corpus {fields['name']!r} is stored in format {fields['format']}, and this "
+                f"nextlabel reads formats up to {FORMAT}. Upgrade nextlabel; the data is untouched."
+            )
+        return msgspec.convert({**fields, "version": int(version)}, cls, str_keys=True)
+
+
+class Document(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    id: str
+    text: str
+    selectable: bool = True
+    meta: dict[str, Any] | None = None
+    uploaded: list[int] | None = None  # the classes that its last upload gave it
+
+
+class Vote(msgspec.Struct, frozen=True, gc=False):
+    annotator: str  # empty where none was named
+    classes: list[int] | None  # None is a skip
+    seconds: float | None
+    time: float
+
+
+class State(IntFlag):
+    """A byte for each serial number, so that one read tells the state of a whole corpus."""
+
+    PRESENT = 1
+    SELECTABLE = 2
+    LABELLED = 4
+    VOTED = 8  # labelled or skipped

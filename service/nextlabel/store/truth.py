@@ -1,0 +1,171 @@
+"""Corpora, documents, votes and words: what cannot be made again if it is lost."""
+
+import random
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import msgspec
+import numpy as np
+import redis
+from numpy.typing import NDArray
+
+from nextlabel.errors import NotFound, Unavailable, quoted
+from nextlabel.store import keys
+from nextlabel.store.connection import CHUNK, Client
+from nextlabel.store.edit import Edit
+from nextlabel.store.records import Corpus, Document, State, Vote
+
+T = TypeVar("T")
+Key = TypeVar("Key", int, str)
+
+_PATIENCE = 30  # seconds for which a write keeps trying while others get in first
+_document = msgspec.json.Decoder(Document).decode
+_votes = msgspec.json.Decoder(Vote).decode_lines
+_classes = msgspec.json.Decoder(list[int]).decode
+
+# A script, because a full server refuses every transaction, and deleting is the way out.
+_DELETE = """
+local record = redis.call("GET", KEYS[2])
+if record and cjson.decode(record).uid == ARGV[2] then
+  redis.call("UNLINK", unpack(KEYS, 2))
+  redis.call("SREM", KEYS[1], ARGV[1])
+end
+"""
+
+
+class States:
+    """The `State` of every serial number."""
+
+    def __init__(self, flags: bytes | None) -> None:
+        self._flags = np.frombuffer(flags or b"", np.uint8)
+
+    def mask(self, having: State, lacking: State | None = None) -> NDArray[np.bool_]:
+        mask: NDArray[np.bool_] = self._flags & int(having | (lacking or 0)) == int(having)
+        return mask
+
+    def count(self, having: State, lacking: State | None = None) -> int:
+        return int(np.count_nonzero(self.mask(having, lacking)))
+
+    def serials(self, having: State, start: int = 0) -> NDArray[np.intp]:
+        return np.flatnonzero(self.mask(having)[start:]) + start
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """A corpus and all its votes at one instant."""
+
+    corpus: Corpus
+    states: States
+    votes: dict[int, list[Vote]]
+
+
+@dataclass(frozen=True)
+class Priors:
+    """What a corpus knows of its words at one instant."""
+
+    corpus: Corpus
+    words: dict[str, list[int]]
+    carried: dict[str, bytes]
+
+
+class Truth:
+    def __init__(self, client: Client) -> None:
+        self._redis = client
+
+    def ping(self) -> None:
+        self._redis.ping()
+
+    def names(self) -> list[str]:
+        return sorted(name.decode() for name in self._redis.smembers(keys.NAMES))
+
+    def find(self, name: str) -> Corpus | None:
+        record, version = self._redis.mget(keys.record(name), keys.version(name))
+        return Corpus.decode(record, version) if record else None
+
+    def corpus(self, name: str) -> Corpus:
+        if corpus := self.find(name):
+            return corpus
+        raise NotFound(f"There is no corpus {quoted(name)}. GET /corpora lists those there are.")
+
+    def edit(
+        self, name: str, change: Callable[[Edit], T], *, new: Corpus | None = None
+    ) -> tuple[Corpus, T]:
+        """Apply `change` atomically, to `new` if that is given and the name is free.
+
+        If another edit lands between this one's reads and its commit, `change` is run again.
+        """
+        deadline = time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
+            with self._redis.pipeline() as pipeline:
+                pipeline.watch(keys.record(name))
+                corpus = (self.find(name) or new) if new else self.corpus(name)
+                edit = Edit(pipeline, corpus, is_new=corpus is new)
+                try:
+                    result = change(edit)
+                    return edit.commit(), result
+                except redis.WatchError:
+                    time.sleep(random.uniform(0, 0.02))
+        raise Unavailable(f"Other writes to {quoted(name)} kept getting in first. Try again.")
+
+    def delete(self, corpus: Corpus) -> None:
+        named = keys.NAMES, keys.record(corpus.name), keys.version(corpus.name)
+        doomed = [*named, *keys.Contents(corpus).truth]
+        self._redis.eval(_DELETE, len(doomed), *doomed, corpus.name, corpus.uid)
+
+    def states(self, corpus: Corpus) -> States:
+        return States(self._redis.get(keys.Contents(corpus).states))
+
+    def serials(self, corpus: Corpus, ids: Sequence[str]) -> dict[str, int]:
+        """Here and below, what does not exist is left out."""
+        return dict(self._fetch(keys.Contents(corpus).serials, ids, int))
+
+    def documents(self, corpus: Corpus, serials: Sequence[int]) -> dict[int, Document]:
+        return dict(self._fetch(keys.Contents(corpus).documents, serials, _document))
+
+    def votes(self, corpus: Corpus, serials: list[int]) -> tuple[Corpus, dict[int, list[Vote]]]:
+        """With the corpus as it was at that instant, which therefore has the votes' classes."""
+        if not serials:
+            return corpus, {}
+        now, (votes,) = self._at_once(corpus, ("HMGET", keys.Contents(corpus).votes, *serials))
+        return now, {at: _votes(cast) for at, cast in zip(serials, votes, strict=True) if cast}
+
+    def words(self, corpus: Corpus) -> dict[str, list[int]]:
+        return _decode_words(self._redis.hgetall(keys.Contents(corpus).words))
+
+    def count_words(self, corpus: Corpus) -> int:
+        return int(self._redis.hlen(keys.Contents(corpus).words))
+
+    def labelling(self, corpus: Corpus) -> Labelling:
+        own = keys.Contents(corpus)
+        now, (states, votes) = self._at_once(corpus, ("GET", own.states), ("HGETALL", own.votes))
+        return Labelling(now, States(states), {int(at): _votes(v) for at, v in votes.items()})
+
+    def priors(self, corpus: Corpus) -> Priors:
+        own = keys.Contents(corpus)
+        now, (words, kept) = self._at_once(corpus, ("HGETALL", own.words), ("HGETALL", own.carried))
+        return Priors(now, _decode_words(words), {word.decode(): p for word, p in kept.items()})
+
+    def _at_once(self, corpus: Corpus, *reads: tuple[Any, ...]) -> tuple[Corpus, list[Any]]:
+        """Some replies, and the corpus as it was when they were read."""
+        pipeline = self._redis.pipeline().mget(keys.record(corpus.name), keys.version(corpus.name))
+        for read in reads:
+            pipeline.execute_command(*read)
+        (record, version), *replies = pipeline.execute()
+        if record and (now := Corpus.decode(record, version)).uid == corpus.uid:
+            return now, replies
+        raise NotFound(f"Corpus {quoted(corpus.name)} has just been deleted.")
+
+    def _fetch(
+        self, key: str, fields: Sequence[Key], decode: Callable[[bytes], T]
+    ) -> Iterator[tuple[Key, T]]:
+        for start in range(0, len(fields), CHUNK):
+            some = fields[start : start + CHUNK]
+            for field, value in zip(some, self._redis.hmget(key, some), strict=True):
+                if value is not None:
+                    yield field, decode(value)
+
+
+def _decode_words(stored: dict[bytes, bytes]) -> dict[str, list[int]]:
+    return {word.decode(): _classes(classes) for word, classes in stored.items()}
