@@ -60,7 +60,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
             statuses |= {400, 413}
         if 503 in statuses and method != "GET":
             statuses |= {507}
-        responses = {str(code): f"Problem{code}" for code in sorted(statuses)}
+        responses = {code: f"Problem{code}" for code in sorted(statuses)}
         responses |= doc.pop("responses", {})
 
         def decorate(view: View) -> View:

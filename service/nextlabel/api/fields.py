@@ -104,17 +104,16 @@ def items(schema: type[Schema]) -> fields.List[Any]:
     return fields.List(fields.Nested(schema), required=True)
 
 
+def following() -> fields.String:
+    description = "The `cursor` of the next page, if there is one."
+    return fields.String(required=True, allow_none=True, metadata=doc(description, None))
+
+
 class PageQuerySchema(Schema):
     limit = fields.Integer(
         load_default=100, validate=between(1, MAX_PAGE), metadata=doc("Items on a page.")
     )
     cursor = fields.String(metadata=doc("The `next` of the page before."))
-
-
-class PageSchema(Schema):
-    next = fields.String(
-        required=True, allow_none=True, metadata=doc("The next page's `cursor`, if any.", None)
-    )
 
 
 class CorpusQuerySchema(Schema):

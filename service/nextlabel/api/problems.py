@@ -7,16 +7,20 @@ from typing import Any
 
 from flask import Flask, Response, jsonify, request
 from flask_smorest import Api
+from gunicorn.http.errors import ParseException
 from marshmallow import Schema, fields
 from werkzeug import exceptions
 
 from nextlabel import errors
 from nextlabel.api import bodies
 from nextlabel.api.fields import doc
-from nextlabel.errors import Invalid, Problem
+from nextlabel.errors import Invalid, Malformed, Problem
 from nextlabel.store import connection
 
 MEDIA_TYPE = "application/problem+json"
+
+# RFC 9110's names, which Python has only from 3.13 on.
+_RENAMED = {413: "Content Too Large", 422: "Unprocessable Content"}
 
 # For the OpenAPI file: what each status means here, and an example.
 MEANINGS = {
@@ -47,7 +51,7 @@ class ProblemSchema(Schema):
 
 
 def details(status: int, detail: str) -> dict[str, Any]:
-    title = HTTPStatus(status).phrase
+    title = _RENAMED.get(status) or HTTPStatus(status).phrase
     return {"type": "about:blank", "title": title, "status": status, "detail": detail}
 
 
@@ -55,6 +59,8 @@ def install(app: Flask, api: Api) -> None:
     app.register_error_handler(Problem, _reply)
     app.register_error_handler(connection.Failure, lambda e: _reply(connection.explain(e)))
     app.register_error_handler(exceptions.HTTPException, _from_werkzeug)
+    # gunicorn parses a chunked body only as the view reads it.
+    app.register_error_handler(ParseException, lambda _: _reply(Malformed("Broken chunked body.")))
     for status, (meaning, example) in MEANINGS.items():
         content = {MEDIA_TYPE: {"schema": ProblemSchema, "example": details(status, example)}}
         described = {"description": meaning, "content": content}

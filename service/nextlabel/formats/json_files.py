@@ -50,6 +50,8 @@ def parse(text: str, where: str = "The body") -> Any:
         raise Malformed(f"{where} is nested too deeply.") from None
     except (msgspec.DecodeError, UnicodeError) as error:
         reason = str(error).removeprefix("JSON is malformed: ")
+        if reason.startswith("trailing"):  # curl -d drops a file's line breaks
+            reason += ". JSON Lines has one value a line; with curl, use --data-binary, not -d"
         raise Malformed(f"{where} is not valid JSON: {reason}.") from None
 
 

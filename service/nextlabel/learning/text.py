@@ -24,7 +24,7 @@ _NEGATIONS = frozenset(
     no not never neither nor none nobody nothing nowhere cannot without hardly barely scarcely
     aint arent cant couldnt didnt doesnt dont hadnt hasnt havent isnt shouldnt wasnt werent wont
     wouldnt
-    """.split()  # noqa: SIM905
+    """.split()
 )
 STOP_WORDS = frozenset(
     """
@@ -32,7 +32,7 @@ STOP_WORDS = frozenset(
     i me my we us our you your he him his she her it its they them their who whom which
     am is are was were be been being has have had having do does did
     i'm i've it's that's there there's he's she's we're you're they're
-    """.split()  # noqa: SIM905
+    """.split()
 )
 
 

@@ -9,10 +9,10 @@ from nextlabel.api.fields import (
     Many,
     Name,
     PageQuerySchema,
-    PageSchema,
     between,
     count,
     doc,
+    following,
     items,
     version,
 )
@@ -149,8 +149,9 @@ class RegisteredSchema(CorpusSchema):
     )
 
 
-class CorpusPageSchema(PageSchema):
+class CorpusPageSchema(Schema):
     items = items(CorpusSchema)
+    next = following()
 
 
 class RoundSchema(Schema):
@@ -172,7 +173,7 @@ _REPEAT = {
     reply=RegisteredSchema,
     status=201,
     errors=(409, 503),
-    responses={"200": _REPEAT},
+    responses={200: _REPEAT},
 )
 def create_corpus(body: dict[str, Any]) -> tuple[dict[str, Any], int, dict[str, str]]:
     """Register a corpus

@@ -12,9 +12,9 @@ from nextlabel.api.fields import (
     Many,
     Name,
     PageQuerySchema,
-    PageSchema,
     count,
     doc,
+    following,
     items,
     shallow,
     version,
@@ -100,12 +100,13 @@ class DocumentSchema(Schema):
     meta = fields.Dict(required=True)
 
 
-class DocumentPageSchema(PageSchema):
+class DocumentPageSchema(Schema):
     items = items(DocumentSchema)
+    next = following()
 
 
 class IdsSchema(Schema):
-    EXAMPLE: ClassVar[Any] = {"ids": ["r2"]}
+    EXAMPLE: ClassVar[Any] = {"ids": ["r3"]}
 
     ids = Many(Id(), required=True)
 

@@ -11,9 +11,9 @@ from nextlabel.api.fields import (
     Many,
     Name,
     PageQuerySchema,
-    PageSchema,
     between,
     doc,
+    following,
     items,
 )
 from nextlabel.api.routes.documents import IdsSchema
@@ -59,11 +59,14 @@ class LabelSchema(Schema):
     time = fields.DateTime(required=True, metadata=doc("When it arrived."))
 
 
-class LabelPageSchema(PageSchema):
+class LabelPageSchema(Schema):
     items = items(LabelSchema)
+    next = following()
 
 
 class RetractionSchema(IdsSchema):
+    EXAMPLE: ClassVar[Any] = {"ids": ["r2"]}
+
     annotator = Name(metadata=doc("Whose labels go. If left out, everyone's do."))
 
 

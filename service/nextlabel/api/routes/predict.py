@@ -10,8 +10,8 @@ from nextlabel.api.fields import (
     Id,
     Many,
     PageQuerySchema,
-    PageSchema,
     doc,
+    following,
     items,
     version,
 )
@@ -61,8 +61,9 @@ class PredictionSchema(Schema):
     )
 
 
-class PredictionsSchema(PageSchema):
+class PredictionsSchema(Schema):
     items = items(PredictionSchema)
+    next = following()
     corpus = fields.String(required=True, metadata=doc("The corpus.", "reviews"))
     version = version()
 

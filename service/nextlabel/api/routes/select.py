@@ -5,7 +5,7 @@ from marshmallow import Schema, ValidationError, fields, post_load, validate
 
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.fields import CorpusQuerySchema, PageSchema, between, doc, items, version
+from nextlabel.api.fields import CorpusQuerySchema, between, doc, following, items, version
 from nextlabel.learning.strategies import DEFAULT, STRATEGIES, Options
 from nextlabel.loop import selecting
 from nextlabel.loop.selecting import Query, Selection
@@ -85,8 +85,9 @@ class StrategySchema(Schema):
     options = items(OptionSchema)
 
 
-class StrategyListSchema(PageSchema):
+class StrategyListSchema(Schema):
     items = items(StrategySchema)
+    next = following()
 
 
 @blueprint.operation("GET", "/select", query=SelectQuerySchema, reply=SelectionSchema)

@@ -10,8 +10,8 @@ from nextlabel.api.fields import (
     Many,
     Name,
     PageQuerySchema,
-    PageSchema,
     doc,
+    following,
     items,
 )
 from nextlabel.loop import words
@@ -39,8 +39,9 @@ class WordSchema(Schema):
     label = fields.String(required=True, metadata=doc("The class that it points to.", "positive"))
 
 
-class WordPageSchema(PageSchema):
+class WordPageSchema(Schema):
     items = items(WordSchema)
+    next = following()
 
 
 class WordListSchema(Schema):

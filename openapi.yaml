@@ -1,0 +1,2146 @@
+# Generated from the code by `make openapi`.
+info:
+  description: 'Tells a labelling tool which texts people should label next. Register a corpus, then repeat:
+
+    `GET /select`, and post the labels. `/predict` answers at any time.
+
+
+    Writes are all or nothing and safe to repeat. Errors are RFC 9457 problem details.
+
+    '
+  license:
+    name: MIT
+  title: nextlabel
+  version: 0.1.0
+paths:
+  /corpora:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Registered'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+        '200':
+          description: The same registration had been made before.
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Registered'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewCorpus'
+            example:
+              name: reviews
+              classes:
+              - positive
+              - negative
+              lexicon: vader
+              documents:
+              - id: r1
+                text: Boils fast and looks lovely.
+              - id: r2
+                text: The lid broke within a week.
+      summary: Register a corpus
+      description: It may start empty, and have files added to it with `POST /corpora/{name}/documents`.
+      tags:
+      - corpora
+      operationId: create_corpus
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CorpusPage'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: List the corpora
+      tags:
+      - corpora
+      operationId: list_corpora
+  /corpora/{name}:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Corpus'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: Describe a corpus
+      tags:
+      - corpora
+      operationId: get_corpus
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+    patch:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Corpus'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/CorpusChange'
+            example:
+              classes:
+              - positive
+              - negative
+              - mixed
+              settings:
+                c: 0.5
+      summary: Change the classes, lexicon or settings
+      description: What is left out stays as it is. A class can be dropped only while nothing uses it.
+      tags:
+      - corpora
+      operationId: update_corpus
+    delete:
+      responses:
+        '204':
+          description: No Content
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      summary: Delete a corpus, with its documents and labels
+      tags:
+      - corpora
+      operationId: delete_corpus
+  /corpora/{name}/rounds:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Round'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      summary: End a round
+      description: 'The words'' posteriors become their priors for the next round, as in the paper. This
+        is
+
+        optional: new labels count at once without it.'
+      tags:
+      - corpora
+      operationId: end_round
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/documents:
+    post:
+      parameters:
+      - in: query
+        name: text_column
+        description: The column that holds the text, if not `text`.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: id_column
+        description: The column that holds the id, if not `id`.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: label_column
+        description: The column that holds the class, if not `label`.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: encoding
+        description: The file's encoding, if not UTF-8 or UTF-16.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Uploaded'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      summary: Add documents
+      description: 'Send `{"documents": [...]}`, or a file that holds a JSON array or JSON Lines, plain
+        or
+
+        gzipped. A known id must come with the same text, and its other fields are then updated.'
+      tags:
+      - documents
+      operationId: add_documents
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewDocuments'
+            example:
+              documents:
+              - id: r3
+                text: Not as quiet as promised.
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+              required:
+              - file
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DocumentPage'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: List the documents, in the order they were added
+      tags:
+      - documents
+      operationId: list_documents
+  /corpora/{name}/documents/delete:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Deleted'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Ids'
+            example:
+              ids:
+              - r3
+      summary: Remove documents, with their labels
+      tags:
+      - documents
+      operationId: delete_documents
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/labels:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Accepted'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewLabels'
+            example:
+              labels:
+              - id: r1
+                label: positive
+              - id: r2
+                label: negative
+      summary: Label or skip documents
+      description: 'An annotator''s later label of a document replaces their earlier one. Labels that
+        name no
+
+        annotator count as those of one person.'
+      tags:
+      - labels
+      operationId: add_labels
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LabelPage'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: List every annotator's labels and skips, by document
+      tags:
+      - labels
+      operationId: list_labels
+  /corpora/{name}/labels/delete:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Deleted'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Retraction'
+            example:
+              ids:
+              - r2
+      summary: Retract labels and skips
+      description: A document that is left with no label is on offer again.
+      tags:
+      - labels
+      operationId: delete_labels
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/words:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Accepted'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewWords'
+            example:
+              words:
+              - word: lovely
+                label: positive
+              - word: broke
+                label: negative
+      summary: Label words
+      description: 'They are priors for propagation, so they show in `propagate=true` and in `mgl`. A
+        word listed
+
+        twice in one request is shared between its classes; a later request replaces them.'
+      tags:
+      - words
+      operationId: add_words
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WordPage'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: List the labelled words
+      description: '`limit` counts words: one that has two classes is two items, on the same page.'
+      tags:
+      - words
+      operationId: list_words
+  /corpora/{name}/words/delete:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Deleted'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/WordList'
+            example:
+              words:
+              - broke
+      summary: Remove labelled words
+      tags:
+      - words
+      operationId: delete_words
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /select:
+    get:
+      parameters:
+      - in: query
+        name: corpus
+        description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: strategy
+        description: '`GET /strategies` says which to use when.'
+        schema:
+          type: string
+          default: bng
+          enum:
+          - bng
+          - entropy
+          - mgl
+          - mgl_soft
+          - egl
+          - graph_cut
+          - representative
+          - random
+        required: false
+      - in: query
+        name: n
+        description: The size of the batch.
+        schema:
+          type: integer
+          default: 10
+          minimum: 1
+          maximum: 50000
+        required: false
+      - in: query
+        name: seed
+        description: Decides random choices and ties.
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 4294967295
+        required: false
+      - in: query
+        name: annotator
+        description: Leave out only this person's skips, rather than everyone's.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: mu
+        description: The penalty on redundancy within the batch. By default the corpus's.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1000.0
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Selection'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: Choose the documents to label next, best first
+      description: 'This reserves nothing: until labels arrive, the same request gets the same batch.'
+      tags:
+      - select
+      operationId: select_documents
+  /strategies:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StrategyList'
+      summary: List the strategies, and when to use each
+      tags:
+      - select
+      operationId: list_strategies
+  /predict:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: corpus
+        description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: propagate
+        description: Whether to refine the classifier's answers by propagation over the graph.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: id
+        description: Just these documents, in place of a page.
+        schema:
+          type: array
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: text
+        description: These new texts, in place of a page.
+        schema:
+          type: array
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Predictions'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: Predict the documents of the corpus, a page at a time
+      tags:
+      - predict
+      operationId: list_predictions
+    post:
+      parameters:
+      - in: query
+        name: corpus
+        description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: propagate
+        description: Whether to refine the classifier's answers by propagation over the graph.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Predictions'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Question'
+            example:
+              texts:
+              - Quiet, quick and lovely.
+      summary: Predict documents by id, or new texts, in the order asked
+      tags:
+      - predict
+      operationId: predict
+  /healthz:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+      summary: Say that the process is alive, whatever the state of Redis
+      tags:
+      - health
+      operationId: check_health
+  /readyz:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: Say whether Redis answers
+      tags:
+      - health
+      operationId: check_readiness
+tags:
+- name: corpora
+  description: A corpus is a set of documents, with its classes and settings.
+- name: documents
+  description: The texts of a corpus.
+- name: labels
+  description: What people have said of the documents.
+- name: words
+  description: 'A lexicon: words that point to a class.'
+- name: select
+  description: Which documents to label next.
+- name: predict
+  description: What the model makes of a text.
+- name: health
+  description: For load balancers and orchestrators.
+openapi: 3.1.0
+components:
+  schemas:
+    Error:
+      type: object
+      properties:
+        code:
+          type: integer
+          description: Error code
+        status:
+          type: string
+          description: Error name
+        message:
+          type: string
+          description: Error message
+        errors:
+          type: object
+          description: Errors
+          additionalProperties: {}
+      additionalProperties: false
+    PaginationMetadata:
+      type: object
+      properties:
+        total:
+          type: integer
+          description: Total number of items.
+        total_pages:
+          type: integer
+          description: Total number of pages.
+        first_page:
+          type: integer
+          description: First available page number.
+        last_page:
+          type: integer
+          description: Last available page number.
+        page:
+          type: integer
+          description: Current page number.
+        previous_page:
+          type: integer
+          description: Previous page number.
+        next_page:
+          type: integer
+          description: Next page number.
+      additionalProperties: false
+    FieldError:
+      type: object
+      properties:
+        field:
+          type: string
+          description: Where it is.
+          examples:
+          - labels[2].id
+        message:
+          type: string
+          description: What is wrong there.
+          examples:
+          - Missing.
+      required:
+      - field
+      - message
+      additionalProperties: false
+    Problem:
+      type: object
+      properties:
+        type:
+          type: string
+          description: Always `about:blank`.
+          examples:
+          - about:blank
+        title:
+          type: string
+          description: The name of the status.
+          examples:
+          - Not Found
+        status:
+          type: integer
+          description: The HTTP status.
+          examples:
+          - 404
+        detail:
+          type: string
+          description: The cause, and what to do about it.
+        errors:
+          type: array
+          description: The first ten at most.
+          items:
+            $ref: '#/components/schemas/FieldError'
+      required:
+      - detail
+      - status
+      - title
+      - type
+      additionalProperties: false
+    Settings:
+      type: object
+      properties:
+        min_frequency:
+          type:
+          - integer
+          - 'null'
+          minimum: 1
+          maximum: 1000000
+          description: How often a term must occur. Null is 4, or less under 300 documents.
+          examples:
+          - null
+        bigrams:
+          type: boolean
+          description: Whether the classifier sees pairs of words.
+          examples:
+          - true
+        stop_words:
+          type: boolean
+          description: Whether English stop words are removed.
+          examples:
+          - true
+        negation:
+          type: boolean
+          description: Whether words after a negation are marked.
+          examples:
+          - true
+        edge_weight:
+          type: string
+          enum:
+          - binary
+          - idf
+          description: The weight of the graph's edges.
+          examples:
+          - binary
+        c:
+          type: number
+          minimum: 0.0001
+          maximum: 1000.0
+          description: The inverse strength of the classifier's L2 penalty.
+          examples:
+          - 0.15
+        alpha:
+          type: number
+          minimum: 0.0
+          maximum: 0.99
+          description: Propagation's weight on neighbours, against priors.
+          examples:
+          - 0.85
+        mu:
+          type: number
+          minimum: 0.0
+          maximum: 1000.0
+          description: The default penalty on redundancy in `bng` and `graph_cut`.
+          examples:
+          - 1.0
+      additionalProperties: false
+    Polarity:
+      type: object
+      properties:
+        positive:
+          type:
+          - string
+          - integer
+          description: The class of positive words.
+          examples:
+          - positive
+        negative:
+          type:
+          - string
+          - integer
+          description: The class of negative words.
+          examples:
+          - negative
+      required:
+      - negative
+      - positive
+      additionalProperties: false
+    NewDocument:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - integer
+          - 'null'
+          description: Yours. If left out, it is derived from the text.
+          examples:
+          - r1
+        text:
+          type: string
+          description: The text.
+          examples:
+          - Boils fast and looks lovely.
+        label:
+          type:
+          - string
+          - integer
+          - 'null'
+          description: Its class, if that is known.
+          examples:
+          - positive
+        selectable:
+          type:
+          - boolean
+          - 'null'
+          description: 'False holds it out as a test set: never offered, never trained on.'
+          examples:
+          - true
+        meta:
+          type:
+          - object
+          - 'null'
+          description: Anything, to be handed back.
+          examples:
+          - {}
+          additionalProperties: {}
+      required:
+      - text
+      additionalProperties: false
+    NewCorpus:
+      type: object
+      properties:
+        classes:
+          type: array
+          description: Every class, in order. If none is given, labels add them as they arrive.
+          items:
+            type:
+            - string
+            - integer
+        settings:
+          $ref: '#/components/schemas/Settings'
+        lexicon:
+          type:
+          - string
+          - 'null'
+          enum:
+          - vader
+          - null
+          description: Built-in priors for English sentiment words.
+        polarity:
+          description: Needed with a lexicon, unless classes are named positive and negative.
+          anyOf:
+          - $ref: '#/components/schemas/Polarity'
+          - type: 'null'
+        name:
+          type: string
+          pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+        preset:
+          type: string
+          default: paper
+          enum:
+          - paper
+          description: The method.
+        documents:
+          type: array
+          items:
+            $ref: '#/components/schemas/NewDocument'
+      required:
+      - name
+      additionalProperties: false
+    Counts:
+      type: object
+      properties:
+        documents:
+          type: integer
+          description: All documents.
+          examples:
+          - 2000
+        selectable:
+          type: integer
+          description: Those that are not held out.
+          examples:
+          - 1600
+        labelled:
+          type: integer
+          description: Those that have a label.
+          examples:
+          - 250
+        skipped:
+          type: integer
+          description: Those that have only skips.
+          examples:
+          - 3
+        words:
+          type: integer
+          description: Labelled words, apart from the built-in lexicon.
+          examples:
+          - 0
+      required:
+      - documents
+      - labelled
+      - selectable
+      - skipped
+      - words
+      additionalProperties: false
+    Receipt:
+      type: object
+      properties:
+        added:
+          type: integer
+          description: New documents.
+          examples:
+          - 2
+        known:
+          type: integer
+          description: Rows whose id was known, with the same text.
+          examples:
+          - 0
+        labelled:
+          type: integer
+          description: Documents that came with a label.
+          examples:
+          - 0
+        blank:
+          type: integer
+          description: Rows whose text is empty or only spaces. They are kept, and offered last.
+          examples:
+          - 0
+      required:
+      - added
+      - blank
+      - known
+      - labelled
+      additionalProperties: false
+    Registered:
+      type: object
+      properties:
+        name:
+          type: string
+          description: The name of the corpus.
+          examples:
+          - reviews
+        status:
+          type: string
+          enum:
+          - building
+          - ready
+          - failed
+          description: '`ready` when selections take every document into account.'
+          examples:
+          - ready
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+        created:
+          type: string
+          format: date-time
+        preset:
+          type: string
+          description: The method.
+          examples:
+          - paper
+        settings:
+          $ref: '#/components/schemas/Settings'
+        classes:
+          type: array
+          description: In order.
+          examples:
+          - - positive
+            - negative
+          items:
+            type: string
+        open_classes:
+          type: boolean
+          description: Whether labels add classes.
+          examples:
+          - false
+        lexicon:
+          type:
+          - string
+          - 'null'
+          description: If any.
+          examples:
+          - vader
+        polarity:
+          description: The lexicon's classes. While this is null, the lexicon has no effect.
+          anyOf:
+          - $ref: '#/components/schemas/Polarity'
+          - type: 'null'
+        round:
+          type: integer
+          description: The rounds that have ended.
+          examples:
+          - 0
+        counts:
+          $ref: '#/components/schemas/Counts'
+        upload:
+          description: Null if the request was a repeat.
+          anyOf:
+          - $ref: '#/components/schemas/Receipt'
+          - type: 'null'
+      required:
+      - classes
+      - counts
+      - created
+      - lexicon
+      - name
+      - open_classes
+      - polarity
+      - preset
+      - round
+      - settings
+      - status
+      - version
+      additionalProperties: false
+    Corpus:
+      type: object
+      properties:
+        name:
+          type: string
+          description: The name of the corpus.
+          examples:
+          - reviews
+        status:
+          type: string
+          enum:
+          - building
+          - ready
+          - failed
+          description: '`ready` when selections take every document into account.'
+          examples:
+          - ready
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+        created:
+          type: string
+          format: date-time
+        preset:
+          type: string
+          description: The method.
+          examples:
+          - paper
+        settings:
+          $ref: '#/components/schemas/Settings'
+        classes:
+          type: array
+          description: In order.
+          examples:
+          - - positive
+            - negative
+          items:
+            type: string
+        open_classes:
+          type: boolean
+          description: Whether labels add classes.
+          examples:
+          - false
+        lexicon:
+          type:
+          - string
+          - 'null'
+          description: If any.
+          examples:
+          - vader
+        polarity:
+          description: The lexicon's classes. While this is null, the lexicon has no effect.
+          anyOf:
+          - $ref: '#/components/schemas/Polarity'
+          - type: 'null'
+        round:
+          type: integer
+          description: The rounds that have ended.
+          examples:
+          - 0
+        counts:
+          $ref: '#/components/schemas/Counts'
+      required:
+      - classes
+      - counts
+      - created
+      - lexicon
+      - name
+      - open_classes
+      - polarity
+      - preset
+      - round
+      - settings
+      - status
+      - version
+      additionalProperties: false
+    CorpusPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Corpus'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, if there is one.
+          examples:
+          - null
+      required:
+      - items
+      - next
+      additionalProperties: false
+    CorpusChange:
+      type: object
+      properties:
+        classes:
+          type: array
+          description: Every class, in order. If none is given, labels add them as they arrive.
+          items:
+            type:
+            - string
+            - integer
+        settings:
+          $ref: '#/components/schemas/Settings'
+        lexicon:
+          type:
+          - string
+          - 'null'
+          enum:
+          - vader
+          - null
+          description: Built-in priors for English sentiment words.
+        polarity:
+          description: Needed with a lexicon, unless classes are named positive and negative.
+          anyOf:
+          - $ref: '#/components/schemas/Polarity'
+          - type: 'null'
+      additionalProperties: false
+    Round:
+      type: object
+      properties:
+        ended:
+          type: boolean
+          description: False if no label was new.
+          examples:
+          - true
+        round:
+          type: integer
+          description: The rounds that have ended.
+          examples:
+          - 1
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+      required:
+      - ended
+      - round
+      - version
+      additionalProperties: false
+    NewDocuments:
+      type: object
+      properties:
+        documents:
+          type: array
+          items:
+            $ref: '#/components/schemas/NewDocument'
+      required:
+      - documents
+      additionalProperties: false
+    Columns:
+      type: object
+      properties:
+        used:
+          type: object
+          description: The column that each field was read from.
+          examples:
+          - text: Review
+          additionalProperties:
+            type: string
+        meta:
+          type: array
+          description: The other columns, which were kept in `meta`.
+          examples:
+          - - stars
+          items:
+            type: string
+      required:
+      - meta
+      - used
+      additionalProperties: false
+    Uploaded:
+      type: object
+      properties:
+        added:
+          type: integer
+          description: New documents.
+          examples:
+          - 2
+        known:
+          type: integer
+          description: Rows whose id was known, with the same text.
+          examples:
+          - 0
+        labelled:
+          type: integer
+          description: Documents that came with a label.
+          examples:
+          - 0
+        blank:
+          type: integer
+          description: Rows whose text is empty or only spaces. They are kept, and offered last.
+          examples:
+          - 0
+        columns:
+          description: How a file was read.
+          anyOf:
+          - $ref: '#/components/schemas/Columns'
+          - type: 'null'
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+      required:
+      - added
+      - blank
+      - columns
+      - known
+      - labelled
+      - version
+      additionalProperties: false
+    Document:
+      type: object
+      properties:
+        id:
+          type: string
+          description: Its id.
+          examples:
+          - r1
+        text:
+          type: string
+          description: Its text.
+          examples:
+          - Boils fast and looks lovely.
+        label:
+          type:
+          - string
+          - 'null'
+          description: The class with the most votes, or among equals the latest.
+          examples:
+          - positive
+        state:
+          type: string
+          enum:
+          - unlabelled
+          - labelled
+          - skipped
+        selectable:
+          type: boolean
+        meta:
+          type: object
+          additionalProperties: {}
+      required:
+      - id
+      - label
+      - meta
+      - selectable
+      - state
+      - text
+      additionalProperties: false
+    DocumentPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Document'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, if there is one.
+          examples:
+          - null
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Ids:
+      type: object
+      properties:
+        ids:
+          type: array
+          items:
+            type:
+            - string
+            - integer
+      required:
+      - ids
+      additionalProperties: false
+    Deleted:
+      type: object
+      properties:
+        deleted:
+          type: integer
+          description: How many there were to remove.
+          examples:
+          - 1
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+      required:
+      - deleted
+      - version
+      additionalProperties: false
+    NewLabel:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - integer
+          description: The document.
+          examples:
+          - r1
+        label:
+          type:
+          - string
+          - integer
+          - 'null'
+          description: Its class.
+          examples:
+          - positive
+        skip:
+          type: boolean
+          description: True, in place of a label, for “I can't tell”.
+          examples:
+          - false
+        annotator:
+          type:
+          - string
+          - integer
+          - 'null'
+          description: Who says so.
+          examples:
+          - annotator-1
+        seconds:
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 1000000000.0
+          description: How long it took.
+          examples:
+          - 4.5
+      required:
+      - id
+      additionalProperties: false
+    NewLabels:
+      type: object
+      properties:
+        labels:
+          type: array
+          items:
+            $ref: '#/components/schemas/NewLabel'
+      required:
+      - labels
+      additionalProperties: false
+    Accepted:
+      type: object
+      properties:
+        accepted:
+          type: integer
+          description: The items in the request, all of which are now stored.
+          examples:
+          - 2
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+      required:
+      - accepted
+      - version
+      additionalProperties: false
+    Label:
+      type: object
+      properties:
+        id:
+          type: string
+          description: The document.
+          examples:
+          - r1
+        label:
+          type:
+          - string
+          - 'null'
+          description: Null for a skip.
+          examples:
+          - positive
+        skip:
+          type: boolean
+          description: Whether it is a skip.
+          examples:
+          - false
+        annotator:
+          type:
+          - string
+          - 'null'
+          description: If named.
+          examples:
+          - null
+        seconds:
+          type:
+          - number
+          - 'null'
+          description: If given.
+          examples:
+          - 4.5
+        time:
+          type: string
+          format: date-time
+          description: When it arrived.
+      required:
+      - annotator
+      - id
+      - label
+      - seconds
+      - skip
+      - time
+      additionalProperties: false
+    LabelPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Label'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, if there is one.
+          examples:
+          - null
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Retraction:
+      type: object
+      properties:
+        ids:
+          type: array
+          items:
+            type:
+            - string
+            - integer
+        annotator:
+          type:
+          - string
+          - integer
+          description: Whose labels go. If left out, everyone's do.
+      required:
+      - ids
+      additionalProperties: false
+    NewWord:
+      type: object
+      properties:
+        word:
+          type:
+          - string
+          - integer
+          description: A word or a short phrase.
+          examples:
+          - lovely
+        label:
+          type:
+          - string
+          - integer
+          description: The class that it points to.
+          examples:
+          - positive
+      required:
+      - label
+      - word
+      additionalProperties: false
+    NewWords:
+      type: object
+      properties:
+        words:
+          type: array
+          items:
+            $ref: '#/components/schemas/NewWord'
+      required:
+      - words
+      additionalProperties: false
+    Word:
+      type: object
+      properties:
+        word:
+          type: string
+          description: In lower case.
+          examples:
+          - lovely
+        label:
+          type: string
+          description: The class that it points to.
+          examples:
+          - positive
+      required:
+      - label
+      - word
+      additionalProperties: false
+    WordPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Word'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, if there is one.
+          examples:
+          - null
+      required:
+      - items
+      - next
+      additionalProperties: false
+    WordList:
+      type: object
+      properties:
+        words:
+          type: array
+          items:
+            type:
+            - string
+            - integer
+      required:
+      - words
+      additionalProperties: false
+    Selected:
+      type: object
+      properties:
+        id:
+          type: string
+          description: The document.
+          examples:
+          - r2
+        text:
+          type: string
+          description: Its text.
+          examples:
+          - The lid broke within a week.
+        score:
+          type: number
+          description: On the strategy's own scale.
+          examples:
+          - 0.61
+        meta:
+          type: object
+          additionalProperties: {}
+      required:
+      - id
+      - meta
+      - score
+      - text
+      additionalProperties: false
+    Selection:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Selected'
+        corpus:
+          type: string
+          description: The corpus.
+          examples:
+          - reviews
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+        strategy:
+          type: string
+          description: The strategy that ran.
+          examples:
+          - bng
+        cold_start:
+          type: boolean
+          description: True if it ran in place of one that needs labels of two classes.
+          examples:
+          - false
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Why there are fewer than `n` items.
+          examples:
+          - null
+      required:
+      - cold_start
+      - corpus
+      - items
+      - reason
+      - strategy
+      - version
+      additionalProperties: false
+    Option:
+      type: object
+      properties:
+        name:
+          type: string
+          description: A parameter of `/select`.
+          examples:
+          - mu
+        description:
+          type: string
+      required:
+      - description
+      - name
+      additionalProperties: false
+    Strategy:
+      type: object
+      properties:
+        name:
+          type: string
+          description: The value for `strategy`.
+          examples:
+          - bng
+        default:
+          type: boolean
+        summary:
+          type: string
+        when:
+          type: string
+          description: When to use it.
+        source:
+          type: string
+        needs_labels:
+          type: boolean
+        options:
+          type: array
+          items:
+            $ref: '#/components/schemas/Option'
+      required:
+      - default
+      - name
+      - needs_labels
+      - options
+      - source
+      - summary
+      - when
+      additionalProperties: false
+    StrategyList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Strategy'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, if there is one.
+          examples:
+          - null
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Prediction:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - 'null'
+          description: Null for a new text.
+          examples:
+          - r1
+        label:
+          type:
+          - string
+          - 'null'
+          description: The likeliest class; null while the corpus has none.
+          examples:
+          - positive
+        probabilities:
+          type: object
+          description: For every class.
+          examples:
+          - positive: 0.8
+            negative: 0.2
+          additionalProperties:
+            type: number
+            minimum: 0
+            maximum: 1
+      required:
+      - id
+      - label
+      - probabilities
+      additionalProperties: false
+    Predictions:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Prediction'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, if there is one.
+          examples:
+          - null
+        corpus:
+          type: string
+          description: The corpus.
+          examples:
+          - reviews
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+      required:
+      - corpus
+      - items
+      - next
+      - version
+      additionalProperties: false
+    Question:
+      type: object
+      properties:
+        ids:
+          type: array
+          description: Documents of the corpus.
+          maxItems: 10000
+          items:
+            type:
+            - string
+            - integer
+        texts:
+          type: array
+          description: New texts. They are not stored.
+          maxItems: 10000
+          items:
+            type: string
+        text:
+          type: string
+          description: One new text.
+      additionalProperties: false
+    Health:
+      type: object
+      properties:
+        status:
+          type: string
+          description: Always `ok`.
+          examples:
+          - ok
+      required:
+      - status
+      additionalProperties: false
+  responses:
+    Problem400:
+      description: The request cannot be read.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Bad Request
+            status: 400
+            detail: 'Line 3 is not valid JSON: invalid character (byte 9).'
+    Problem404:
+      description: There is no such corpus.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Not Found
+            status: 404
+            detail: There is no corpus 'reviwes'.
+    Problem409:
+      description: The request is at odds with what is stored.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Conflict
+            status: 409
+            detail: 'documents[0]: The id ''r1'' already belongs to another text.'
+    Problem413:
+      description: A limit would be passed.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Content Too Large
+            status: 413
+            detail: 2,000,001 documents would pass NEXTLABEL_MAX_DOCUMENTS.
+    Problem422:
+      description: A field or parameter is wrong.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Unprocessable Content
+            status: 422
+            detail: 'n: Must be from 1 to 50,000.'
+    Problem503:
+      description: Try again after `Retry-After` seconds.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Service Unavailable
+            status: 503
+            detail: Redis is not serving requests.
+    Problem507:
+      description: Redis is full.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Insufficient Storage
+            status: 507
+            detail: Redis is out of memory, and nothing was written.

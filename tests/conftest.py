@@ -1,0 +1,65 @@
+import os
+from itertools import count
+
+import hypothesis
+import pytest
+import redis
+
+from nextlabel.api import create_app
+from nextlabel.settings import Settings
+from nextlabel.store.embedded import Server
+from tests.support.client import Client
+from tests.support.processes import Serving
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A private server, found as `nextlabel serve` finds its own."""
+    private = Server(tmp_path_factory.mktemp("redis"), durable=False)
+    private.start()
+    yield private
+    private.stop()
+
+
+@pytest.fixture
+def database(server):
+    with redis.Redis.from_url(server.url) as client:
+        client.flushall()
+        yield client
+
+
+@pytest.fixture
+def replica(server, database):
+    """Makes clients of separate applications, which share nothing but Redis."""
+    return lambda **settings: Client.of_app(create_app(Settings(redis_url=server.url, **settings)))
+
+
+@pytest.fixture
+def api(replica):
+    return replica()
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts `nextlabel serve` processes, with the test's own data folder by default."""
+    started, numbers = [], count()
+
+    def start(*arguments, **settings):
+        settings.setdefault("data_dir", tmp_path / "data")
+        started.append(Serving(tmp_path / f"serve{next(numbers)}.log", *arguments, **settings))
+        return started[-1]
+
+    yield start
+    for serving in started:
+        serving.stop()
+
+
+@pytest.fixture
+def corpora_folder():
+    """Public corpora, which are not part of the project: see docs/benchmarks.md."""
+    if not (folder := os.environ.get("CORPORA")):
+        pytest.skip("CORPORA names no folder of labelled corpora")
+    return folder

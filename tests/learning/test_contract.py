@@ -1,0 +1,79 @@
+"""What every strategy in the registry must do."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from nextlabel.learning import select
+from nextlabel.learning.strategies import COLD_START, STRATEGIES
+from tests.support import texts
+
+SENTENCES = [row["text"] for row in texts.documents(40, topics=3)]
+STATES = {
+    "no classes": (SENTENCES, {}, 0),
+    "no labels": (SENTENCES, {}, 3),
+    "one class seen": (SENTENCES, dict.fromkeys(range(5), 1), 3),
+    "one class declared": (SENTENCES, {0: 0}, 1),
+    "ordinary": (SENTENCES, {row: row % 3 for row in range(9)}, 3),
+    "200 classes, 10 labels": (SENTENCES, {row: 19 * row for row in range(10)}, 200),
+    "no shared word": ([f"w{i}" for i in range(20)], {0: 0, 1: 1}, 2),
+    "no word at all": (["!" * (i + 1) for i in range(20)], {0: 0, 1: 1}, 2),
+    "digits": (["1 2", "3 4", "5 6", "7 8"], {0: 0, 1: 1}, 2),
+    "all the same": (["same"] * 20, {0: 0, 1: 1}, 2),
+    "all labelled": (["a b", "c d"], {0: 0, 1: 1}, 2),
+    "empty": ([], {}, 2),
+}
+
+pytestmark = pytest.mark.parametrize("strategy", STRATEGIES)
+
+
+@pytest.mark.parametrize("n", [1, 7, 250])
+@pytest.mark.parametrize("state", STATES)
+def test_a_batch_is_full_distinct_unlabelled_and_best_first(strategy, state, n):
+    model = texts.model(*STATES[state])
+    batch = select(model, np.arange(len(model.index)), n, strategy)
+
+    assert len(set(batch.rows)) == len(batch.scores) == min(n, len(texts.pool(model)))
+    assert set(batch.rows) <= set(texts.pool(model))
+    assert np.isfinite(batch.scores).all()
+    assert (np.diff(batch.scores) <= 1e-9).all()
+    is_cold = STRATEGIES[strategy].needs_labels and len(set(STATES[state][1].values())) < 2
+    assert batch.strategy == (COLD_START if is_cold else strategy)
+
+
+def test_only_the_pool_is_offered(strategy):
+    model, pool = texts.topic_model(), np.arange(20, 30)
+    assert sorted(select(model, pool, 15, strategy).rows) == pool.tolist()
+
+
+def test_the_same_seed_gives_the_same_batch(strategy):
+    one, two = (select(texts.topic_model(), np.arange(40), 9, strategy, seed=5) for _ in range(2))
+    assert one.rows.tolist() == two.rows.tolist()
+    assert one.scores.tolist() == two.scores.tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_repeats_then_blanks_then_copies_of_labelled_texts_come_last(strategy, seed):
+    sentences = ["good", "bad", "Good ", " ", "text a", "TEXT  A", "text b"]
+    model = texts.model(sentences, {0: 0, 1: 1})
+    rows = select(model, texts.pool(model), 5, strategy, seed=seed).rows.tolist()
+    assert sorted(rows[:2]) in ([4, 6], [5, 6])
+    assert rows[2:] in ([4, 3, 2], [5, 3, 2])
+
+
+@pytest.fixture(scope="module")
+def large():
+    rng = np.random.default_rng(0)
+    sentences = [" ".join(f"w{w}" for w in row) for row in rng.zipf(1.3, (100_000, 8)) % 20_000]
+    return texts.model(sentences, {row: row % 2 for row in range(200)})
+
+
+@pytest.mark.xdist_group("large")
+def test_8000_of_100000_need_no_quadratic_memory(strategy, large):
+    tracemalloc.start()
+    batch = select(large, texts.pool(large), 8000, strategy)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(set(batch.rows)) == 8000
+    assert peak < 200e6  # 8,000 × 100,000 in single precision would be 3,200 MB

@@ -1,0 +1,66 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+import redis
+
+from nextlabel.learning.arrays import Floats
+from nextlabel.store import derived, lock
+from nextlabel.store.derived import Derived, Slot
+from nextlabel.store.records import Corpus
+
+
+@dataclass(frozen=True)
+class Value:
+    numbers: Floats
+
+
+def slot(name="c"):
+    return Slot(Corpus(name=name, uid="u", created=0, origin="", preset="", settings={}), Value)
+
+
+def making(version, size=10):
+    return lambda: (version, Value(np.full((size, 2), version, np.float32).T))
+
+
+@pytest.fixture
+def process(server, database):
+    return lambda memory=10**6: Derived(redis.Redis.from_url(server.url), memory)
+
+
+def test_a_value_is_shared_in_chunks_and_serves_older_versions(process, database, monkeypatch):
+    monkeypatch.setattr(derived, "_CHUNK_BYTES", 100)
+    made = process().get(slot(), "basis", 3, making(5, size=100))
+    assert database.hlen(slot().key) > 8
+    assert database.ttl(slot().key) > 0
+    assert np.array_equal(process().get(slot(), "basis", 4, pytest.fail).numbers, made.numbers)
+    assert process().find(slot(), "basis", 6) is None
+    assert process().find(slot(), "other", 1) is None
+
+
+def test_a_value_that_lacks_a_chunk_is_made_again(process, database):
+    process().get(slot(), "", 1, making(1))
+    database.hdel(slot().key, ":1:0")
+    assert process().get(slot(), "", 1, making(2)).numbers[0, 0] == 2
+
+
+def test_a_process_remembers_only_what_fits(process, database):
+    small = process(memory=1000)
+    for name in "abc":
+        small.get(slot(name), "", 1, making(1, size=50))
+    database.flushall()
+    assert [small.find(slot(name), "", 1) is not None for name in "abc"] == [False, True, True]
+
+
+def test_the_lock_of_a_dead_holder_expires(process, database):
+    database.set(f"{slot().key}:lock", "dead", px=200)
+    assert process().get(slot(), "", 1, making(1))
+
+
+def test_a_living_holder_keeps_its_lock(database, monkeypatch):
+    monkeypatch.setattr(lock, "SECONDS", 2)
+    with lock.attempt(database, "key") as first:
+        database.blpop(["nothing"], 2.5)
+        with lock.attempt(database, "key") as second:
+            assert (first, second) == (True, False)
+    assert not database.exists("key")

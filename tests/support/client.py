@@ -1,0 +1,72 @@
+"""A client that holds every reply to the API's conventions."""
+
+import requests
+
+from tests.support import texts
+
+
+class Client:
+    def __init__(self, send):
+        self.send = send  # (method, path, data=, json=, params=, headers=) → a response
+
+    @classmethod
+    def of_app(cls, app):
+        def send(method, path, params=None, **kwargs):
+            return app.test_client().open(path, method=method, query_string=params, **kwargs)
+
+        return cls(send)
+
+    @classmethod
+    def of_url(cls, url):
+        return cls(
+            lambda method, path, **kw: requests.request(method, url + path, timeout=60, **kw)
+        )
+
+    def call(self, method, path, body=None, status=(200, 201, 204), **params):
+        content = {"data": body} if isinstance(body, bytes) else {"json": body}
+        response = self.send(method, path, params=params, **content)
+        assert response.status_code in status, response.text
+        if response.status_code == 204:
+            return None
+        return response.json() if callable(response.json) else response.json
+
+    def get(self, path, **params):
+        return self.call("GET", path, **params)
+
+    def post(self, path, body=None, **params):
+        return self.call("POST", path, body, **params)
+
+    def refusal(self, status, method, path, body=None, **params):
+        """The `detail` of a request that must fail with this status."""
+        problem = self.call(method, path, body, [status], **params)
+        assert problem["status"] == status
+        assert problem["title"]
+        return problem["detail"]
+
+    def every(self, path, limit=1000, **params):
+        items, page = [], {"next": ""}
+        while page["next"] is not None:
+            page = self.get(path, limit=limit, cursor=page["next"], **params)
+            items += page["items"]
+        return items
+
+    def register(self, rows, labelled=0, name="c", **options):
+        """Register `rows`, with the labels of the first few."""
+        documents = rows[:labelled] + texts.unlabelled(rows[labelled:])
+        return self.post("/corpora", {"name": name, "documents": documents, **options})
+
+    def label(self, id_, label, name="c", **more):
+        return self.post(
+            f"/corpora/{name}/labels", {"labels": [{"id": id_, "label": label, **more}]}
+        )
+
+    def selected(self, **params):
+        return [item["id"] for item in self.get("/select", **params)["items"]]
+
+    def probabilities(self, text, **params):
+        return self.post("/predict", {"text": text}, **params)["items"][0]["probabilities"]
+
+    def everything(self, name="c"):
+        """All that a client can see of a corpus."""
+        lists = [self.every(f"/corpora/{name}/{kind}") for kind in ("documents", "labels", "words")]
+        return self.get(f"/corpora/{name}"), *lists

@@ -1,0 +1,72 @@
+"""`nextlabel` commands as real processes."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+
+import psutil
+
+from tests.support.client import Client
+
+COMMAND = [sys.executable, "-m", "nextlabel"]
+
+
+def environ(**settings):
+    """This process's environment with only these settings, so no test can reach a user's data."""
+    clean = {key: value for key, value in os.environ.items() if not key.startswith("NEXTLABEL_")}
+    return clean | {f"NEXTLABEL_{key.upper()}": str(value) for key, value in settings.items()}
+
+
+def run(*arguments, **settings):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(
+        command, env=environ(**settings), capture_output=True, text=True, timeout=120
+    )
+
+
+def eventually(condition, seconds=60):
+    """The first true value of `condition`. The limit only stops a test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "It never happened."
+        time.sleep(0.05)
+    return value
+
+
+def alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+class Serving:
+    """`nextlabel serve` on a free port."""
+
+    def __init__(self, log, *arguments, command=COMMAND, **settings):
+        self.log = log
+        with log.open("w") as output:
+            self.process = subprocess.Popen(
+                [*command, "serve", "--port", "0", *map(str, arguments)],
+                env=environ(**{"workers": 1} | settings),
+                cwd=log.parent,
+                stdout=output,
+                stderr=output,
+            )
+        self.url = eventually(self._address)
+        self.api = Client.of_url(self.url)
+        self.api.get("/healthz")
+
+    def _address(self):
+        assert self.process.poll() is None, self.log.read_text()
+        found = re.search(r"Serving on (http://\S+:\d+)", self.log.read_text())
+        return found and found[1].replace("0.0.0.0", "127.0.0.1")
+
+    def family(self):
+        return psutil.Process(self.process.pid).children(recursive=True)
+
+    def stop(self):
+        self.process.terminate()
+        return self.process.wait(60)

@@ -1,0 +1,49 @@
+"""Made-up corpora whose right answers are known."""
+
+import random
+
+import numpy as np
+
+from nextlabel.learning import Index, Labels, Model, Recipe
+
+TOPICS = {
+    "sport": "goal match team coach league striker referee stadium".split(),
+    "food": "soup oven butter garlic recipe flour simmer pepper".split(),
+    "space": "orbit rocket planet comet galaxy lunar telescope crater".split(),
+    "money": "bank loan shares profit market budget invest credit".split(),
+}
+FILLER = "today really quite new big small said people week again".split()
+
+
+def documents(n, topics=2, seed=0):
+    """Distinct texts `d0`, `d1`, … that take the topics in turn."""
+    rng, names, texts = random.Random(seed), list(TOPICS)[:topics], {}
+    while len(texts) < n:
+        topic = names[len(texts) % topics]
+        words = rng.sample(TOPICS[topic], rng.randint(2, 4)) + rng.sample(FILLER, rng.randint(1, 3))
+        texts[" ".join(sorted(words))] = topic
+    return [{"id": f"d{i}", "text": text, "label": texts[text]} for i, text in enumerate(texts)]
+
+
+def unlabelled(rows):
+    return [{"id": row["id"], "text": row["text"]} for row in rows]
+
+
+def labels(rows):
+    return [{"id": row["id"], "label": row["label"]} for row in rows]
+
+
+def model(texts, classes=None, n_classes=2, priors=None, **settings):
+    """`classes` maps the labelled rows to their classes."""
+    recipe, classes = Recipe(**settings), classes or {}
+    given = Labels(np.array(list(classes), int), np.array(list(classes.values()), int), n_classes)
+    return Model.fit(Index.build(texts, recipe), recipe, given, priors)
+
+
+def topic_model(n=40, labelled=9, topics=3, **settings):
+    texts = [row["text"] for row in documents(n, topics)]
+    return model(texts, {row: row % topics for row in range(labelled)}, topics, **settings)
+
+
+def pool(fitted):
+    return np.setdiff1d(np.arange(len(fitted.index)), fitted.labels.rows)
