@@ -1,0 +1,62 @@
+"""The manual is complete, and its commands work."""
+
+import dataclasses
+import json
+import re
+import subprocess
+
+import msgspec
+import pytest
+
+from nextlabel.learning import Recipe
+from nextlabel.learning.strategies import STRATEGIES
+from nextlabel.settings import Settings
+from tests.support import ROOT
+
+
+def read(page):
+    return (ROOT / page).read_text("utf-8")
+
+
+def test_every_setting_is_listed_with_its_default():
+    page = read("docs/settings.md")
+    fields = msgspec.structs.fields(Settings)
+    assert set(re.findall(r"NEXTLABEL_\w+", page)) == {field.encode_name for field in fields}
+    for field in fields:
+        if field.default and field.name != "data_dir":
+            assert f"| `{field.encode_name}` | `{field.default}` |" in page
+    for name, default in dataclasses.asdict(Recipe()).items():
+        assert f"| `{name}` | `{json.dumps(default)}` |" in page
+
+
+def test_every_strategy_and_route_is_listed(api):
+    assert [name for name in STRATEGIES if f"| `{name}` |" not in read("docs/methods.md")] == []
+    paths = api.get("/openapi.json")["paths"]
+    routes = {
+        f"{verb.upper()} {path}" for path in paths for verb in paths[path].keys() - {"parameters"}
+    }
+    assert set(re.findall(r"^\| `([A-Z]+ /\S*)` \|", read("docs/api.md"), re.M)) == routes
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            titles = re.findall(r"^#+ (.+)", read(target), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_the_curl_commands_work(serve, tmp_path, page):
+    blocks = [
+        block for block in re.findall(r"```sh\n(.*?)```", read(page), re.S) if "curl" in block
+    ]
+    script = "".join(blocks).replace("localhost:8000", serve("--demo").url)
+    script = script.replace("curl ", "curl --fail-with-body ")
+    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    assert '"probabilities"' in done.stdout
