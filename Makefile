@@ -4,17 +4,17 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: run test test-slow lint openapi pins bench-paper bench-speed
+.PHONY: run test test-slow lint openapi pins bench-paper bench-speed bench-scale bench-endurance
 
 run: .venv/run.installed
 	exec $(BIN)/nextlabel serve --demo $(ARGS)
 
 test: .venv/dev.installed
-	$(PYTEST) -m "not slow"
+	$(PYTEST)
 
-# Installs from package registries, and drives a browser.
-test-slow: .venv/dev.installed
-	$(PYTEST) -m slow
+# These also need Chromium, Node.js and micromamba on PATH, and they install from registries.
+test-slow: .venv/dev.installed .venv/slow.installed .venv/tools/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.venv/tools/bin" $(PYTEST) tests/slow $(ARGS)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check
@@ -25,8 +25,11 @@ lint: .venv/dev.installed
 openapi: .venv/dev.installed
 	$(BIN)/python -m tests.support.openapi > openapi.yaml.new && mv openapi.yaml.new openapi.yaml
 
-bench-paper bench-speed: bench-%: .venv/bench.installed
+bench-paper bench-speed bench-scale: bench-%: .venv/bench.installed
 	$(BIN)/python -m benchmarks.$* $(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks.md))
+
+bench-endurance: .venv/bench.installed
+	$(BIN)/python -m benchmarks.endurance
 
 # Writes requirements/ from pyproject.toml, with uv. Add ARGS=--upgrade for newer versions.
 COMPILE := uv pip compile -q --universal --python-version 3.11 --generate-hashes --no-header \
@@ -34,12 +37,18 @@ COMPILE := uv pip compile -q --universal --python-version 3.11 --generate-hashes
 pins:
 	$(COMPILE) -o requirements/run.txt
 	$(COMPILE) -o requirements/dev.txt -c requirements/run.txt --group dev
+	$(COMPILE) -o requirements/slow.txt -c requirements/dev.txt --group slow
 	$(COMPILE) -o requirements/bench.txt -c requirements/dev.txt --group bench
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
 		|| { echo "nextlabel needs Python 3.11 or later. Try: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
+
+.venv/tools/installed: | $(BIN)/pip
+	micromamba create -q -y -p $(CURDIR)/.venv/tools -c conda-forge \
+		docker-compose etcd kubernetes-client kubernetes-server
+	@touch $@
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -q --require-hashes -r $<

@@ -7,11 +7,20 @@ info:
 
     Writes are all or nothing and safe to repeat. Errors are RFC 9457 problem details.
 
+
+    Once any API key exists, send one as a Bearer token or a Basic password. An operation''s `x-role`
+    is
+
+    the least role that it needs: `read-only`, `annotator` or `admin`.
+
     '
   license:
     name: MIT
   title: nextlabel
   version: 0.1.0
+security:
+- bearer: []
+- basic: []
 paths:
   /corpora:
     post:
@@ -26,10 +35,16 @@ paths:
                 $ref: '#/components/schemas/Registered'
         '400':
           $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '409':
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
         '507':
@@ -62,6 +77,7 @@ paths:
       tags:
       - corpora
       operationId: create_corpus
+      x-role: admin
     get:
       parameters:
       - in: query
@@ -88,14 +104,21 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/CorpusPage'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '409':
           $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
       summary: List the corpora
       tags:
       - corpora
       operationId: list_corpora
+      x-role: read-only
   /corpora/{name}:
     get:
       responses:
@@ -105,16 +128,23 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Corpus'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
       summary: Describe a corpus
       tags:
       - corpora
       operationId: get_corpus
+      x-role: read-only
     parameters:
     - name: name
       in: path
@@ -136,12 +166,18 @@ paths:
                 $ref: '#/components/schemas/Corpus'
         '400':
           $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
         '507':
@@ -164,14 +200,21 @@ paths:
       tags:
       - corpora
       operationId: update_corpus
+      x-role: admin
     delete:
       responses:
         '204':
           description: No Content
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
         '507':
@@ -180,6 +223,44 @@ paths:
       tags:
       - corpora
       operationId: delete_corpus
+      x-role: admin
+  /corpora/{name}/build:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Corpus'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      summary: Try a failed build again
+      tags:
+      - corpora
+      operationId: retry_build
+      x-role: admin
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
   /corpora/{name}/rounds:
     post:
       responses:
@@ -189,10 +270,16 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Round'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
         '507':
@@ -205,6 +292,7 @@ paths:
       tags:
       - corpora
       operationId: end_round
+      x-role: admin
     parameters:
     - name: name
       in: path
@@ -252,12 +340,18 @@ paths:
                 $ref: '#/components/schemas/Uploaded'
         '400':
           $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
         '507':
@@ -293,6 +387,7 @@ paths:
                   format: binary
               required:
               - file
+      x-role: admin
     parameters:
     - name: name
       in: path
@@ -328,16 +423,23 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/DocumentPage'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
       summary: List the documents, in the order they were added
       tags:
       - documents
       operationId: list_documents
+      x-role: read-only
   /corpora/{name}/documents/delete:
     post:
       responses:
@@ -351,12 +453,18 @@ paths:
                 $ref: '#/components/schemas/Deleted'
         '400':
           $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
         '507':
@@ -374,6 +482,7 @@ paths:
       tags:
       - documents
       operationId: delete_documents
+      x-role: admin
     parameters:
     - name: name
       in: path
@@ -396,12 +505,18 @@ paths:
                 $ref: '#/components/schemas/Accepted'
         '400':
           $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
         '507':
@@ -426,6 +541,7 @@ paths:
       tags:
       - labels
       operationId: add_labels
+      x-role: annotator
     parameters:
     - name: name
       in: path
@@ -461,16 +577,23 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/LabelPage'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
       summary: List every annotator's labels and skips, by document
       tags:
       - labels
       operationId: list_labels
+      x-role: read-only
   /corpora/{name}/labels/delete:
     post:
       responses:
@@ -484,12 +607,18 @@ paths:
                 $ref: '#/components/schemas/Deleted'
         '400':
           $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
         '507':
@@ -508,6 +637,7 @@ paths:
       tags:
       - labels
       operationId: delete_labels
+      x-role: annotator
     parameters:
     - name: name
       in: path
@@ -530,12 +660,18 @@ paths:
                 $ref: '#/components/schemas/Accepted'
         '400':
           $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
         '507':
@@ -560,6 +696,7 @@ paths:
       tags:
       - words
       operationId: add_words
+      x-role: annotator
     parameters:
     - name: name
       in: path
@@ -595,10 +732,16 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/WordPage'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
       summary: List the labelled words
@@ -606,6 +749,7 @@ paths:
       tags:
       - words
       operationId: list_words
+      x-role: read-only
   /corpora/{name}/words/delete:
     post:
       responses:
@@ -619,12 +763,18 @@ paths:
                 $ref: '#/components/schemas/Deleted'
         '400':
           $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
         '507':
@@ -642,6 +792,7 @@ paths:
       tags:
       - words
       operationId: delete_words
+      x-role: annotator
     parameters:
     - name: name
       in: path
@@ -717,10 +868,16 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Selection'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
       summary: Choose the documents to label next, best first
@@ -728,6 +885,7 @@ paths:
       tags:
       - select
       operationId: select_documents
+      x-role: read-only
   /strategies:
     get:
       responses:
@@ -737,10 +895,19 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/StrategyList'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
       summary: List the strategies, and when to use each
       tags:
       - select
       operationId: list_strategies
+      x-role: read-only
   /predict:
     get:
       parameters:
@@ -801,18 +968,25 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Predictions'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
       summary: Predict the documents of the corpus, a page at a time
       tags:
       - predict
       operationId: list_predictions
+      x-role: read-only
     post:
       parameters:
       - in: query
@@ -839,12 +1013,18 @@ paths:
                 $ref: '#/components/schemas/Predictions'
         '400':
           $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
         '507':
@@ -862,6 +1042,7 @@ paths:
       tags:
       - predict
       operationId: predict
+      x-role: read-only
   /healthz:
     get:
       responses:
@@ -875,6 +1056,7 @@ paths:
       tags:
       - health
       operationId: check_health
+      security: []
   /readyz:
     get:
       responses:
@@ -886,10 +1068,35 @@ paths:
                 $ref: '#/components/schemas/Health'
         '503':
           $ref: '#/components/responses/Problem503'
-      summary: Say whether Redis answers
+      summary: Say whether the Redis server that holds the labels answers
       tags:
       - health
       operationId: check_readiness
+      security: []
+  /metrics:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            text/plain:
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: Report requests, corpora and jobs in Prometheus's text format
+      tags:
+      - metrics
+      operationId: get_metrics
+      x-role: read-only
 tags:
 - name: corpora
   description: A corpus is a set of documents, with its classes and settings.
@@ -905,6 +1112,8 @@ tags:
   description: What the model makes of a text.
 - name: health
   description: For load balancers and orchestrators.
+- name: metrics
+  description: For Prometheus.
 openapi: 3.1.0
 components:
   schemas:
@@ -1160,6 +1369,33 @@ components:
       required:
       - name
       additionalProperties: false
+    Build:
+      type: object
+      properties:
+        state:
+          type: string
+          enum:
+          - queued
+          - running
+          - done
+          - failed
+        progress:
+          type: number
+          description: From 0 to 1.
+          examples:
+          - 1
+        error:
+          type:
+          - string
+          - 'null'
+          description: Why it failed.
+          examples:
+          - null
+      required:
+      - error
+      - progress
+      - state
+      additionalProperties: false
     Counts:
       type: object
       properties:
@@ -1241,6 +1477,8 @@ components:
           description: '`ready` when selections take every document into account.'
           examples:
           - ready
+        build:
+          $ref: '#/components/schemas/Build'
         version:
           type: integer
           description: The version of the corpus that this reflects. Each change advances it.
@@ -1294,6 +1532,7 @@ components:
           - $ref: '#/components/schemas/Receipt'
           - type: 'null'
       required:
+      - build
       - classes
       - counts
       - created
@@ -1324,6 +1563,8 @@ components:
           description: '`ready` when selections take every document into account.'
           examples:
           - ready
+        build:
+          $ref: '#/components/schemas/Build'
         version:
           type: integer
           description: The version of the corpus that this reflects. Each change advances it.
@@ -1372,6 +1613,7 @@ components:
         counts:
           $ref: '#/components/schemas/Counts'
       required:
+      - build
       - classes
       - counts
       - created
@@ -1511,6 +1753,23 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Columns'
           - type: 'null'
+        classes:
+          type: array
+          description: The corpus's, now.
+          examples:
+          - - positive
+            - negative
+          items:
+            type: string
+        status:
+          type: string
+          enum:
+          - building
+          - ready
+          - failed
+          description: '`ready` when selections take every document into account.'
+          examples:
+          - ready
         version:
           type: integer
           description: The version of the corpus that this reflects. Each change advances it.
@@ -1519,9 +1778,11 @@ components:
       required:
       - added
       - blank
+      - classes
       - columns
       - known
       - labelled
+      - status
       - version
       additionalProperties: false
     Document:
@@ -2078,6 +2339,28 @@ components:
             title: Bad Request
             status: 400
             detail: 'Line 3 is not valid JSON: invalid character (byte 9).'
+    Problem401:
+      description: The API key is missing or unknown.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Unauthorized
+            status: 401
+            detail: This API key is unknown, or has been revoked.
+    Problem403:
+      description: The key or the origin may not do this.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Forbidden
+            status: 403
+            detail: Your key is limited to 'tickets'.
     Problem404:
       description: There is no such corpus.
       content:
@@ -2122,8 +2405,25 @@ components:
             title: Unprocessable Content
             status: 422
             detail: 'n: Must be from 1 to 50,000.'
+    Problem429:
+      description: Too many requests.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: about:blank
+            title: Too Many Requests
+            status: 429
+            detail: This key has passed NEXTLABEL_RATE_LIMIT, 600 a minute.
+      headers:
+        Retry-After:
+          description: Seconds to wait.
+          required: true
+          schema:
+            type: integer
     Problem503:
-      description: Try again after `Retry-After` seconds.
+      description: Redis is down, the replica is busy or the corpus is not yet built.
       content:
         application/problem+json:
           schema:
@@ -2133,6 +2433,12 @@ components:
             title: Service Unavailable
             status: 503
             detail: Redis is not serving requests.
+      headers:
+        Retry-After:
+          description: Seconds to wait.
+          required: true
+          schema:
+            type: integer
     Problem507:
       description: Redis is full.
       content:
@@ -2144,3 +2450,16 @@ components:
             title: Insufficient Storage
             status: 507
             detail: Redis is out of memory, and nothing was written.
+      headers:
+        Retry-After:
+          description: Seconds to wait.
+          required: true
+          schema:
+            type: integer
+  securitySchemes:
+    bearer:
+      type: http
+      scheme: bearer
+    basic:
+      type: http
+      scheme: basic

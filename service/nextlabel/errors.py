@@ -17,6 +17,14 @@ class Malformed(Problem):
     status = 400
 
 
+class Unauthorized(Problem):
+    status = 401
+
+
+class Forbidden(Problem):
+    status = 403
+
+
 class NotFound(Problem):
     status = 404
 
@@ -31,6 +39,10 @@ class TooLarge(Problem):
 
 class Invalid(Problem):
     status = 422
+
+
+class TooMany(Problem):
+    status = 429
 
 
 class Unavailable(Problem):

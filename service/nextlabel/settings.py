@@ -1,8 +1,8 @@
 """The operator's settings: each field is the variable NEXTLABEL_<FIELD>. See docs/settings.md."""
 
 import os
-from collections.abc import Mapping
-from typing import Annotated, Self
+import re
+from typing import Annotated, Any, Literal, Self
 
 import msgspec
 from platformdirs import user_data_dir
@@ -10,6 +10,7 @@ from platformdirs import user_data_dir
 from nextlabel.errors import CannotStart
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]
+Count = Annotated[int, msgspec.Meta(ge=0)]
 MB = 1_000_000
 
 
@@ -21,12 +22,21 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     host: str = "127.0.0.1"
     port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 8000
     workers: Positive = 2
+    job_workers: Count = 1
     data_dir: str = user_data_dir("nextlabel")
     redis_url: str | None = None
     cache_url: str | None = None
     redis_timeout: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 10
     memory_cache_mb: Positive = 1000
     default_corpus: str | None = None
+    background_size: Count = 2_000_000
+    build_wait: Count = 20
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["json", "text"] | None = None
+
+    admin_key: str | None = None
+    cors_origins: str = ""
+    rate_limit: Count = 0
 
     max_body_mb: Positive = 500
     max_documents: Positive = 2_000_000
@@ -34,10 +44,21 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     max_classes: Annotated[int, msgspec.Meta(ge=2, le=30_000)] = 2000
     max_words: Positive = 200_000
 
+    def __post_init__(self) -> None:
+        if not all(re.fullmatch(r"https?://[^/*]+", origin) for origin in self.origins):
+            raise CannotStart("NEXTLABEL_CORS_ORIGINS takes origins such as https://example.com.")
+
+    @property
+    def origins(self) -> list[str]:
+        return [
+            origin.rstrip("/") for origin in self.cors_origins.lower().replace(",", " ").split()
+        ]
+
     @classmethod
-    def read(cls, environ: Mapping[str, str] = os.environ) -> Self:
+    def read(cls, **flags: Any) -> Self:
         """An empty variable counts as unset, which is how container tools pass on a missing one."""
-        given = {name: value.strip() for name, value in environ.items() if value.strip()}
+        given = {name: value.strip() for name, value in os.environ.items() if value.strip()}
+        given |= {_variable(name): value for name, value in flags.items() if value is not None}
         try:
             return msgspec.convert(given, cls, strict=False)
         except msgspec.ValidationError as error:

@@ -145,7 +145,7 @@ def test_each_setting_takes_effect(api, change):
     ("options", "cause"),
     [
         ({"name": "a/b"}, "name: Use up to 64"),
-        ({"name": "a\n"}, "name: Must be one line"),
+        ({"name": "a\n"}, "name: Use up to 64"),
         ({"classes": ["Pos", "pos "]}, "'Pos', 'pos' are one class"),
         ({"classes": [" "]}, "classes[0]: Must not be blank"),
         ({"preset": "best"}, "preset: Must be one of"),

@@ -151,7 +151,7 @@ def test_columns_can_be_named_and_the_rest_are_kept(api):
         (b'{"text": NaN}', 400, "not valid JSON"),
         (b'{"text": "\\ud800"}', 400, "not valid JSON"),
         (FILES["gzip"][:-9], 400, "cut short"),
-        (b"[" * 100_000, 400, "nested too deeply"),
+        (b"[" * 100_000, 400, "far past the limit of 32"),
         (b'{"text": "a", "k": ' + b"[" * 40 + b"]" * 40 + b"}", 422, "limit of 32 levels"),
         (b'{"body": "a", "n": 1}', 422, "columns are 'body', 'n'. Name the right one with ?text_"),
         (b'{"Text": "a", "TEXT": "b"}', 422, "'Text', 'TEXT' could be the text"),

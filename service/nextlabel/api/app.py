@@ -9,8 +9,8 @@ from flask_smorest import Api
 from flask_swagger_ui import get_swaggerui_blueprint
 
 from nextlabel import __version__
-from nextlabel.api import problems
-from nextlabel.api.routes import corpora, documents, health, labels, predict, select, words
+from nextlabel.api import guard, problems, telemetry
+from nextlabel.api.routes import corpora, documents, health, labels, metrics, predict, select, words
 from nextlabel.loop.service import Service
 from nextlabel.settings import MB, Settings
 
@@ -19,6 +19,9 @@ Tells a labelling tool which texts people should label next. Register a corpus, 
 `GET /select`, and post the labels. `/predict` answers at any time.
 
 Writes are all or nothing and safe to repeat. Errors are RFC 9457 problem details.
+
+Once any API key exists, send one as a Bearer token or a Basic password. An operation's `x-role` is
+the least role that it needs: `read-only`, `annotator` or `admin`.
 """
 
 
@@ -38,18 +41,25 @@ def create_app(settings: Settings | None = None) -> Flask:
     app.url_map.strict_slashes = False
     app.extensions["nextlabel"] = Service.connect(settings)
     app.config.update(
-        MAX_CONTENT_LENGTH=settings.max_body_mb * MB + 1,  # see `bodies.raw`
+        MAX_CONTENT_LENGTH=settings.max_body_mb * MB + 1,  # see `bodies`
         API_TITLE="nextlabel",
         API_VERSION=__version__,
-        API_SPEC_OPTIONS={"info": {"description": _DESCRIPTION, "license": {"name": "MIT"}}},
+        API_SPEC_OPTIONS={
+            "info": {"description": _DESCRIPTION, "license": {"name": "MIT"}},
+            "security": [{"bearer": []}, {"basic": []}],
+        },
         OPENAPI_VERSION="3.1.0",
         OPENAPI_URL_PREFIX="/",
     )
 
     api = Api(app)
     api.DEFAULT_ERROR_RESPONSE_NAME = None
+    api.spec.components.security_scheme("bearer", {"type": "http", "scheme": "bearer"})
+    api.spec.components.security_scheme("basic", {"type": "http", "scheme": "basic"})
     problems.install(app, api)
-    for routes in corpora, documents, labels, words, select, predict, health:
+    telemetry.install(app)
+    guard.install(app)
+    for routes in corpora, documents, labels, words, select, predict, health, metrics:
         api.register_blueprint(routes.blueprint)
 
     page = {"app_name": "nextlabel API", "layout": "BaseLayout", "validatorUrl": None}

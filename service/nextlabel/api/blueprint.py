@@ -7,10 +7,11 @@ import flask_smorest
 from marshmallow import RAISE, Schema, ValidationError
 from webargs.flaskparser import FlaskParser
 
-from nextlabel.api import bodies, problems
-from nextlabel.api.fields import CORPUS_NAME
+from nextlabel.api import bodies, guard, problems
 from nextlabel.errors import Malformed
 from nextlabel.formats import json_files
+from nextlabel.loop import access
+from nextlabel.store.records import NAME
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -19,7 +20,7 @@ _NAME = {
     "in": "path",
     "description": "The name of the corpus.",
     "example": "reviews",
-    "schema": {"type": "string", "pattern": CORPUS_NAME},
+    "schema": {"type": "string", "pattern": NAME},
 }
 
 
@@ -49,16 +50,26 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         query: type[Schema] | None = None,
         body: type[Schema] | None = None,
         status: int = 200,
-        errors: Sequence[int] = (404, 409, 503),
+        errors: Sequence[int] = (404, 409),
+        role: str | None = None,
         **doc: Any,
     ) -> Callable[[View], View]:
-        """The view gets `query`, then `body`, then the path's values. Its name is its id."""
+        """The view gets `query`, then `body`, then the path's values. Its name is its id.
+
+        `role` is the least that a caller needs: by default read-only to GET, and otherwise admin.
+        """
+        role = role or (access.READER if method == "GET" else access.ADMIN)
         statuses = {*errors}
+        if self.name in guard.PUBLIC:
+            doc["security"] = []
+        else:
+            statuses |= {401, 403, 429, 503}
+            doc["x-role"] = role
         if query or body:
             statuses |= {422}
         if body or "requestBody" in doc:
             statuses |= {400, 413}
-        if 503 in statuses and method != "GET":
+        if method != "GET":
             statuses |= {507}
         responses = {code: f"Problem{code}" for code in sorted(statuses)}
         responses |= doc.pop("responses", {})
@@ -70,6 +81,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
             if query:
                 wrapped = self.arguments(query, location="query")(wrapped)
             wrapped = self.doc(operationId=view.__name__, responses=responses, **doc)(wrapped)
+            wrapped.role = role
             parameters = [dict(_NAME)] if "<name>" in path else None
             self.route(path, methods=[method], parameters=parameters)(wrapped)
             return view

@@ -11,10 +11,21 @@ from nextlabel.settings import MB
 def raw() -> bytes:
     """The body, or its multipart field `file`, unzipped."""
     limit = service().settings.max_body_mb * MB
+    data = unzip(_sent(limit), limit)
+    # Parsed, `[[],[],…]` takes 25 times its size. No real data comes near this share of brackets.
+    if data.count(b"[") + data.count(b"{") > limit // 20:
+        raise TooLarge(
+            f"The body has more than {limit // 20:,} objects and arrays, one for each 20 bytes of "
+            "NEXTLABEL_MAX_BODY_MB. Send it in parts."
+        )
+    return data
+
+
+def _sent(limit: int) -> bytes:
     if request.mimetype == "multipart/form-data":
         if "file" not in request.files:
             raise Malformed("Send the file in the field `file`, as in curl -F file=@texts.jsonl.")
-        return unzip(request.files["file"].read(), limit)
+        return request.files["file"].stream.read()
     # A stream can end early without an error, at Werkzeug's limit or when the client goes away,
     # and the first lines of a file must not pass for the whole.
     data = request.get_data(cache=False)
@@ -22,7 +33,7 @@ def raw() -> bytes:
         raise too_large()
     if len(data) < (request.content_length or 0):
         raise Malformed("The body is shorter than its Content-Length.")
-    return unzip(data, limit)
+    return data
 
 
 def too_large() -> TooLarge:

@@ -5,9 +5,9 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate
 
-CORPUS_NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+from nextlabel.formats.json_files import MAX_NESTING
+
 MAX_NAME_LENGTH = 500
-MAX_NESTING = 32
 MAX_PAGE = 10_000
 
 
@@ -94,6 +94,14 @@ def _containers(values: list[Any]) -> list[Any]:
 def version() -> fields.Integer:
     description = "The version of the corpus that this reflects. Each change advances it."
     return fields.Integer(required=True, metadata=doc(description, 12))
+
+
+def status() -> fields.String:
+    return fields.String(
+        required=True,
+        validate=validate.OneOf(["building", "ready", "failed"]),
+        metadata=doc("`ready` when selections take every document into account.", "ready"),
+    )
 
 
 def count(description: str, example: int) -> fields.Integer:

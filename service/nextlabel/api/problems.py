@@ -1,5 +1,6 @@
 """Every error as RFC 9457 problem details."""
 
+import logging
 from collections.abc import Iterator
 from http import HTTPStatus
 from itertools import islice
@@ -17,6 +18,8 @@ from nextlabel.api.fields import doc
 from nextlabel.errors import Invalid, Malformed, Problem
 from nextlabel.store import connection
 
+log = logging.getLogger(__name__)
+
 MEDIA_TYPE = "application/problem+json"
 
 # RFC 9110's names, which Python has only from 3.13 on.
@@ -25,6 +28,8 @@ _RENAMED = {413: "Content Too Large", 422: "Unprocessable Content"}
 # For the OpenAPI file: what each status means here, and an example.
 MEANINGS = {
     400: ("The request cannot be read.", "Line 3 is not valid JSON: invalid character (byte 9)."),
+    401: ("The API key is missing or unknown.", "This API key is unknown, or has been revoked."),
+    403: ("The key or the origin may not do this.", "Your key is limited to 'tickets'."),
     404: ("There is no such corpus.", "There is no corpus 'reviwes'."),
     409: (
         "The request is at odds with what is stored.",
@@ -32,9 +37,16 @@ MEANINGS = {
     ),
     413: ("A limit would be passed.", "2,000,001 documents would pass NEXTLABEL_MAX_DOCUMENTS."),
     422: ("A field or parameter is wrong.", "n: Must be from 1 to 50,000."),
-    503: ("Try again after `Retry-After` seconds.", "Redis is not serving requests."),
+    429: ("Too many requests.", "This key has passed NEXTLABEL_RATE_LIMIT, 600 a minute."),
+    503: (
+        "Redis is down, the replica is busy or the corpus is not yet built.",
+        "Redis is not serving requests.",
+    ),
     507: ("Redis is full.", "Redis is out of memory, and nothing was written."),
 }
+
+
+_RETRY_AFTER = {"description": "Seconds to wait.", "required": True, "schema": {"type": "integer"}}
 
 
 class FieldErrorSchema(Schema):
@@ -57,13 +69,16 @@ def details(status: int, detail: str) -> dict[str, Any]:
 
 def install(app: Flask, api: Api) -> None:
     app.register_error_handler(Problem, _reply)
-    app.register_error_handler(connection.Failure, lambda e: _reply(connection.explain(e)))
+    app.register_error_handler(connection.Failure, _from_redis)
+    app.register_error_handler(Exception, _from_bug)
     app.register_error_handler(exceptions.HTTPException, _from_werkzeug)
     # gunicorn parses a chunked body only as the view reads it.
     app.register_error_handler(ParseException, lambda _: _reply(Malformed("Broken chunked body.")))
     for status, (meaning, example) in MEANINGS.items():
         content = {MEDIA_TYPE: {"schema": ProblemSchema, "example": details(status, example)}}
-        described = {"description": meaning, "content": content}
+        described: dict[str, Any] = {"description": meaning, "content": content}
+        if status in (429, 503, 507):
+            described["headers"] = {"Retry-After": _RETRY_AFTER}
         api.spec.components.response(f"Problem{status}", described)
 
 
@@ -90,7 +105,20 @@ def _reply(problem: Problem) -> Response:
     response.status_code, response.mimetype = problem.status, MEDIA_TYPE
     if problem.retry_after:
         response.headers["Retry-After"] = str(problem.retry_after)
+    if problem.status == 401:
+        response.headers["WWW-Authenticate"] = 'Basic realm="nextlabel", Bearer realm="nextlabel"'
     return response
+
+
+def _from_redis(failure: connection.Failure) -> Response:
+    problem = connection.explain(failure)
+    log.warning(problem)
+    return _reply(problem)
+
+
+def _from_bug(error: Exception) -> Response:
+    log.error("A request failed.", exc_info=error)
+    return _reply(Problem("This is a fault in nextlabel. Its log has this reply's X-Request-ID."))
 
 
 def _from_werkzeug(error: exceptions.HTTPException) -> Response:

@@ -1,13 +1,16 @@
 """The `nextlabel` command."""
 
-import logging
 from typing import Any
 
 import click
 
-from nextlabel import __version__
+from nextlabel import __version__, logs
+from nextlabel.cli.backup import backup, restore
+from nextlabel.cli.keys import keys
 from nextlabel.cli.serve import serve
+from nextlabel.cli.worker import worker
 from nextlabel.errors import Problem
+from nextlabel.settings import Settings
 from nextlabel.store import connection
 
 
@@ -17,14 +20,14 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (Problem, PermissionError, NotADirectoryError, FileExistsError) as problem:
+        except (Problem, OSError) as problem:
             raise click.ClickException(str(problem)) from None
         except connection.Failure as failure:
             raise click.ClickException(f"Redis did not answer: {failure}") from None
 
 
-@click.group(cls=_Commands, commands=[serve])
+@click.group(cls=_Commands, commands=[serve, worker, keys, backup, restore])
 @click.version_option(__version__)
 def main() -> None:
     """Tell labelling tools which texts to label next."""
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    logs.configure(Settings.read())

@@ -2,16 +2,16 @@
 
 import logging
 import socket
-from contextlib import ExitStack
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
-import msgspec
 
+from nextlabel.api.guard import is_loopback
 from nextlabel.cli import storage
 from nextlabel.cli.supervisor import Child, Supervisor
 from nextlabel.errors import CannotStart
-from nextlabel.loop import example
+from nextlabel.loop import access, example
 from nextlabel.loop.service import Service
 from nextlabel.settings import Settings
 
@@ -21,29 +21,40 @@ log = logging.getLogger(__name__)
 @click.command()
 @click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
 @click.option("--port", type=click.IntRange(0, 65535), help="0 takes any.  [default: 8000]")
-@click.option("--data-dir", help="Where the data is kept, unless NEXTLABEL_REDIS_URL is set.")
+@storage.data_dir_option
 @click.option("--demo", is_flag=True, help="Register a small made-up corpus named `example`.")
 def serve(demo: bool, **flags: Any) -> None:
-    """Run the service, with a Redis server of its own unless NEXTLABEL_REDIS_URL is set."""
-    given = {name: value for name, value in flags.items() if value is not None}
-    settings = msgspec.structs.replace(Settings.read(), **given)
-    with ExitStack() as stack:
-        listener = stack.enter_context(_listen(settings.host, settings.port))
-        supervisor = stack.enter_context(Supervisor())
-        settings = storage.provide(settings, supervisor)
+    """Run the service and a job worker, with its own Redis unless NEXTLABEL_REDIS_URL is set."""
+    with Supervisor() as supervisor:
+        supervisor.stop_on_signals()
+        settings = storage.provide(Settings.read(**flags), supervisor)
         service = Service.connect(settings)
-        service.ping()
+        service.check()
+        listener = supervisor.enter_context(_listen(service))
         if demo:
             example.register(service)
-        supervisor.run(Child("nextlabel.cli.web", settings, listener))
+
+        environ = settings.as_environ()
+        for _ in range(settings.job_workers):
+            supervisor.run(Child("nextlabel.cli.jobs", environ))
+        counters = supervisor.enter_context(TemporaryDirectory(prefix="nextlabel-metrics-"))
+        environ["PROMETHEUS_MULTIPROC_DIR"] = counters
+        supervisor.run(Child("nextlabel.cli.web", environ, listener))
+
         host, port = listener.getsockname()[:2]
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         log.info("Serving on %s. The API is described at /docs; Ctrl-C stops it.", address)
         supervisor.watch()
 
 
-def _listen(host: str, port: int) -> socket.socket:
-    """Bound here rather than by gunicorn, so that a busy port is the first thing reported."""
+def _listen(service: Service) -> socket.socket:
+    """Bound here rather than by gunicorn, so that the address outlasts gunicorn's restarts."""
+    host, port = service.settings.host, service.settings.port
+    if not is_loopback(host) and access.is_keyless(service):
+        raise CannotStart(
+            f"With no API key, anyone who could reach {host!r} could read and erase the corpora. "
+            "Set NEXTLABEL_ADMIN_KEY, or run `nextlabel keys create` first."
+        )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=2048)

@@ -9,16 +9,17 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
-from typing import Any, Protocol, Self, TypeVar
+from typing import Protocol
 
 from nextlabel.errors import CannotStart
-from nextlabel.settings import Settings
 
 log = logging.getLogger(__name__)
 
 GRACE = 20  # seconds that a child has to finish its work
 _SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
 _QUICK_DEATHS = 5
+# More BLAS threads would only compete with other requests, and each malloc arena hoards memory.
+_TUNING = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
 
 
 class Process(Protocol):
@@ -27,29 +28,27 @@ class Process(Protocol):
     def stop(self) -> None: ...
 
 
-P = TypeVar("P", bound=Process)
-
-
 class Supervisor(ExitStack):
-    """Inside its `with`, a signal to stop unwinds the stack, whatever was being done."""
-
-    def __enter__(self) -> Self:
+    def __init__(self) -> None:
+        super().__init__()
         self._started: dict[Process, list[float]] = {}
-        for number in _SIGNALS:
-            if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup
-                signal.signal(number, lambda *_: sys.exit(0))
-        return super().__enter__()
 
-    def __exit__(self, *raised: Any) -> bool:
-        for number in _SIGNALS:
-            signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C must not leave orphans
-        return bool(super().__exit__(*raised))
+    def stop_on_signals(self) -> None:
+        """Make a signal to stop unwind the stack, whatever is being done at the time."""
 
-    def run(self, process: P) -> P:
+        def stop(*_: object) -> None:
+            for number in _SIGNALS:
+                signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C must not leave orphans
+            sys.exit(0)
+
+        for number in _SIGNALS:
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                signal.signal(number, stop)
+
+    def run(self, process: Process) -> None:
         self.callback(process.stop)
         process.start()
         self._started[process] = [time.monotonic()]
-        return process
 
     def watch(self) -> None:
         while True:
@@ -66,11 +65,10 @@ class Supervisor(ExitStack):
 class Child:
     """One of our modules, run as a program that calls `follow_parent`."""
 
-    def __init__(self, module: str, settings: Settings, listener: socket.socket | None = None):
+    def __init__(self, module: str, environ: dict[str, str], listener: socket.socket | None = None):
         self._module = module
         self._descriptors = [listener.fileno()] if listener else []
-        # The matrices are sparse, so more BLAS threads would only compete with other requests.
-        self._environ = {"OPENBLAS_NUM_THREADS": "1", **os.environ, **settings.as_environ()}
+        self._environ = {**_TUNING, **os.environ, **environ}
         self._process: subprocess.Popen[bytes] | None = None
 
     def __str__(self) -> str:

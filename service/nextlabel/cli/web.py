@@ -6,12 +6,19 @@ from typing import Any
 
 import msgspec
 from flask import Flask
-from gunicorn import util
+from gunicorn import glogging, util
 from gunicorn.app.base import BaseApplication
 
-from nextlabel.api import create_app, problems
+from nextlabel import logs
+from nextlabel.api import create_app, guard, problems
 from nextlabel.cli.supervisor import GRACE, follow_parent
 from nextlabel.settings import Settings
+
+
+class _Logger(glogging.Logger):  # type: ignore[misc]
+    def setup(self, cfg: Any) -> None:
+        """gunicorn's messages go the way of all others."""
+        self.error_log.propagate = True
 
 
 class Web(BaseApplication):  # type: ignore[misc]
@@ -21,14 +28,14 @@ class Web(BaseApplication):  # type: ignore[misc]
             "bind": f"fd://{descriptor}",
             "workers": settings.workers,
             "worker_class": "gthread",
-            "threads": 32,
+            "threads": guard.THREADS,
             "preload_app": True,
             "timeout": 120,  # of a worker's silence, not of a request
             "graceful_timeout": GRACE,
             "keepalive": 75,  # longer than a load balancer's usual minute
             "limit_request_line": 8190,
             "control_socket_disable": True,
-            "loglevel": "warning",
+            "logger_class": _Logger,
         }
         super().__init__()
 
@@ -52,5 +59,6 @@ def _write_problem(client: socket.socket, status: int, reason: str, message: str
 
 if __name__ == "__main__":
     follow_parent()
+    logs.configure(Settings.read())
     util.write_error = _write_problem
     Web(Settings.read(), int(sys.argv[1])).run()

@@ -11,21 +11,22 @@ import msgspec
 
 from nextlabel.errors import Malformed, TooLarge, quoted
 
+MAX_NESTING = 32
+
 
 def unzip(data: bytes, limit: int) -> bytes:
     """Gzip is known by its first bytes, which start no text, so no header has to say so."""
     if not data.startswith(b"\x1f\x8b"):
         return data
-    plain = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-            while plain.tell() <= limit and (more := file.read(1 << 20)):
-                plain.write(more)
+            # Seeking measures it without keeping it, so a small body cannot claim much memory.
+            if (size := file.seek(limit + 1)) > limit:
+                raise TooLarge(f"Unzipped, the body passes NEXTLABEL_MAX_BODY_MB, {limit:,} bytes.")
+            file.seek(0)
+            return file.read(size)
     except (OSError, EOFError, zlib.error) as error:
         raise Malformed(f"The body is gzip, but damaged or cut short: {error}.") from None
-    if plain.tell() > limit:
-        raise TooLarge(f"Unzipped, the body passes NEXTLABEL_MAX_BODY_MB, {limit:,} bytes.")
-    return plain.getvalue()
 
 
 def decode(data: bytes, encoding: str | None = None) -> str:
@@ -47,7 +48,7 @@ def parse(text: str, where: str = "The body") -> Any:
     try:
         return msgspec.json.decode(text)
     except RecursionError:
-        raise Malformed(f"{where} is nested too deeply.") from None
+        raise Malformed(f"{where} is nested far past the limit of {MAX_NESTING} levels.") from None
     except (msgspec.DecodeError, UnicodeError) as error:
         reason = str(error).removeprefix("JSON is malformed: ")
         if reason.startswith("trailing"):  # curl -d drops a file's line breaks

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
-from nextlabel.errors import Invalid, Malformed
+from nextlabel.errors import Invalid, Malformed, TooLarge
 from nextlabel.formats import json_files
 from nextlabel.formats.columns import Columns
 
@@ -20,25 +20,26 @@ class Upload:
         return f"line {self.lines[position]}" if self.lines else f"documents[{position}]"
 
 
-def read(data: bytes, asked: Mapping[str, str], encoding: str | None = None) -> Upload:
+def read(data: bytes, asked: Mapping[str, str], encoding: str | None, most: int) -> Upload:
     """Read `{"documents": [...]}`, a JSON array or JSON Lines. `asked` is as in `Columns.match`."""
-    values = dict(json_files.values(json_files.decode(data, encoding)))
+    values = dict(islice(json_files.values(json_files.decode(data, encoding)), most + 1))
+    is_enveloped = False
     match list(values.values()):
         case []:
             raise Malformed("The body is empty. With curl, send a file as --data-binary @FILE.")
-        case [{"documents": list(documents), **rest}] if not rest and not asked:
-            return Upload(documents)
         case [{"documents": list(rows), **rest}] if not rest:
-            upload = Upload(rows)
+            upload, is_enveloped = Upload(rows), True
         case [list(rows)]:
             upload = Upload(rows)
         case rows:
             upload = Upload(rows, list(values))
 
+    if len(upload.documents) > most:
+        raise TooLarge(f"The rows are more than NEXTLABEL_MAX_DOCUMENTS, {most:,}.")
+    if not upload.documents or (is_enveloped and not asked):  # the API's own shape is strict
+        return upload
     for position, row in enumerate(upload.documents):
         if not isinstance(row, dict):
             raise Invalid(f'{upload.place(position)}: Expected an object, such as {{"text": "…"}}.')
-    if not upload.documents:
-        return upload
     columns = Columns.match(chain.from_iterable(upload.documents), asked)
     return Upload([columns.document(row) for row in upload.documents], upload.lines, columns)

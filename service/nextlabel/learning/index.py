@@ -1,6 +1,7 @@
 """All that is known of a corpus before any label: one row per document."""
 
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
 
@@ -21,11 +22,19 @@ class Index:
     digests: Ints  # equal for copies of a text
 
     @classmethod
-    def build(cls, texts: Sequence[str], recipe: Recipe) -> Self:
-        vocabulary, features = Vocabulary.learn(texts, recipe)
+    def build(cls, texts: Iterable[str], recipe: Recipe) -> Self:
+        """The texts are read once, and not kept."""
+        digests = array("q")
+
+        def digested() -> Iterator[str]:
+            for each in texts:
+                digests.append(text.digest(each))
+                yield each
+
+        vocabulary, features = Vocabulary.learn(digested(), recipe)
         presence = features[:, : len(vocabulary.unigrams)]
         graph = Graph.of(presence, by_idf=recipe.edge_weight == "idf")
-        return cls(vocabulary, features, graph, np.fromiter(map(text.digest, texts), np.int64))
+        return cls(vocabulary, features, graph, np.array(digests))
 
     def __len__(self) -> int:
         return len(self.digests)

@@ -1,15 +1,29 @@
-"""Building the index of a corpus from its documents."""
+"""Building the index of a corpus: on demand if it is small, and otherwise in the background."""
 
 import hashlib
+import logging
+import time
+from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from nextlabel.errors import Conflict, Full, Problem, Unavailable, quoted
 from nextlabel.learning import Index, Recipe
 from nextlabel.learning.arrays import Ints
 from nextlabel.loop.service import Service
+from nextlabel.settings import Settings
+from nextlabel.store import connection
 from nextlabel.store.derived import Slot
+from nextlabel.store.jobs import JobState
 from nextlabel.store.records import Corpus, State
+
+log = logging.getLogger(__name__)
+
+_DOCUMENT_COST = 50  # a document takes about as long as this many characters of text
+_TEXT_READ = 4_000_000  # characters to hold at a time
+DONE = JobState("done", 1)
 
 
 @dataclass(frozen=True)
@@ -26,15 +40,104 @@ class Build:
 
 
 def current(service: Service, corpus: Corpus) -> Build:
+    """The build of these very documents or, while that is being made, the one before."""
+    derived, slot = service.derived, Slot(corpus, Build)
+    if _is_small(service, corpus):
+        return _obtain(service, corpus)
+    deadline = time.monotonic() + service.settings.build_wait
+    while not (build := derived.find(slot, "", corpus.revision)):
+        job, stored = _request(service, corpus), derived.stamp(slot)
+        if build := derived.find(slot, "", stored.version if stored else 0):
+            break
+        if job.error:
+            raise Conflict(
+                f"Corpus {quoted(corpus.name)} could not be built. {job.error} "
+                f"POST /corpora/{corpus.name}/build tries again."
+            )
+        if time.monotonic() >= deadline:
+            waiting = "waiting for a `nextlabel worker`"
+            state = f"{job.progress:.0%} built" if job.state == "running" else waiting
+            raise Unavailable(f"Corpus {quoted(corpus.name)} is not ready yet: it is {state}.")
+        time.sleep(0.1)
+    return build
+
+
+def ensure(service: Service, corpus: Corpus, *, retry: bool = False) -> JobState:
+    """Start a build if one is needed, and say how it stands. A small corpus is always ready."""
+    if _is_small(service, corpus):
+        return DONE
+    try:
+        return _request(service, corpus, retry=retry)
+    except connection.Failure:
+        return JobState("queued")  # by the next read: a write must not fail for the cache's sake
+
+
+def run_job(name: str, uid: str) -> None:
+    """What a worker runs. It builds the latest revision, so later jobs may find nothing to do."""
+    service = Service.connect(Settings.read())
+    try:
+        _publish(service, name, uid)
+    except Exception as error:
+        log.exception("The build failed.", extra={"corpus": name})
+        why = str(error) if isinstance(error, Problem) else f"It raised {type(error).__name__}."
+        service.jobs.explain(why)
+        raise Problem(why) from None  # RQ logs and stores the message, and others may quote a text
+
+
+def _publish(service: Service, name: str, uid: str) -> None:
+    while True:
+        try:
+            corpus = service.truth.find(name)
+            if not corpus or corpus.uid != uid or _is_stored(service, corpus):
+                return
+            _obtain(service, corpus)
+            if (now := service.truth.find(name)) is None or now.uid != uid:
+                service.derived.forget(corpus, Build)
+            elif not _is_stored(service, corpus):
+                raise Full("Redis has no room for the index: raise the cache's maxmemory.")
+            return
+        except connection.Outage:
+            time.sleep(1)
+            service = Service.connect(service.settings)  # and forget a build that was not stored
+
+
+def _request(service: Service, corpus: Corpus, *, retry: bool = False) -> JobState:
+    if _is_stored(service, corpus):
+        return DONE
+    return service.jobs.request(corpus, f"{__name__}.{run_job.__name__}", retry=retry)
+
+
+def _is_small(service: Service, corpus: Corpus) -> bool:
+    size = corpus.characters + _DOCUMENT_COST * corpus.documents
+    return size <= service.settings.background_size
+
+
+def _is_stored(service: Service, corpus: Corpus) -> bool:
+    stamp = service.derived.stamp(Slot(corpus, Build))
+    return stamp is not None and stamp.serves("", corpus.revision)
+
+
+def _obtain(service: Service, corpus: Corpus) -> Build:
     slot = Slot(corpus, Build)
     return service.derived.get(slot, "", corpus.revision, lambda: _build(service, corpus))
 
 
 def _build(service: Service, corpus: Corpus) -> tuple[int, Build]:
-    recipe = Recipe(**corpus.settings)
+    recipe, found = Recipe(**corpus.settings), array("q")
     present = service.truth.states(corpus).serials(State.PRESENT).tolist()
-    documents = service.truth.documents(corpus, present)
-    serials = np.fromiter(documents, np.int64)
-    index = Index.build([document.text for document in documents.values()], recipe)
-    digest = hashlib.sha256(serials.tobytes() + repr(recipe.indexing).encode()).hexdigest()[:16]
-    return corpus.revision, Build(index, serials, digest)
+    step = max(1, min(connection.CHUNK, _TEXT_READ * len(present) // (1 + corpus.characters)))
+
+    def texts() -> Iterator[str]:
+        for start in range(0, len(present), step):
+            # Reading the texts is about four fifths of the work.
+            service.jobs.report(corpus, round(0.8 * start / len(present), 2))
+            documents = service.truth.documents(corpus, present[start : start + step])
+            found.extend(documents)
+            yield from (document.text for document in documents.values())
+
+    try:
+        index = Index.build(texts(), recipe)
+    finally:
+        service.jobs.report(corpus, None)
+    digest = hashlib.sha256(found.tobytes() + repr(recipe.indexing).encode()).hexdigest()[:16]
+    return corpus.revision, Build(index, np.array(found), digest)

@@ -12,13 +12,15 @@ import msgspec
 
 from nextlabel.errors import Conflict, Invalid, NotFound, listed, quoted
 from nextlabel.learning import Recipe
-from nextlabel.loop import documents, models, paging
+from nextlabel.loop import builds, documents, models, paging
+from nextlabel.loop.access import Caller
 from nextlabel.loop.classes import Classes, polarity
 from nextlabel.loop.documents import NewDocument, Receipt
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
-from nextlabel.store.records import Corpus, State
+from nextlabel.store.jobs import JobState
+from nextlabel.store.records import Corpus, State, check_name
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Registration:
 class Description:
     name: str
     status: str
+    build: JobState
     version: int
     created: datetime
     preset: str
@@ -50,7 +53,7 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
     """The receipt is None if this very registration has been made before."""
     origin = hashlib.sha256(msgspec.json.encode(wanted, order="sorted")).hexdigest()
     blank = Corpus(
-        name=wanted.name,
+        name=check_name(wanted.name),
         uid=uuid.uuid4().hex,
         created=time.time(),
         origin=origin,
@@ -92,18 +95,24 @@ def delete(service: Service, name: str) -> None:
     service.derived.forget(corpus, *models.DERIVED)
 
 
-def describe(service: Service, corpus: Corpus) -> Description:
-    states, poles = service.truth.states(corpus), polarity(corpus)
-    counts = {
+def count(service: Service, corpus: Corpus) -> dict[str, int]:
+    states = service.truth.states(corpus)
+    return {
         "documents": states.count(State.PRESENT),
         "selectable": states.count(State.SELECTABLE),
         "labelled": states.count(State.LABELLED),
         "skipped": states.count(State.VOTED, lacking=State.LABELLED),
         "words": service.truth.count_words(corpus),
     }
+
+
+def describe(service: Service, corpus: Corpus, *, retry: bool = False) -> Description:
+    """This also starts a build that is due or was lost, and with `retry` one that failed."""
+    poles, build = polarity(corpus), builds.ensure(service, corpus, retry=retry)
     return Description(
         name=corpus.name,
-        status="ready",
+        status={"done": "ready", "failed": "failed"}.get(build.state, "building"),
+        build=build,
         version=corpus.version,
         created=datetime.fromtimestamp(corpus.created, UTC),
         preset=corpus.preset,
@@ -115,21 +124,28 @@ def describe(service: Service, corpus: Corpus) -> Description:
         if poles
         else None,
         round=corpus.round,
-        counts=counts,
+        counts=count(service, corpus),
     )
 
 
-def page(service: Service, limit: int, cursor: str | None = None) -> Page[Description]:
-    names = paging.by_name(service.truth.names(), limit, cursor)
+def page(
+    service: Service, caller: Caller, limit: int, cursor: str | None = None
+) -> Page[Description]:
+    names = paging.by_name(list(filter(caller.sees, service.truth.names())), limit, cursor)
     found = filter(None, map(service.truth.find, names.items))
     return Page([describe(service, corpus) for corpus in found], names.next)
 
 
-def resolve(service: Service, name: str | None) -> Corpus:
-    """The corpus named, or the default one, or the only one, the example aside."""
-    if name := name or service.settings.default_corpus:
+def resolve(service: Service, caller: Caller, name: str | None) -> Corpus:
+    """The one named, or of those the caller sees, the default or the only one but the example."""
+    if name:
+        caller.require_corpus(name)
         return service.truth.corpus(name)
-    corpora = list(filter(None, map(service.truth.find, service.truth.names())))
+    if (default := service.settings.default_corpus) and caller.sees(default):
+        return service.truth.corpus(default)
+    corpora = list(
+        filter(None, map(service.truth.find, filter(caller.sees, service.truth.names())))
+    )
     match [corpus for corpus in corpora if not corpus.example] or corpora:
         case []:
             raise NotFound("There is no corpus yet. Register one with POST /corpora.")

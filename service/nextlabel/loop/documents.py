@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
-from nextlabel.loop import consensus, paging
+from nextlabel.loop import builds, consensus, paging
 from nextlabel.loop.classes import Classes
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
@@ -102,7 +102,9 @@ def remove(service: Service, name: str, ids: Sequence[str]) -> tuple[Corpus, int
         edit.remove_documents(service.truth.documents(edit.corpus, serials))
         return len(serials)
 
-    return service.truth.edit(name, change)
+    corpus, removed = service.truth.edit(name, change)
+    builds.ensure(service, corpus)
+    return corpus, removed
 
 
 def page(service: Service, name: str, limit: int, cursor: str | None = None) -> Page[DocumentView]:

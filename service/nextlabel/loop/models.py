@@ -13,8 +13,8 @@ from nextlabel.loop.builds import Build
 from nextlabel.loop.classes import polarity
 from nextlabel.loop.service import Service
 from nextlabel.store.derived import Slot
+from nextlabel.store.readings import Priors
 from nextlabel.store.records import Corpus, State
-from nextlabel.store.truth import Priors
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import hashlib
 
 import numpy as np
 
+from nextlabel.learning import text
 from nextlabel.learning.propagation import normalised
 from nextlabel.loop import models
 from nextlabel.loop.service import Service
@@ -15,8 +16,10 @@ def end(service: Service, name: str) -> tuple[Corpus, bool]:
     """Also says whether a round ended: with no new labels none does, so a repeat is harmless."""
     corpus = service.truth.corpus(name)
     snapshot = models.current(service, corpus)
-    labels, classes = snapshot.fit.labels, list(snapshot.fit.corpus.classes)
-    pairs = np.stack([snapshot.build.serials[labels.rows], np.array(classes, int)[labels.classes]])
+    labels, classes = snapshot.fit.labels, snapshot.fit.corpus.classes
+    # By texts and class names, which a backup keeps, rather than by their numbers.
+    names = np.array([text.digest(name) for name in classes.values()], np.int64)
+    pairs = np.stack([snapshot.build.index.digests[labels.rows], names[labels.classes]])
     digest = hashlib.sha256(pairs.astype("<i8").tobytes()).hexdigest()
     if not len(labels.rows) or digest == corpus.round_labels:
         return corpus, False
@@ -27,7 +30,7 @@ def end(service: Service, name: str) -> tuple[Corpus, bool]:
         if (edit.corpus.uid, edit.corpus.round) != (corpus.uid, corpus.round):
             return False
         edit.carry({word: row.tobytes() for word, row in zip(words, posteriors, strict=True)})
-        edit.set(round=corpus.round + 1, round_labels=digest, round_classes=classes)
+        edit.set(round=corpus.round + 1, round_labels=digest, round_classes=list(classes))
         return True
 
     return service.truth.edit(name, change)

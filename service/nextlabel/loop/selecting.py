@@ -8,9 +8,10 @@ import numpy as np
 from nextlabel import learning
 from nextlabel.learning.arrays import Mask
 from nextlabel.learning.strategies import Options
-from nextlabel.loop import corpora, models
+from nextlabel.loop import models
 from nextlabel.loop.models import Fit
 from nextlabel.loop.service import Service
+from nextlabel.store.records import Corpus
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,8 @@ class Selection:
     reason: str | None
 
 
-def select(service: Service, query: Query) -> Selection:
+def select(service: Service, corpus: Corpus, query: Query) -> Selection:
     while True:
-        corpus = corpora.resolve(service, query.corpus)
         snapshot = models.current(service, corpus)
         fit = snapshot.fit
         offered = _offered(fit, query.annotator)
@@ -53,8 +53,9 @@ def select(service: Service, query: Query) -> Selection:
         )
         serials = snapshot.build.serials[batch.rows].tolist()
         documents = service.truth.documents(corpus, serials).values()
-        if len(documents) == len(serials):  # or else one was deleted meanwhile
+        if len(documents) == len(serials):
             break
+        corpus = service.truth.refresh(corpus)  # one was deleted meanwhile
     scored = zip(documents, batch.scores.tolist(), strict=True)
     return Selection(
         items=[Item(d.id, d.text, score, d.meta or {}) for d, score in scored],

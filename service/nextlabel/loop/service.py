@@ -1,5 +1,6 @@
 """What every use case works with."""
 
+import logging
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,7 +8,11 @@ from nextlabel.errors import CannotStart
 from nextlabel.settings import MB, Settings
 from nextlabel.store.connection import connect
 from nextlabel.store.derived import Derived
+from nextlabel.store.jobs import Jobs
+from nextlabel.store.keyring import Keyring
 from nextlabel.store.truth import Truth
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,8 @@ class Service:
     settings: Settings
     truth: Truth
     derived: Derived
+    jobs: Jobs
+    keyring: Keyring
 
     @classmethod
     def connect(cls, settings: Settings) -> Self:
@@ -24,8 +31,19 @@ class Service:
             )
         truth = connect(settings.redis_url, settings.redis_timeout)
         cache = connect(settings.cache_url or settings.redis_url, settings.redis_timeout)
-        return cls(settings, Truth(truth), Derived(cache, settings.memory_cache_mb * MB))
+        derived = Derived(cache, settings.memory_cache_mb * MB)
+        return cls(settings, Truth(truth), derived, Jobs(cache), Keyring(truth, cache))
 
     def ping(self) -> None:
+        """Only the truth: without the cache, a replica can still take labels."""
         self.truth.ping()
+
+    def check(self) -> None:
+        """At a command's start: refuse data of a newer format, and warn of what is unsafe."""
+        self.truth.corpora()
+        self.keyring.all()
         self.derived.ping()
+        for risk in self.truth.risks():
+            log.warning(risk)
+        if self.settings.admin_key and len(self.settings.admin_key) < 20:
+            log.warning("NEXTLABEL_ADMIN_KEY is easy to guess. Try `openssl rand -hex 32`.")

@@ -8,6 +8,7 @@ requests while labels keep arriving.
 
 import threading
 import time
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,7 +19,7 @@ import msgspec
 from cachetools import LRUCache
 
 from nextlabel.store import keys, lock
-from nextlabel.store.connection import Client, Failure
+from nextlabel.store.connection import Client, Failure, OutOfMemory
 from nextlabel.store.packing import pack, unpack
 from nextlabel.store.records import Corpus
 
@@ -110,17 +111,21 @@ class Derived:
             data = b"".join(self._redis.hget(slot.key, chunk) or b"" for chunk in stamp.chunks())
             if len(data) == stamp.size:
                 self._remember(slot, stamp, unpack(data, slot.kind))
+            elif self.stamp(slot) == stamp:  # not replaced, then, but evicted as it was written
+                self._redis.delete(slot.key)
 
     def _keep(self, slot: Slot[T], basis: str, version: int, value: T) -> T:
         data = memoryview(pack(value))
         stamp = Stamp(basis, version, len(data))
         self._remember(slot, stamp, value)
-        draft = f"{slot.key}:draft"
-        self._redis.unlink(draft)
-        for chunk, part in stamp.chunks().items():
-            self._redis.pipeline().hset(draft, chunk, data[part]).expire(draft, 600).execute()
-        publish = self._redis.pipeline().hset(draft, "stamp", msgspec.json.encode(stamp))
-        publish.expire(draft, _LIFETIME).rename(draft, slot.key).execute()
+        draft = f"{slot.key}:draft:{uuid.uuid4().hex}"
+        try:
+            for chunk, part in stamp.chunks().items():
+                self._redis.pipeline().hset(draft, chunk, data[part]).expire(draft, 120).execute()
+            publish = self._redis.pipeline().hset(draft, "stamp", msgspec.json.encode(stamp))
+            publish.expire(draft, _LIFETIME).rename(draft, slot.key).execute()
+        except OutOfMemory:
+            self._redis.delete(draft)  # this process can still answer from its own copy
         return value
 
     def _remember(self, slot: Slot[T], stamp: Stamp, value: T) -> None:

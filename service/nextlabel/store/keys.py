@@ -4,6 +4,9 @@ from nextlabel import __version__
 from nextlabel.store.records import Corpus
 
 NAMES = "nextlabel:corpora"
+API_KEYS = "nextlabel:keys"
+ALL_DERIVED = "nextlabel:*:derived:*"
+QUEUE = f"nextlabel-{__version__}"  # a job's result is of use only to its own release
 
 
 def record(name: str) -> str:
@@ -12,6 +15,14 @@ def record(name: str) -> str:
 
 def version(name: str) -> str:
     return f"nextlabel:{{{name}}}:version"
+
+
+def requests(who: str, minute: int) -> str:
+    return f"nextlabel:requests:{who}:{minute}"
+
+
+def job(corpus: Corpus) -> str:
+    return f"{QUEUE}-{corpus.uid}-{corpus.revision}".replace(".", "_")
 
 
 class Contents:

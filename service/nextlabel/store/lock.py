@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from nextlabel.store.connection import Client, Failure
+from nextlabel.store.connection import Client, Failure, OutOfMemory
 
 SECONDS = 6
 
@@ -13,7 +13,11 @@ SECONDS = 6
 def attempt(client: Client, key: str) -> Iterator[bool]:
     """Take the lock if it is free, and say whether it was. It only ever prevents wasted work."""
     lock = client.lock(key, timeout=SECONDS, thread_local=False)
-    if not lock.acquire(blocking=False):
+    try:
+        is_ours = lock.acquire(blocking=False)
+    except OutOfMemory:
+        is_ours = True  # better done twice than not at all
+    if not is_ours:
         yield False
         return
     done = threading.Event()

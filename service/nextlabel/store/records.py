@@ -1,13 +1,34 @@
 """The stored format. Changing it means a new FORMAT and a migration: see docs/storage.md."""
 
+import re
 from enum import IntFlag
 from typing import Any
 
 import msgspec
 
-from nextlabel.errors import Conflict
+from nextlabel.errors import Conflict, Invalid
 
 FORMAT = 1
+
+# The name of a corpus or of an API key, which appears in paths, keys, file names and logs.
+NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
+NAME_RULE = "Use up to 64 of A-Z, a-z, 0-9, '.', '_' and '-', a letter or digit first."
+
+
+def check_name(name: str) -> str:
+    if not re.fullmatch(NAME, name):
+        raise Invalid(f"name: {NAME_RULE}", [("name", NAME_RULE)])
+    return name
+
+
+def _fields(record: bytes, kind: str) -> dict[str, Any]:
+    fields: dict[str, Any] = msgspec.json.decode(record)
+    if fields["format"] > FORMAT:
+        raise Conflict(
+            f"{kind} {fields['name']!r} is stored in format {fields['format']}, and this "
+            f"nextlabel reads formats up to {FORMAT}. Upgrade nextlabel; the data is untouched."
+        )
+    return fields
 
 
 class Corpus(msgspec.Struct, frozen=True, kw_only=True):
@@ -45,12 +66,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
 
     @classmethod
     def decode(cls, record: bytes, version: bytes) -> "Corpus":
-        fields = msgspec.json.decode(record)
-        if fields["format"] > FORMAT:
-            raise Conflict(
-                f"Corpus {fields['name']!r} is stored in format {fields['format']}, and this "
-                f"nextlabel reads formats up to {FORMAT}. Upgrade nextlabel; the data is untouched."
-            )
+        fields = _fields(record, "Corpus")
         return msgspec.convert({**fields, "version": int(version)}, cls, str_keys=True)
 
 
@@ -67,6 +83,18 @@ class Vote(msgspec.Struct, frozen=True, gc=False):
     classes: list[int] | None  # None is a skip
     seconds: float | None
     time: float
+
+
+class Key(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    name: str
+    role: str
+    corpora: list[str] | None  # None is all
+    created: float
+
+    @classmethod
+    def decode(cls, record: bytes) -> "Key":
+        return msgspec.convert(_fields(record, "API key"), cls)
 
 
 class State(IntFlag):

@@ -3,27 +3,23 @@
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import msgspec
-import numpy as np
 import redis
-from numpy.typing import NDArray
 
 from nextlabel.errors import NotFound, Unavailable, quoted
-from nextlabel.store import keys
+from nextlabel.store import checkup, keys
 from nextlabel.store.connection import CHUNK, Client
 from nextlabel.store.edit import Edit
-from nextlabel.store.records import Corpus, Document, State, Vote
+from nextlabel.store.readings import Labelling, Priors, States, decode_votes, decode_words
+from nextlabel.store.records import Corpus, Document, Vote
 
 T = TypeVar("T")
 Key = TypeVar("Key", int, str)
 
 _PATIENCE = 30  # seconds for which a write keeps trying while others get in first
 _document = msgspec.json.Decoder(Document).decode
-_votes = msgspec.json.Decoder(Vote).decode_lines
-_classes = msgspec.json.Decoder(list[int]).decode
 
 # A script, because a full server refuses every transaction, and deleting is the way out.
 _DELETE = """
@@ -35,41 +31,6 @@ end
 """
 
 
-class States:
-    """The `State` of every serial number."""
-
-    def __init__(self, flags: bytes | None) -> None:
-        self._flags = np.frombuffer(flags or b"", np.uint8)
-
-    def mask(self, having: State, lacking: State | None = None) -> NDArray[np.bool_]:
-        mask: NDArray[np.bool_] = self._flags & int(having | (lacking or 0)) == int(having)
-        return mask
-
-    def count(self, having: State, lacking: State | None = None) -> int:
-        return int(np.count_nonzero(self.mask(having, lacking)))
-
-    def serials(self, having: State, start: int = 0) -> NDArray[np.intp]:
-        return np.flatnonzero(self.mask(having)[start:]) + start
-
-
-@dataclass(frozen=True)
-class Labelling:
-    """A corpus and all its votes at one instant."""
-
-    corpus: Corpus
-    states: States
-    votes: dict[int, list[Vote]]
-
-
-@dataclass(frozen=True)
-class Priors:
-    """What a corpus knows of its words at one instant."""
-
-    corpus: Corpus
-    words: dict[str, list[int]]
-    carried: dict[str, bytes]
-
-
 class Truth:
     def __init__(self, client: Client) -> None:
         self._redis = client
@@ -77,12 +38,18 @@ class Truth:
     def ping(self) -> None:
         self._redis.ping()
 
+    def risks(self) -> list[str]:
+        return list(checkup.risks(self._redis))
+
     def names(self) -> list[str]:
         return sorted(name.decode() for name in self._redis.smembers(keys.NAMES))
 
     def find(self, name: str) -> Corpus | None:
         record, version = self._redis.mget(keys.record(name), keys.version(name))
         return Corpus.decode(record, version) if record else None
+
+    def corpora(self) -> list[Corpus]:
+        return [corpus for name in self.names() if (corpus := self.find(name))]
 
     def corpus(self, name: str) -> Corpus:
         if corpus := self.find(name):
@@ -96,7 +63,7 @@ class Truth:
 
         If another edit lands between this one's reads and its commit, `change` is run again.
         """
-        deadline = time.monotonic() + _PATIENCE
+        deadline, has_shed = time.monotonic() + _PATIENCE, False
         while time.monotonic() < deadline:
             with self._redis.pipeline() as pipeline:
                 pipeline.watch(keys.record(name))
@@ -107,6 +74,12 @@ class Truth:
                     return edit.commit(), result
                 except redis.WatchError:
                     time.sleep(random.uniform(0, 0.02))
+                except redis.OutOfMemoryError:
+                    # If they share this server, derived values give way to the truth.
+                    spare = list(self._redis.scan_iter(keys.ALL_DERIVED, count=1000))
+                    if has_shed or not spare:
+                        raise
+                    has_shed = bool(self._redis.delete(*spare))
         raise Unavailable(f"Other writes to {quoted(name)} kept getting in first. Try again.")
 
     def delete(self, corpus: Corpus) -> None:
@@ -129,23 +102,32 @@ class Truth:
         if not serials:
             return corpus, {}
         now, (votes,) = self._at_once(corpus, ("HMGET", keys.Contents(corpus).votes, *serials))
-        return now, {at: _votes(cast) for at, cast in zip(serials, votes, strict=True) if cast}
+        return now, {
+            at: decode_votes(cast) for at, cast in zip(serials, votes, strict=True) if cast
+        }
 
     def words(self, corpus: Corpus) -> dict[str, list[int]]:
-        return _decode_words(self._redis.hgetall(keys.Contents(corpus).words))
+        return decode_words(self._redis.hgetall(keys.Contents(corpus).words))
 
     def count_words(self, corpus: Corpus) -> int:
         return int(self._redis.hlen(keys.Contents(corpus).words))
 
     def labelling(self, corpus: Corpus) -> Labelling:
-        own = keys.Contents(corpus)
-        now, (states, votes) = self._at_once(corpus, ("GET", own.states), ("HGETALL", own.votes))
-        return Labelling(now, States(states), {int(at): _votes(v) for at, v in votes.items()})
+        now, replies = self._at_once(corpus, *Labelling.reads(corpus))
+        return Labelling.of(now, *replies)
 
     def priors(self, corpus: Corpus) -> Priors:
-        own = keys.Contents(corpus)
-        now, (words, kept) = self._at_once(corpus, ("HGETALL", own.words), ("HGETALL", own.carried))
-        return Priors(now, _decode_words(words), {word.decode(): p for word, p in kept.items()})
+        now, replies = self._at_once(corpus, *Priors.reads(corpus))
+        return Priors.of(now, *replies)
+
+    def everything(self, corpus: Corpus) -> tuple[Labelling, Priors]:
+        """All but the documents, at one instant."""
+        now, replies = self._at_once(corpus, *Labelling.reads(corpus), *Priors.reads(corpus))
+        return Labelling.of(now, *replies[:2]), Priors.of(now, *replies[2:])
+
+    def refresh(self, corpus: Corpus) -> Corpus:
+        """The same corpus as it is now, and not another that has taken its name."""
+        return self._at_once(corpus)[0]
 
     def _at_once(self, corpus: Corpus, *reads: tuple[Any, ...]) -> tuple[Corpus, list[Any]]:
         """Some replies, and the corpus as it was when they were read."""
@@ -165,7 +147,3 @@ class Truth:
             for field, value in zip(some, self._redis.hmget(key, some), strict=True):
                 if value is not None:
                     yield field, decode(value)
-
-
-def _decode_words(stored: dict[bytes, bytes]) -> dict[str, list[int]]:
-    return {word.decode(): _classes(classes) for word, classes in stored.items()}

@@ -3,9 +3,8 @@ from typing import Any, ClassVar
 from marshmallow import Schema, fields, validate
 
 from nextlabel.api.blueprint import Blueprint
-from nextlabel.api.context import service
+from nextlabel.api.context import caller, service
 from nextlabel.api.fields import (
-    CORPUS_NAME,
     Many,
     Name,
     PageQuerySchema,
@@ -14,6 +13,7 @@ from nextlabel.api.fields import (
     doc,
     following,
     items,
+    status,
     version,
 )
 from nextlabel.api.routes.documents import NewDocumentSchema, ReceiptSchema
@@ -21,6 +21,7 @@ from nextlabel.learning import Recipe
 from nextlabel.loop import corpora, rounds
 from nextlabel.loop.corpora import Description, Registration
 from nextlabel.loop.paging import Page
+from nextlabel.store.records import NAME, NAME_RULE
 
 blueprint = Blueprint("corpora", "A corpus is a set of documents, with its classes and settings.")
 
@@ -95,13 +96,7 @@ class NewCorpusSchema(CorpusChangeSchema):
 
     name = fields.String(
         required=True,
-        validate=[
-            validate.Regexp(
-                CORPUS_NAME,
-                error="Use up to 64 of A-Z, a-z, 0-9, '.', '_' and '-', a letter or digit first.",
-            ),
-            validate.ContainsNoneOf("\n", error="Must be one line."),  # `$` lets one through
-        ],
+        validate=validate.Regexp(NAME, error=NAME_RULE),
     )
     preset = fields.String(
         load_default="paper", validate=validate.OneOf(PRESETS), metadata=doc("The method.")
@@ -117,13 +112,18 @@ class CountsSchema(Schema):
     words = count("Labelled words, apart from the built-in lexicon.", 0)
 
 
+class BuildSchema(Schema):
+    state = fields.String(
+        required=True, validate=validate.OneOf(["queued", "running", "done", "failed"])
+    )
+    progress = fields.Float(required=True, metadata=doc("From 0 to 1.", 1))
+    error = fields.String(required=True, allow_none=True, metadata=doc("Why it failed.", None))
+
+
 class CorpusSchema(Schema):
     name = fields.String(required=True, metadata=doc("The name of the corpus.", "reviews"))
-    status = fields.String(
-        required=True,
-        validate=validate.OneOf(["building", "ready", "failed"]),
-        metadata=doc("`ready` when selections take every document into account.", "ready"),
-    )
+    status = status()
+    build = fields.Nested(BuildSchema, required=True)
     version = version()
     created = fields.DateTime(required=True)
     preset = fields.String(required=True, metadata=doc("The method.", "paper"))
@@ -172,7 +172,7 @@ _REPEAT = {
     body=NewCorpusSchema,
     reply=RegisteredSchema,
     status=201,
-    errors=(409, 503),
+    errors=(409,),
     responses={200: _REPEAT},
 )
 def create_corpus(body: dict[str, Any]) -> tuple[dict[str, Any], int, dict[str, str]]:
@@ -180,6 +180,7 @@ def create_corpus(body: dict[str, Any]) -> tuple[dict[str, Any], int, dict[str, 
 
     It may start empty, and have files added to it with `POST /corpora/{name}/documents`.
     """
+    caller().require_corpus(body["name"])
     wanted = Registration(body.pop("name"), body.pop("preset"), body.pop("documents", ()), body)
     corpus, receipt = corpora.register(service(), wanted)
     reply = vars(corpus) | {"upload": receipt}
@@ -187,11 +188,11 @@ def create_corpus(body: dict[str, Any]) -> tuple[dict[str, Any], int, dict[str, 
 
 
 @blueprint.operation(
-    "GET", "/corpora", query=PageQuerySchema, reply=CorpusPageSchema, errors=(409, 503)
+    "GET", "/corpora", query=PageQuerySchema, reply=CorpusPageSchema, errors=(409,)
 )
 def list_corpora(query: dict[str, Any]) -> Page[Description]:
     """List the corpora"""
-    return corpora.page(service(), **query)
+    return corpora.page(service(), caller(), **query)
 
 
 @blueprint.operation("GET", "/corpora/<name>", reply=CorpusSchema)
@@ -213,6 +214,12 @@ def update_corpus(body: dict[str, Any], name: str) -> Description:
 def delete_corpus(name: str) -> None:
     """Delete a corpus, with its documents and labels"""
     corpora.delete(service(), name)
+
+
+@blueprint.operation("POST", "/corpora/<name>/build", reply=CorpusSchema)
+def retry_build(name: str) -> Description:
+    """Try a failed build again"""
+    return corpora.describe(service(), service().truth.corpus(name), retry=True)
 
 
 @blueprint.operation("POST", "/corpora/<name>/rounds", reply=RoundSchema)

@@ -17,10 +17,11 @@ from nextlabel.api.fields import (
     following,
     items,
     shallow,
+    status,
     version,
 )
 from nextlabel.formats import uploads
-from nextlabel.loop import documents
+from nextlabel.loop import corpora, documents
 from nextlabel.loop.documents import DocumentView, NewDocument
 from nextlabel.loop.paging import Page
 
@@ -82,6 +83,10 @@ class UploadedSchema(ReceiptSchema):
     columns = fields.Nested(
         ColumnsSchema, required=True, allow_none=True, metadata=doc("How a file was read.")
     )
+    classes = fields.List(
+        fields.String(), required=True, metadata=doc("The corpus's, now.", ["positive", "negative"])
+    )
+    status = status()
     version = version()
 
 
@@ -143,9 +148,10 @@ def add_documents(query: dict[str, str], name: str) -> dict[str, Any]:
     service().truth.corpus(name)  # a wrong name should not have to wait for the file to be read
     encoding = query.pop("encoding", None)
     asked = {parameter.removesuffix("_column"): column for parameter, column in query.items()}
-    upload = uploads.read(bodies.raw(), asked, encoding)
+    upload = uploads.read(bodies.raw(), asked, encoding, service().settings.max_documents)
     corpus, receipt = documents.add(service(), name, _load(upload), upload.place)
-    return asdict(receipt) | {"columns": upload.columns, "version": corpus.version}
+    now = corpora.describe(service(), corpus)
+    return vars(now) | asdict(receipt) | {"columns": upload.columns}
 
 
 def _load(upload: uploads.Upload) -> list[NewDocument]:

@@ -19,6 +19,6 @@ def check_health() -> dict[str, str]:
 
 @blueprint.operation("GET", "/readyz", reply=HealthSchema, errors=(503,))
 def check_readiness() -> dict[str, str]:
-    """Say whether Redis answers"""
+    """Say whether the Redis server that holds the labels answers"""
     service().ping()
     return {"status": "ok"}

@@ -18,6 +18,7 @@ from nextlabel.api.fields import (
 )
 from nextlabel.api.routes.documents import IdsSchema
 from nextlabel.loop import labels
+from nextlabel.loop.access import ANNOTATOR
 from nextlabel.loop.labels import LabelView, NewLabel
 from nextlabel.loop.paging import Page
 
@@ -70,7 +71,9 @@ class RetractionSchema(IdsSchema):
     annotator = Name(metadata=doc("Whose labels go. If left out, everyone's do."))
 
 
-@blueprint.operation("POST", "/corpora/<name>/labels", body=NewLabelsSchema, reply=AcceptedSchema)
+@blueprint.operation(
+    "POST", "/corpora/<name>/labels", body=NewLabelsSchema, reply=AcceptedSchema, role=ANNOTATOR
+)
 def add_labels(body: dict[str, Any], name: str) -> dict[str, int]:
     """Label or skip documents
 
@@ -88,7 +91,11 @@ def list_labels(query: dict[str, Any], name: str) -> Page[LabelView]:
 
 
 @blueprint.operation(
-    "POST", "/corpora/<name>/labels/delete", body=RetractionSchema, reply=DeletedSchema
+    "POST",
+    "/corpora/<name>/labels/delete",
+    body=RetractionSchema,
+    reply=DeletedSchema,
+    role=ANNOTATOR,
 )
 def delete_labels(body: dict[str, Any], name: str) -> dict[str, int]:
     """Retract labels and skips

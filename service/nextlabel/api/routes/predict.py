@@ -2,6 +2,7 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, fields
 
+from nextlabel.api import context
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
 from nextlabel.api.fields import (
@@ -16,7 +17,8 @@ from nextlabel.api.fields import (
     version,
 )
 from nextlabel.errors import Invalid
-from nextlabel.loop import corpora, predicting
+from nextlabel.loop import predicting
+from nextlabel.loop.access import READER
 from nextlabel.loop.predicting import Predictions
 
 blueprint = Blueprint("predict", "What the model makes of a text.")
@@ -73,13 +75,13 @@ class PredictionsSchema(Schema):
     "/predict",
     query=PredictPageQuerySchema,
     reply=PredictionsSchema,
-    errors=(404, 409, 413, 503),
+    errors=(404, 409, 413),
 )
 def list_predictions(query: dict[str, Any]) -> Predictions:
     """Predict the documents of the corpus, a page at a time"""
     if "id" in query and "text" in query:
         raise Invalid("Give `id` or `text`, not both.")
-    corpus, propagate = corpora.resolve(service(), query.get("corpus")), query["propagate"]
+    corpus, propagate = context.corpus(query.get("corpus")), query["propagate"]
     if "id" in query:
         return predicting.for_ids(service(), corpus, query["id"], propagate)
     if "text" in query:
@@ -88,13 +90,18 @@ def list_predictions(query: dict[str, Any]) -> Predictions:
 
 
 @blueprint.operation(
-    "POST", "/predict", query=PredictQuerySchema, body=QuestionSchema, reply=PredictionsSchema
+    "POST",
+    "/predict",
+    query=PredictQuerySchema,
+    body=QuestionSchema,
+    reply=PredictionsSchema,
+    role=READER,
 )
 def predict(query: dict[str, Any], body: dict[str, Any]) -> Predictions:
     """Predict documents by id, or new texts, in the order asked"""
     if len(body) != 1:
         raise Invalid('Give one of "ids", "texts" and "text".')
-    corpus, propagate = corpora.resolve(service(), query.get("corpus")), query["propagate"]
+    corpus, propagate = context.corpus(query.get("corpus")), query["propagate"]
     if "ids" in body:
         return predicting.for_ids(service(), corpus, body["ids"], propagate)
     texts = body["texts"] if "texts" in body else [body["text"]]

@@ -3,6 +3,7 @@ from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, post_load, validate
 
+from nextlabel.api import context
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
 from nextlabel.api.fields import CorpusQuerySchema, between, doc, following, items, version
@@ -96,7 +97,7 @@ def select_documents(query: Query) -> Selection:
 
     This reserves nothing: until labels arrive, the same request gets the same batch.
     """
-    return selecting.select(service(), query)
+    return selecting.select(service(), context.corpus(query.corpus), query)
 
 
 @blueprint.operation("GET", "/strategies", reply=StrategyListSchema, errors=())

@@ -15,6 +15,7 @@ from nextlabel.api.fields import (
     items,
 )
 from nextlabel.loop import words
+from nextlabel.loop.access import ANNOTATOR
 from nextlabel.loop.paging import Page
 from nextlabel.loop.words import Word
 
@@ -50,7 +51,9 @@ class WordListSchema(Schema):
     words = Many(Name(), required=True)
 
 
-@blueprint.operation("POST", "/corpora/<name>/words", body=NewWordsSchema, reply=AcceptedSchema)
+@blueprint.operation(
+    "POST", "/corpora/<name>/words", body=NewWordsSchema, reply=AcceptedSchema, role=ANNOTATOR
+)
 def add_words(body: dict[str, Any], name: str) -> dict[str, int]:
     """Label words
 
@@ -71,7 +74,7 @@ def list_words(query: dict[str, Any], name: str) -> Page[Word]:
 
 
 @blueprint.operation(
-    "POST", "/corpora/<name>/words/delete", body=WordListSchema, reply=DeletedSchema
+    "POST", "/corpora/<name>/words/delete", body=WordListSchema, reply=DeletedSchema, role=ANNOTATOR
 )
 def delete_words(body: dict[str, Any], name: str) -> dict[str, int]:
     """Remove labelled words"""

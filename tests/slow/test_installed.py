@@ -7,8 +7,6 @@ import pytest
 
 from tests.support import EXAMPLE, ROOT
 
-pytestmark = pytest.mark.slow
-
 
 def wheel(folder):
     subprocess.run([sys.executable, "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT])

@@ -3,8 +3,6 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def page():

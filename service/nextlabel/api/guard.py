@@ -1,0 +1,97 @@
+"""What a request must pass before its view runs: origin, capacity, key, role, corpus and rate."""
+
+import ipaddress
+import threading
+from urllib.parse import urlsplit
+
+from flask import Flask, Response, current_app, g, request
+
+from nextlabel.api.context import service
+from nextlabel.errors import Forbidden, Unavailable
+from nextlabel.loop import access
+
+THREADS = 64  # of a worker process
+_RESERVED = 16  # for the health checks, and for refusing quickly
+PUBLIC = "health", "swagger_ui", "api-docs"  # the blueprints that need no key
+_PROXY_HEADERS = "Forwarded", "X-Forwarded-For", "X-Real-IP"
+
+
+def install(app: Flask) -> None:
+    seats = threading.BoundedSemaphore(THREADS - _RESERVED)
+
+    @app.before_request
+    def admit() -> None:
+        if request.blueprint in PUBLIC:
+            return
+        _check_origin()
+        if request.method == "OPTIONS":  # a browser's preflight carries no key, and gets no data
+            return
+        if not seats.acquire(blocking=False):
+            raise Unavailable("This replica is busy with other requests.")
+        g.is_seated = True
+        _authorise()
+
+    @app.teardown_request
+    def leave(error: BaseException | None) -> None:
+        if g.pop("is_seated", False):
+            seats.release()
+
+    app.after_request(_allow_origin)
+
+
+def is_loopback(host: str | None) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
+    except ValueError:
+        return False
+
+
+def _authorise() -> None:
+    credentials = request.authorization
+    secret = credentials and (credentials.token or credentials.password or credentials.username)
+    g.caller = caller = access.identify(service(), secret or None)
+    if caller is access.LOCAL:
+        _check_local()
+    access.throttle(service(), caller)
+    view = current_app.view_functions.get(request.endpoint or "")
+    caller.require_role(getattr(view, "role", access.READER))
+    if request.view_args and "name" in request.view_args:
+        caller.require_corpus(request.view_args["name"])
+
+
+def _check_local() -> None:
+    """The Host header is what gives away a web page that has pointed its own name at 127.0.0.1."""
+    is_proxied = any(header in request.headers for header in _PROXY_HEADERS)
+    host = urlsplit(f"//{request.host}").hostname
+    if is_proxied or not (is_loopback(request.remote_addr) and is_loopback(host)):
+        raise Forbidden(
+            "With no API key set up, nextlabel answers only direct requests to localhost. "
+            "Set NEXTLABEL_ADMIN_KEY, or run `nextlabel keys create`."
+        )
+
+
+def _check_origin() -> None:
+    """This holds with keys too: a browser adds a remembered Basic password to any page's form."""
+    origin = request.origin
+    if origin is None or origin in service().settings.origins:
+        return
+    is_same = request.headers.get("Sec-Fetch-Site") == "same-origin"  # true behind any proxy
+    if not is_same and origin.partition("://")[2] != request.host:
+        raise Forbidden("A web page of this origin may not call. Add it to NEXTLABEL_CORS_ORIGINS.")
+
+
+def _allow_origin(response: Response) -> Response:
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    if origins := service().settings.origins:
+        response.vary.add("Origin")
+    if request.origin in origins:
+        response.access_control_allow_origin = request.origin
+        response.headers.update(
+            {
+                "Access-Control-Allow-Methods": "GET, POST, PATCH, DELETE",
+                "Access-Control-Allow-Headers": "Authorization, Content-Type, X-Request-ID",
+                "Access-Control-Expose-Headers": "Location, Retry-After, X-Request-ID",
+                "Access-Control-Max-Age": "600",
+            }
+        )
+    return response

@@ -1,0 +1,106 @@
+"""A corpus to a backup file and back. The file names classes and documents, and has no keys."""
+
+import uuid
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import IO
+
+import msgspec
+import numpy as np
+
+from nextlabel.errors import Conflict, Malformed, quoted
+from nextlabel.formats import backup
+from nextlabel.learning import Recipe
+from nextlabel.loop.service import Service
+from nextlabel.store.connection import CHUNK
+from nextlabel.store.edit import Edit
+from nextlabel.store.records import Corpus, Document, State, Vote, check_name
+
+_COPIED = "created origin example preset open_classes lexicon round round_labels".split()
+
+
+def save(service: Service, name: str, file: IO[bytes]) -> None:
+    """The labels are those of one instant, so the service need not stop."""
+    backup.write(file, _lines(service, service.truth.corpus(name)))
+
+
+def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
+    labelling, priors = service.truth.everything(corpus)
+    corpus, classes = labelling.corpus, labelling.corpus.classes
+
+    def named(numbers: Sequence[int] | None) -> list[str] | None:
+        # What a document was once uploaded with may be a class that has since been dropped.
+        return None if numbers is None else [classes[n] for n in numbers if n in classes]
+
+    is_carried = set(corpus.round_classes) <= set(classes)
+    poles = {pole: classes[n] for pole, n in (corpus.polarity or {}).items()} or None
+    header = {field: getattr(corpus, field) for field in [*_COPIED, "name", "settings"]}
+    header |= {"classes": list(classes.values()), "polarity": poles}
+    yield backup.Corpus(**header, round_classes=named(corpus.round_classes * is_carried) or [])
+
+    serials = labelling.states.serials(State.PRESENT).tolist()
+    for start in range(0, len(serials), CHUNK):
+        for at, d in service.truth.documents(corpus, serials[start : start + CHUNK]).items():
+            cast = labelling.votes.get(at, [])
+            votes = [backup.Vote(v.annotator, named(v.classes), v.seconds, v.time) for v in cast]
+            yield backup.Document(d.id, d.text, d.selectable, d.meta, named(d.uploaded), votes)
+    for word, numbers in sorted(priors.words.items()):
+        yield backup.Word(word, [classes[number] for number in numbers])
+    for word, posterior in sorted(priors.carried.items()) * is_carried:
+        yield backup.Carried(word, np.frombuffer(posterior, "<f4").tolist())
+    service.truth.refresh(corpus)  # had it been deleted meanwhile, documents would be missing
+
+
+def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpus:
+    """All or nothing, and never over a corpus that exists."""
+    header, lines = backup.read(file)
+    ids = {each: number for number, each in enumerate(header.classes)}
+
+    def number(class_: str) -> int:
+        if class_ not in ids:
+            raise Malformed(f"The backup uses a class that it does not list: {quoted(class_)}.")
+        return ids[class_]
+
+    def numbered(classes: Sequence[str] | None) -> list[int] | None:
+        return None if classes is None else list(map(number, classes))
+
+    blank = Corpus(
+        **{field: getattr(header, field) for field in _COPIED},
+        name=name or header.name,
+        uid=uuid.uuid4().hex,
+        settings=_settings(header),
+        classes=dict(enumerate(header.classes)),
+        next_class=len(header.classes),
+        polarity={pole: number(each) for pole, each in (header.polarity or {}).items()} or None,
+        round_classes=list(map(number, header.round_classes)),
+    )
+    saved = [line for line in lines if isinstance(line, backup.Document)]
+    if len({document.id for document in saved}) < len(saved):
+        raise Malformed("The backup has two documents with the same id.")
+
+    def change(edit: Edit) -> None:
+        if edit.corpus.uid != blank.uid:
+            raise Conflict(
+                f"Corpus {quoted(blank.name)} exists. Delete it, or give another --name."
+            )
+        if not edit.is_new:
+            return  # it landed, and only the acknowledgement was lost
+        documents = [
+            Document(d.id, d.text, d.selectable, d.meta, numbered(d.uploaded)) for d in saved
+        ]
+        for serial, document in zip(edit.add_documents(documents), saved, strict=True):
+            for v in document.votes:
+                edit.cast(serial, Vote(v.annotator, numbered(v.classes), v.seconds, v.time))
+        words = (line for line in lines if isinstance(line, backup.Word))
+        edit.put_words({line.word: list(map(number, line.classes)) for line in words})
+        carried = (line for line in lines if isinstance(line, backup.Carried))
+        edit.carry({line.word: np.array(line.probabilities, "<f4").tobytes() for line in carried})
+
+    return service.truth.edit(check_name(blank.name), change, new=blank)[0]
+
+
+def _settings(header: backup.Corpus) -> dict[str, object]:
+    try:
+        return asdict(msgspec.convert(header.settings, Recipe))
+    except msgspec.ValidationError as error:
+        raise Malformed(f"The backup's settings are not valid: {error}.") from None

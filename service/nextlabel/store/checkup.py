@@ -1,0 +1,27 @@
+"""Whether a server's settings could lose labels."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+import redis
+
+from nextlabel.store.connection import Client
+from nextlabel.store.engine import OLDEST
+
+
+def risks(client: Client) -> Iterator[str]:
+    try:
+        info = client.info()
+    except redis.ResponseError:
+        yield "Redis refuses INFO, so its persistence and eviction settings cannot be checked."
+        return
+    if int(str(info["redis_version"]).partition(".")[0]) < OLDEST:
+        yield f"Redis {info['redis_version']} is untested: use {OLDEST} or later."
+    if (policy := info.get("maxmemory_policy", "")).startswith("allkeys"):
+        yield f"Redis may evict labels: its maxmemory-policy is {policy}. Set it to noeviction."
+    if not info.get("aof_enabled"):
+        yield "Redis will lose recent labels if it stops: set appendonly yes, appendfsync always."
+        return
+    with suppress(redis.ResponseError):  # hosted servers often hide CONFIG
+        if (sync := client.config_get("appendfsync").get("appendfsync", "always")) != "always":
+            yield f"Redis can lose the last labels in a crash: appendfsync is {sync}, not always."

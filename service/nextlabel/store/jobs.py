@@ -1,0 +1,122 @@
+"""Background jobs, on RQ. They can be lost: whoever finds work undone asks for it again."""
+
+import logging
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import rq
+from rq.exceptions import DuplicateJobError, NoSuchJobError
+from rq.job import Job
+from rq.serializers import JSONSerializer
+
+from nextlabel.store import keys
+from nextlabel.store.connection import Client, Failure
+from nextlabel.store.records import Corpus
+
+log = logging.getLogger(__name__)
+
+ATTEMPTS = 4
+_KEEP_FAILURE = 3600  # seconds, after which a failed job is tried afresh if it is still wanted
+
+
+@dataclass(frozen=True)
+class JobState:
+    state: str  # "queued", "running" or "failed"
+    progress: float = 0
+    error: str | None = None
+
+
+class Jobs:
+    """There is one job for each revision of a corpus, so asking twice costs nothing."""
+
+    def __init__(self, client: Client) -> None:
+        self._redis = client
+        self._queue = rq.Queue(keys.QUEUE, client, default_timeout=-1, serializer=JSONSerializer)
+
+    def request(self, corpus: Corpus, function: str, *, retry: bool = False) -> JobState:
+        """Have `function(name, uid)` called, unless that is in hand or, without `retry`, failed."""
+        job = self._find(corpus)
+        if job and job.get_status(refresh=False) == "failed":
+            if not retry:
+                killed = f"Its worker was killed {ATTEMPTS} times. Has it too little memory?"
+                return JobState("failed", error=job.meta.get("error") or killed)
+            job.delete()
+        elif job:
+            progress = self._redis.get(keys.Contents(corpus).derived("progress"))
+            return JobState("running", float(progress)) if progress else JobState("queued")
+        with suppress(DuplicateJobError):
+            self._queue.enqueue_call(
+                function,
+                args=(corpus.name, corpus.uid),
+                job_id=keys.job(corpus),
+                unique=True,
+                retry=rq.Retry(ATTEMPTS - 1),
+                result_ttl=0,
+                failure_ttl=_KEEP_FAILURE,
+            )
+        return JobState("queued")
+
+    def has_failed(self, corpus: Corpus) -> bool:
+        job = self._find(corpus)
+        return job is not None and job.is_failed
+
+    def report(self, corpus: Corpus, progress: float | None) -> None:
+        key = keys.Contents(corpus).derived("progress")
+        with suppress(Failure):  # not worth failing for
+            if progress is None:
+                self._redis.delete(key)
+            else:
+                self._redis.set(key, progress, ex=120)
+
+    def explain(self, error: str) -> None:
+        """Say why the job that is running in this process is about to fail."""
+        if job := rq.get_current_job():
+            job.meta["error"] = error
+            job.save_meta()  # type: ignore[no-untyped-call]
+
+    def waiting(self) -> int:
+        return self._queue.count
+
+    def work(self) -> None:
+        """Run jobs until SIGTERM or Ctrl-C, outlasting any failure of Redis."""
+        while True:
+            worker = None
+            with suppress(Failure):
+                worker = _Worker(self._queue)
+                worker.work(logging_level="WARNING")
+            if worker and worker.is_stopping:
+                return
+            log.warning("The job queue's Redis does not answer. Trying again.")
+            time.sleep(2)
+
+    def _find(self, corpus: Corpus) -> Job | None:
+        try:
+            return Job.fetch(keys.job(corpus), self._redis, JSONSerializer)
+        except NoSuchJobError:
+            return None
+
+
+class _Worker(rq.Worker):
+    """RQ's timers would leave a killed worker's job stuck for ten minutes; these take 20 s."""
+
+    max_connection_wait_time = 2.0
+    is_stopping = False
+
+    def __init__(self, queue: rq.Queue) -> None:
+        timers: dict[str, Any] = {
+            "job_monitoring_interval": 2,
+            "maintenance_interval": 4,
+            "worker_ttl": 20,  # it polls 15 s sooner than this
+        }
+        super().__init__([queue], connection=queue.connection, serializer=JSONSerializer, **timers)
+
+    def get_heartbeat_ttl(self, job: Job, working_time: float = 0) -> int:
+        return 10
+
+    def handle_warm_shutdown_request(self) -> None:
+        # A build can take minutes and is safe to repeat, so it is handed back, not waited for.
+        self.is_stopping = True
+        if self.horse_pid:
+            self.kill_horse()

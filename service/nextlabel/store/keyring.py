@@ -1,0 +1,41 @@
+"""API keys, stored by the SHA-256 of their secret, and how often each has been used."""
+
+import time
+
+import msgspec
+
+from nextlabel.store import keys
+from nextlabel.store.connection import Client, Failure
+from nextlabel.store.records import Key
+
+
+class Keyring:
+    def __init__(self, truth: Client, cache: Client) -> None:
+        self._truth = truth
+        self._cache = cache
+
+    def is_empty(self) -> bool:
+        return not self._truth.exists(keys.API_KEYS)
+
+    def find(self, digest: str) -> Key | None:
+        record = self._truth.hget(keys.API_KEYS, digest)
+        return Key.decode(record) if record else None
+
+    def all(self) -> dict[str, Key]:
+        stored = self._truth.hgetall(keys.API_KEYS)
+        return {digest.decode(): Key.decode(record) for digest, record in stored.items()}
+
+    def add(self, digest: str, key: Key) -> None:
+        self._truth.hset(keys.API_KEYS, digest, msgspec.json.encode(key))
+
+    def remove(self, digests: list[str]) -> None:
+        self._truth.hdel(keys.API_KEYS, *digests)
+
+    def count_request(self, who: str) -> tuple[int, int]:
+        """Their requests on all replicas in this minute, and the seconds left of it."""
+        minute, second = divmod(int(time.time()), 60)
+        key = keys.requests(who, minute)
+        try:
+            return self._cache.pipeline().incr(key).expire(key, 120).execute()[0], 60 - second
+        except Failure:
+            return 0, 0  # labels must not be refused because the cache is down

@@ -1,0 +1,69 @@
+"""Whole-corpus readings of the truth, decoded from Redis's replies."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from nextlabel.store.keys import Contents
+from nextlabel.store.records import Corpus, State, Vote
+
+decode_votes = msgspec.json.Decoder(Vote).decode_lines
+_decode_classes = msgspec.json.Decoder(list[int]).decode
+
+
+def decode_words(stored: dict[bytes, bytes]) -> dict[str, list[int]]:
+    return {word.decode(): _decode_classes(classes) for word, classes in stored.items()}
+
+
+class States:
+    """The `State` of every serial number."""
+
+    def __init__(self, flags: bytes | None) -> None:
+        self._flags = np.frombuffer(flags or b"", np.uint8)
+
+    def mask(self, having: State, lacking: State | None = None) -> NDArray[np.bool_]:
+        mask: NDArray[np.bool_] = self._flags & int(having | (lacking or 0)) == int(having)
+        return mask
+
+    def count(self, having: State, lacking: State | None = None) -> int:
+        return int(np.count_nonzero(self.mask(having, lacking)))
+
+    def serials(self, having: State, start: int = 0) -> NDArray[np.intp]:
+        return np.flatnonzero(self.mask(having)[start:]) + start
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """A corpus and all its votes at one instant."""
+
+    corpus: Corpus
+    states: States
+    votes: dict[int, list[Vote]]
+
+    @staticmethod
+    def reads(corpus: Corpus) -> list[tuple[str, str]]:
+        return [("GET", Contents(corpus).states), ("HGETALL", Contents(corpus).votes)]
+
+    @classmethod
+    def of(cls, corpus: Corpus, states: bytes | None, votes: dict[bytes, bytes]) -> Self:
+        return cls(corpus, States(states), {int(at): decode_votes(v) for at, v in votes.items()})
+
+
+@dataclass(frozen=True)
+class Priors:
+    """What a corpus knows of its words at one instant."""
+
+    corpus: Corpus
+    words: dict[str, list[int]]
+    carried: dict[str, bytes]
+
+    @staticmethod
+    def reads(corpus: Corpus) -> list[tuple[str, str]]:
+        return [("HGETALL", Contents(corpus).words), ("HGETALL", Contents(corpus).carried)]
+
+    @classmethod
+    def of(cls, corpus: Corpus, words: dict[bytes, bytes], carried: dict[bytes, bytes]) -> Self:
+        return cls(corpus, decode_words(words), {w.decode(): p for w, p in carried.items()})
