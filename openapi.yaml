@@ -136,6 +136,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -213,6 +215,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -241,6 +245,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -278,6 +284,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -313,13 +321,13 @@ paths:
         required: false
       - in: query
         name: id_column
-        description: The column that holds the id, if not `id`.
+        description: The column that holds the id, if not `id`. Empty for none.
         schema:
           type: string
         required: false
       - in: query
         name: label_column
-        description: The column that holds the class, if not `label`.
+        description: The column that holds the class, if not `label`. Empty for none.
         schema:
           type: string
         required: false
@@ -899,6 +907,8 @@ paths:
           $ref: '#/components/responses/Problem401'
         '403':
           $ref: '#/components/responses/Problem403'
+        '422':
+          $ref: '#/components/responses/Problem422'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -1088,6 +1098,8 @@ paths:
           $ref: '#/components/responses/Problem403'
         '409':
           $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -1446,12 +1458,12 @@ components:
           - 0
         labelled:
           type: integer
-          description: Documents that came with a label.
+          description: Labels taken. One that an earlier upload gave is not taken again.
           examples:
           - 0
         blank:
           type: integer
-          description: Rows whose text is empty or only spaces. They are kept, and offered last.
+          description: Rows whose text has no letter, digit or emoji. They are kept, and offered last.
           examples:
           - 0
       required:
@@ -1740,12 +1752,12 @@ components:
           - 0
         labelled:
           type: integer
-          description: Documents that came with a label.
+          description: Labels taken. One that an earlier upload gave is not taken again.
           examples:
           - 0
         blank:
           type: integer
-          description: Rows whose text is empty or only spaces. They are kept, and offered last.
+          description: Rows whose text has no letter, digit or emoji. They are kept, and offered last.
           examples:
           - 0
         columns:
@@ -2018,7 +2030,8 @@ components:
           type:
           - string
           - integer
-          description: Whose labels go. If left out, everyone's do.
+          - 'null'
+          description: 'Whose labels go: null for those with none. If left out, everyone''s.'
       required:
       - ids
       additionalProperties: false
@@ -2251,11 +2264,12 @@ components:
           examples:
           - positive
         probabilities:
-          type: object
+          readOnly: true
           description: For every class.
           examples:
           - positive: 0.8
             negative: 0.2
+          type: object
           additionalProperties:
             type: number
             minimum: 0

@@ -1,15 +1,17 @@
 import os
+from contextlib import suppress
 from itertools import count
 
 import hypothesis
+import psutil
 import pytest
-import redis
 
 from nextlabel.api import create_app
+from nextlabel.loop.service import Service
 from nextlabel.settings import Settings
 from nextlabel.store.embedded import Server
 from tests.support.client import Client
-from tests.support.processes import Serving
+from tests.support.processes import COMMAND, Serving, environ
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -26,7 +28,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def database(server):
-    with redis.Redis.from_url(server.url) as client:
+    with server.client() as client:
         client.flushall()
         yield client
 
@@ -34,7 +36,21 @@ def database(server):
 @pytest.fixture
 def replica(server, database):
     """Makes clients of separate applications, which share nothing but Redis."""
-    return lambda **settings: Client.of_app(create_app(Settings(redis_url=server.url, **settings)))
+    return lambda **more: Client.of_app(create_app(Settings(**{"redis_url": server.url} | more)))
+
+
+@pytest.fixture
+def service(server, database):
+    return Service.connect(Settings(redis_url=server.url))
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """A durable server that the test may break."""
+    private = Server(tmp_path / "own", durable=True)
+    private.start()
+    yield private
+    private.stop()
 
 
 @pytest.fixture
@@ -55,6 +71,22 @@ def serve(tmp_path):
     yield start
     for serving in started:
         serving.stop()
+
+
+@pytest.fixture
+def worker(tmp_path):
+    """Starts `nextlabel worker` processes."""
+    started = []
+
+    def start(**settings):
+        started.append(psutil.Popen([*COMMAND, "worker"], env=environ(**settings), cwd=tmp_path))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with suppress(psutil.NoSuchProcess):
+            process.terminate()
+        process.wait(60)
 
 
 @pytest.fixture

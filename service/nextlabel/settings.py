@@ -39,6 +39,7 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     rate_limit: Count = 0
 
     max_body_mb: Positive = 500
+    body_timeout: Positive = 60
     max_documents: Positive = 2_000_000
     max_text_length: Positive = 2_000_000
     max_classes: Annotated[int, msgspec.Meta(ge=2, le=30_000)] = 2000

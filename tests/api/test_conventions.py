@@ -26,6 +26,8 @@ from tests.support import texts
         (422, "GET", "/select?stratgy=bng", None, "stratgy: Unknown field"),
         (422, "GET", "/select?strategy=bng&mu=nan", None, "mu:"),
         (422, "GET", "/select?strategy=entropy&mu=1", None, "Only for the strategies bng, graph"),
+        (422, "POST", "/corpora/c/labels/delete?annotator=a", {"ids": ["d0"]}, "annotator: Unk"),
+        (422, "DELETE", "/corpora/c?id=d0", None, "id: Unknown field"),
         (422, "GET", "/select?seed=-1", None, "seed:"),
         (422, "GET", "/predict?propagate=maybe", None, "propagate:"),
         (422, "GET", "/predict?id=d0&text=a", None, "not both"),

@@ -8,7 +8,7 @@ ROWS = texts.documents(20)
 def test_a_corpus_can_start_empty(api):
     created = api.call("POST", "/corpora", {"name": "c"}, status=[201])
     assert (created["status"], created["classes"]) == ("ready", [])
-    assert api.get("/select")["reason"] == "The corpus has no documents."
+    assert api.get("/select")["reason"] == "Documents left to offer: 0."
     assert api.get("/predict")["items"] == []
     assert api.post("/predict", {"text": "hi"}, propagate=True)["items"] == [
         {"id": None, "label": None, "probabilities": {}}

@@ -28,7 +28,7 @@ def test_any_string_is_an_id_and_an_integer_is_its_decimal_string(api):
 
 
 def test_rows_without_ids_are_all_kept_and_a_repeat_adds_nothing(api):
-    rows = [{"text": "same"}, {"text": "same"}, {"text": "other"}, {"text": " "}]
+    rows = [{"text": "same"}, {"text": "same"}, {"text": "other"}, {"text": " \u200b"}]
     first, second = add(api, *rows), add(api, *rows)
     assert (first["added"], first["known"], first["blank"]) == (4, 0, 1)
     assert (second["added"], second["known"], second["version"]) == (0, 4, first["version"])
@@ -59,8 +59,14 @@ def test_the_same_file_again_does_not_undo_a_correction_but_a_changed_one_counts
     add(api, ROWS[0] | {"label": "revised"})
     assert api.every(PATH)[0]["label"] == "revised"
     api.post("/corpora/c/labels/delete", {"ids": ["d0"]})
-    add(api, ROWS[0] | {"label": "revised"})
-    assert api.every(PATH)[0]["label"] == "revised"
+    assert add(api, ROWS[0] | {"label": "revised"})["labelled"] == 0
+    assert api.every(PATH)[0]["label"] is None
+
+
+def test_a_files_labels_can_be_left_out(api):
+    reply = api.post(PATH, b'{"text": "a", "label": "x", "meta": "note"}', label_column="")
+    assert (reply["labelled"], reply["classes"]) == (0, [])
+    assert api.every(PATH)[0]["meta"] == {"label": "x", "meta": "note"}
 
 
 def test_removal_takes_the_labels_too_and_can_be_repeated(api):
@@ -109,6 +115,8 @@ FILES = {
     "array": json.dumps(CLEAN).encode(),
     "indented array": json.dumps(CLEAN, indent=2).encode(),
     "indented envelope": json.dumps({"documents": CLEAN}, indent=2).encode("utf-8-sig"),
+    "comma first": ("[" + LINES.replace("\n", "\n,") + "]").encode(),
+    "closed on the last line": json.dumps({"documents": CLEAN}).replace("}]", "}\n]").encode(),
     "other case": LINES.replace('"text"', '" Text"').replace('"id"', '"ID"').encode(),
     "empty label": LINES.replace('"tea"', '"tea", "label": ""').encode(),
 }
@@ -160,6 +168,9 @@ def test_columns_can_be_named_and_the_rest_are_kept(api):
         (b'{"text": "a"}\n"b"', 422, "line 2: Expected an object"),
         (b'{"text": "a", "id": 1.5}', 422, "line 1.id: Must be a string or an integer"),
         (b'{"documents": [{"text": "a", "lable": "x"}]}', 422, "documents[0].lable: Unknown"),
+        (b'{"documents": {"text": "a"}}', 422, "holds a list, and nothing else"),
+        (b'{"documents": [], "name": "c"}', 422, "holds a list, and nothing else"),
+        (b'{"id":1,"text":"","label":1}\n{"id":1,"text":"","label":2}', 409, "another label"),
         (b'{"documents": [5]}', 422, "documents[0]"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -81,9 +81,22 @@ def test_a_skip_is_not_learnt_not_offered_to_that_person_and_reversible(api):
     assert api.probabilities("goal") == before
     assert "d0" not in api.selected(n=20, annotator="a") + api.selected(n=20)
     assert "d0" in api.selected(n=20, annotator="b")
-    assert "1 more: skipped" in api.get("/select", n=20)["reason"]
+    assert "skipped: 1" in api.get("/select", n=20)["reason"]
     api.post(f"{PATH}/delete", {"ids": ["d0"], "annotator": "a"})
     assert "d0" in api.selected(n=20, annotator="a")
+
+
+def test_a_skip_covers_copies_of_the_text(api):
+    api.post("/corpora/c/documents", {"documents": [{"id": "copy", "text": ROWS[0]["text"]}]})
+    api.label("d0", None, skip=True, annotator="a")
+    assert "copy" not in api.selected(n=30, annotator="a")
+
+
+def test_a_label_with_no_annotator_can_be_retracted_alone(api):
+    api.label("d0", "food")
+    api.label("d0", "sport", annotator="a")
+    api.post(f"{PATH}/delete", {"ids": ["d0"], "annotator": None})
+    assert votes(api) == [("d0", "a", "sport")]
 
 
 @pytest.mark.parametrize(

@@ -55,10 +55,16 @@ def test_a_short_batch_says_why(api):
     api.register(ROWS, labelled=57)
     assert api.get("/select", n=3)["reason"] is None
     reply = api.get("/select", n=250)
-    assert (len(reply["items"]), reply["reason"]) == (3, "Unlabelled documents left to offer: 3.")
+    assert (len(reply["items"]), reply["reason"]) == (
+        3,
+        "Documents left to offer: 3; labelled or held out: 57.",
+    )
     api.post("/corpora/c/labels", {"labels": texts.labels(ROWS)})
     reply = api.get("/select", n=250)
-    assert (reply["items"], reply["reason"]) == ([], "Unlabelled documents left to offer: 0.")
+    assert (reply["items"], reply["reason"]) == (
+        [],
+        "Documents left to offer: 0; labelled or held out: 60.",
+    )
 
 
 def test_id_text_and_score_belong_together_after_a_deletion(api):
@@ -125,6 +131,13 @@ def test_10000_texts_can_be_predicted_at_once_and_no_more(api):
     assert len(api.post("/predict", {"texts": ["goal"] * 10_000})["items"]) == 10_000
     assert api.post("/predict", {"ids": []}, propagate=True)["items"] == []
     assert "limit of 10,000" in api.refusal(422, "POST", "/predict", {"texts": [""] * 10_001})
+
+
+def test_probabilities_in_one_reply_are_bounded(api):
+    api.register(texts.documents(600), classes=[f"k{i}" for i in range(2000)])
+    page = api.get("/predict", limit=10_000)
+    assert (len(page["items"]), page["next"]) == (500, "500")
+    assert "fewer at a time" in api.refusal(413, "POST", "/predict", {"texts": [""] * 5001})
 
 
 def test_reading_changes_nothing_and_the_seed_decides(api):

@@ -5,16 +5,12 @@ import yaml
 from openapi_spec_validator import validate
 
 from tests.support import ROOT
+from tests.support.openapi import operations
 
 
 @pytest.fixture
 def spec(api):
     return api.get("/openapi.json")
-
-
-def operations(spec):
-    for path, item in spec["paths"].items():
-        yield from ((path, verb, each) for verb, each in item.items() if verb != "parameters")
 
 
 def test_the_committed_file_is_current(spec):

@@ -82,3 +82,17 @@ def test_a_round_carries_the_words_posteriors_and_needs_new_labels(api, database
     assert not api.post("/corpora/c/rounds")["ended"]
     api.label("d7", "food")
     assert api.post("/corpora/c/rounds")["round"] == 2
+
+
+def test_a_round_after_retracting_every_label_forgets_them(api):
+    api.register(ROWS, labelled=6)
+    api.post("/corpora/c/rounds")
+    api.post("/corpora/c/labels/delete", {"ids": [row["id"] for row in ROWS]})
+    assert api.post("/corpora/c/rounds")["ended"]
+    assert api.probabilities("goal", propagate=True)["sport"] == pytest.approx(0.5)
+
+
+def test_a_lexicon_that_awaits_its_polarity_blocks_no_other_change(api):
+    api.register(REVIEWS, lexicon="vader")
+    post(api, ("a", "happy"), ("b", "sad"))
+    assert api.call("PATCH", "/corpora/c", {"settings": {"c": 1}})["polarity"] is None

@@ -35,7 +35,7 @@ def test_it_stops_with_its_children_and_keeps_the_data(serve, tmp_path, stop):
     serving.process.send_signal(stop)
 
     assert serving.process.wait(60) == 0
-    assert len(family) >= 4
+    assert len(family) >= 5
     assert not any(map(alive, family))
     assert "Traceback" not in serving.log.read_text()
     assert serve("--data-dir", folder).api.everything() == before
@@ -71,9 +71,11 @@ def test_what_stops_a_start_is_said_plainly(serve, tmp_path):
     port = urlsplit(serve().url).port
     (tmp_path / "file").touch()
     for settings, cause in [
-        ({"port": port}, "Choose another --port"),
+        ({"port": port, "data_dir": tmp_path / "other"}, "Choose another --port"),
         ({}, "Another nextlabel is using"),
         ({"data_dir": tmp_path / "file"}, "File exists"),
+        ({"host": "0.0.0.0", "data_dir": tmp_path / "other"}, "Set NEXTLABEL_ADMIN_KEY"),
+        ({"cors_origins": "*"}, "NEXTLABEL_CORS_ORIGINS takes origins"),
         ({"workers": "many"}, "NEXTLABEL_WORKERS is not valid"),
         ({"redis_url": "localhost"}, "A Redis URL must look like"),
         ({"redis_url": f"unix://{tmp_path}/none"}, "Redis did not answer"),

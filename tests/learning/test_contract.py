@@ -55,7 +55,7 @@ def test_the_same_seed_gives_the_same_batch(strategy):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_repeats_then_blanks_then_copies_of_labelled_texts_come_last(strategy, seed):
-    sentences = ["good", "bad", "Good ", " ", "text a", "TEXT  A", "text b"]
+    sentences = ["good", "bad", "Good ", "\u200b...", "text a", "TEXT  A", "text b"]
     model = texts.model(sentences, {0: 0, 1: 1})
     rows = select(model, texts.pool(model), 5, strategy, seed=seed).rows.tolist()
     assert sorted(rows[:2]) in ([4, 6], [5, 6])
@@ -64,12 +64,11 @@ def test_repeats_then_blanks_then_copies_of_labelled_texts_come_last(strategy, s
 
 @pytest.fixture(scope="module")
 def large():
-    rng = np.random.default_rng(0)
-    sentences = [" ".join(f"w{w}" for w in row) for row in rng.zipf(1.3, (100_000, 8)) % 20_000]
+    sentences = [row["text"] for row in texts.noise(100_000)]
     return texts.model(sentences, {row: row % 2 for row in range(200)})
 
 
-@pytest.mark.xdist_group("large")
+@pytest.mark.xdist_group("large")  # so that it is built once
 def test_8000_of_100000_need_no_quadratic_memory(strategy, large):
     tracemalloc.start()
     batch = select(large, texts.pool(large), 8000, strategy)

@@ -91,6 +91,11 @@ def test_a_negated_word_takes_the_other_of_two_classes():
     assert priors(["good. not good"], {"good": [0]}, 4)["NOT_good"] == [0.25] * 4
 
 
+def test_a_negated_entry_is_about_the_negated_word_alone():
+    found = priors(["good. not good. never"], {"not good": [1], "never": [1]})
+    assert found == {"good": [0.5, 0.5], "not": [0.5, 0.5], "NOT_good": [0, 1], "never": [0, 1]}
+
+
 def test_an_entry_of_several_tokens_is_shared_among_them():
     assert priors(["好吃"], {"好吃": [0]}) == {"好": [0.75, 0.25], "吃": [0.75, 0.25]}
 

@@ -2,7 +2,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-import redis
 
 from nextlabel.learning.arrays import Floats
 from nextlabel.store import derived, lock
@@ -25,7 +24,7 @@ def making(version, size=10):
 
 @pytest.fixture
 def process(server, database):
-    return lambda memory=10**6: Derived(redis.Redis.from_url(server.url), memory)
+    return lambda memory=10**6: Derived(server.client(), memory)
 
 
 def test_a_value_is_shared_in_chunks_and_serves_older_versions(process, database, monkeypatch):

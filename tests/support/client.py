@@ -22,6 +22,11 @@ class Client:
             lambda method, path, **kw: requests.request(method, url + path, timeout=60, **kw)
         )
 
+    def using(self, key=None, **headers):
+        """The same client, with an API key or other headers."""
+        headers |= {"Authorization": f"Bearer {key}"} if key else {}
+        return Client(lambda *args, **kwargs: self.send(*args, **{"headers": headers} | kwargs))
+
     def call(self, method, path, body=None, status=(200, 201, 204), **params):
         content = {"data": body} if isinstance(body, bytes) else {"json": body}
         response = self.send(method, path, params=params, **content)

@@ -1,4 +1,4 @@
-"""Prints openapi.yaml, for `make openapi`."""
+"""The OpenAPI description. Run as a program, as `make openapi` does, this prints it."""
 
 import sys
 
@@ -6,6 +6,12 @@ import yaml
 
 from nextlabel.api import create_app
 from nextlabel.settings import Settings
+
+
+def operations(spec):
+    for path, item in spec["paths"].items():
+        yield from ((path, verb, each) for verb, each in item.items() if verb != "parameters")
+
 
 if __name__ == "__main__":
     app = create_app(Settings(redis_url="unix:///never-used"))

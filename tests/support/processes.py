@@ -56,7 +56,7 @@ class Serving:
                 stderr=output,
             )
         self.url = eventually(self._address)
-        self.api = Client.of_url(self.url)
+        self.api = Client.of_url(self.url).using(settings.get("admin_key"))
         self.api.get("/healthz")
 
     def _address(self):
@@ -66,6 +66,13 @@ class Serving:
 
     def family(self):
         return psutil.Process(self.process.pid).children(recursive=True)
+
+    def running(self, module):
+        """The supervisor's child that runs this module, then its descendants."""
+        for child in psutil.Process(self.process.pid).children():
+            if alive(child) and f"nextlabel.cli.{module}" in child.cmdline():
+                return [child, *child.children(recursive=True)]
+        return []
 
     def stop(self):
         self.process.terminate()

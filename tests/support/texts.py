@@ -5,6 +5,7 @@ import random
 import numpy as np
 
 from nextlabel.learning import Index, Labels, Model, Recipe
+from nextlabel.store.packing import pack, unpack
 
 TOPICS = {
     "sport": "goal match team coach league striker referee stadium".split(),
@@ -25,6 +26,12 @@ def documents(n, topics=2, seed=0):
     return [{"id": f"d{i}", "text": text, "label": texts[text]} for i, text in enumerate(texts)]
 
 
+def noise(n, seed=0):
+    """Any number of texts, of words with a natural spread of frequencies."""
+    rows = np.random.default_rng(seed).zipf(1.3, (n, 8)) % 20_000
+    return [{"id": f"d{i}", "text": " ".join(f"w{w}" for w in row)} for i, row in enumerate(rows)]
+
+
 def unlabelled(rows):
     return [{"id": row["id"], "text": row["text"]} for row in rows]
 
@@ -37,7 +44,9 @@ def model(texts, classes=None, n_classes=2, priors=None, **settings):
     """`classes` maps the labelled rows to their classes."""
     recipe, classes = Recipe(**settings), classes or {}
     given = Labels(np.array(list(classes), int), np.array(list(classes.values()), int), n_classes)
-    return Model.fit(Index.build(texts, recipe), recipe, given, priors)
+    # As the service has them: read-only, from Redis.
+    index, given = unpack(pack(Index.build(texts, recipe)), Index), unpack(pack(given), Labels)
+    return Model.fit(index, recipe, given, priors)
 
 
 def topic_model(n=40, labelled=9, topics=3, **settings):

@@ -3,7 +3,7 @@
 from typing import Any
 
 import msgspec
-from flask import Flask, redirect
+from flask import Flask, Response, redirect
 from flask.json.provider import JSONProvider
 from flask_smorest import Api
 from flask_swagger_ui import get_swaggerui_blueprint
@@ -28,6 +28,10 @@ the least role that it needs: `read-only`, `annotator` or `admin`.
 class _Json(JSONProvider):
     def dumps(self, obj: Any, **kwargs: Any) -> str:
         return msgspec.json.encode(obj).decode()
+
+    def response(self, *args: Any, **kwargs: Any) -> Response:
+        body = msgspec.json.encode(self._prepare_response_obj(args, kwargs))
+        return Response(body + b"\n", mimetype="application/json")
 
     def loads(self, s: str | bytes, **kwargs: Any) -> Any:
         return msgspec.json.decode(s)

@@ -60,13 +60,11 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         """
         role = role or (access.READER if method == "GET" else access.ADMIN)
         statuses = {*errors}
-        if self.name in guard.PUBLIC:
+        if is_public := self.name in guard.PUBLIC:
             doc["security"] = []
         else:
-            statuses |= {401, 403, 429, 503}
+            statuses |= {401, 403, 422, 429, 503}
             doc["x-role"] = role
-        if query or body:
-            statuses |= {422}
         if body or "requestBody" in doc:
             statuses |= {400, 413}
         if method != "GET":
@@ -80,6 +78,8 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
                 wrapped = self.arguments(body, example=getattr(body, "EXAMPLE", None))(wrapped)
             if query:
                 wrapped = self.arguments(query, location="query")(wrapped)
+            elif not is_public:
+                wrapped = self.ARGUMENTS_PARSER.use_kwargs({}, location="query")(wrapped)
             wrapped = self.doc(operationId=view.__name__, responses=responses, **doc)(wrapped)
             wrapped.role = role
             parameters = [dict(_NAME)] if "<name>" in path else None

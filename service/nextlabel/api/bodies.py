@@ -1,5 +1,8 @@
 """The bytes of a request, whatever its Content-Type says: `curl -d` calls JSON a form."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from flask import request
 
 from nextlabel.api.context import service
@@ -11,7 +14,9 @@ from nextlabel.settings import MB
 def raw() -> bytes:
     """The body, or its multipart field `file`, unzipped."""
     limit = service().settings.max_body_mb * MB
-    data = unzip(_sent(limit), limit)
+    with _impatience():
+        sent = _sent(limit)
+    data = unzip(sent, limit)
     # Parsed, `[[],[],…]` takes 25 times its size. No real data comes near this share of brackets.
     if data.count(b"[") + data.count(b"{") > limit // 20:
         raise TooLarge(
@@ -19,6 +24,19 @@ def raw() -> bytes:
             "NEXTLABEL_MAX_BODY_MB. Send it in parts."
         )
     return data
+
+
+@contextmanager
+def _impatience() -> Iterator[None]:
+    """Give up on a client that has gone silent, which would otherwise keep its seat for ever."""
+    if not (client := request.environ.get("gunicorn.socket")):
+        yield
+        return
+    client.settimeout(service().settings.body_timeout)
+    try:
+        yield
+    finally:
+        client.settimeout(None)
 
 
 def _sent(limit: int) -> bytes:

@@ -10,14 +10,14 @@ from nextlabel.api.context import service
 from nextlabel.errors import Forbidden, Unavailable
 from nextlabel.loop import access
 
-THREADS = 64  # of a worker process
-_RESERVED = 16  # for the health checks, and for refusing quickly
+SEATS = 32  # requests that one process works on at a time; the health checks need none
+_SEAT_WAIT = 5  # seconds
 PUBLIC = "health", "swagger_ui", "api-docs"  # the blueprints that need no key
 _PROXY_HEADERS = "Forwarded", "X-Forwarded-For", "X-Real-IP"
 
 
 def install(app: Flask) -> None:
-    seats = threading.BoundedSemaphore(THREADS - _RESERVED)
+    seats = threading.BoundedSemaphore(SEATS)
 
     @app.before_request
     def admit() -> None:
@@ -26,7 +26,7 @@ def install(app: Flask) -> None:
         _check_origin()
         if request.method == "OPTIONS":  # a browser's preflight carries no key, and gets no data
             return
-        if not seats.acquire(blocking=False):
+        if not seats.acquire(timeout=_SEAT_WAIT):
             raise Unavailable("This replica is busy with other requests.")
         g.is_seated = True
         _authorise()
@@ -47,9 +47,7 @@ def is_loopback(host: str | None) -> bool:
 
 
 def _authorise() -> None:
-    credentials = request.authorization
-    secret = credentials and (credentials.token or credentials.password or credentials.username)
-    g.caller = caller = access.identify(service(), secret or None)
+    g.caller = caller = access.identify(service(), _secret())
     if caller is access.LOCAL:
         _check_local()
     access.throttle(service(), caller)
@@ -57,6 +55,14 @@ def _authorise() -> None:
     caller.require_role(getattr(view, "role", access.READER))
     if request.view_args and "name" in request.view_args:
         caller.require_corpus(request.view_args["name"])
+
+
+def _secret() -> str | None:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return token.strip()  # Werkzeug would take a token with "=" in it for parameters
+    basic = request.authorization
+    return (basic.password or basic.username) if basic else None
 
 
 def _check_local() -> None:

@@ -2,6 +2,7 @@
 
 import socket
 import sys
+import threading
 from typing import Any
 
 import msgspec
@@ -10,9 +11,11 @@ from gunicorn import glogging, util
 from gunicorn.app.base import BaseApplication
 
 from nextlabel import logs
-from nextlabel.api import create_app, guard, problems
+from nextlabel.api import create_app, problems
 from nextlabel.cli.supervisor import GRACE, follow_parent
 from nextlabel.settings import Settings
+
+_close_gracefully = util.close_graceful
 
 
 class _Logger(glogging.Logger):  # type: ignore[misc]
@@ -28,7 +31,9 @@ class Web(BaseApplication):  # type: ignore[misc]
             "bind": f"fd://{descriptor}",
             "workers": settings.workers,
             "worker_class": "gthread",
-            "threads": guard.THREADS,
+            # Started as needed, so that slow requests never leave a health check without one.
+            "threads": 500,
+            "worker_connections": 1000,
             "preload_app": True,
             "timeout": 120,  # of a worker's silence, not of a request
             "graceful_timeout": GRACE,
@@ -57,8 +62,13 @@ def _write_problem(client: socket.socket, status: int, reason: str, message: str
     util.write_nonblock(client, head.encode() + body)
 
 
+def _close_aside(client: socket.socket) -> None:
+    """gunicorn would stop its main loop for two seconds while a stalled client hangs up."""
+    threading.Thread(target=_close_gracefully, args=[client], daemon=True).start()
+
+
 if __name__ == "__main__":
     follow_parent()
     logs.configure(Settings.read())
-    util.write_error = _write_problem
+    util.write_error, util.close_graceful = _write_problem, _close_aside
     Web(Settings.read(), int(sys.argv[1])).run()

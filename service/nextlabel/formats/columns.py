@@ -16,12 +16,13 @@ class Columns:
 
     @classmethod
     def match(cls, found: Iterable[str], asked: Mapping[str, str]) -> Self:
-        """`asked` names the column of a field, where that is not the field's own name."""
+        """`asked` names the column of a field, if not the field's own name: empty for none."""
         free = dict.fromkeys(found)
         everything = listed(free)
         fields = {}
         for field in sorted(FIELDS, key=lambda field: field not in asked):
-            wanted = asked.get(field, field)
+            if not (wanted := asked.get(field, field)) and field != "text":
+                continue
             alike = [name for name in free if _loose(name) == _loose(wanted)]
             if wanted in alike or len(alike) == 1:
                 fields[field] = wanted if wanted in alike else alike[0]
@@ -41,8 +42,10 @@ class Columns:
     def document(self, row: Mapping[str, Any]) -> dict[str, Any]:
         document = {field: row[name] for field, name in self.fields.items() if name in row}
         extra = {name: row[name] for name in row.keys() - self.fields.values()}
-        if extra and isinstance(meta := document.get("meta") or {}, dict):
-            document["meta"] = dict(sorted(extra.items())) | meta
+        meta = document.get("meta")
+        if extra or meta is not None:
+            own = meta if isinstance(meta, dict) else {} if meta is None else {"meta": meta}
+            document["meta"] = dict(sorted(extra.items())) | own
         return document
 
 

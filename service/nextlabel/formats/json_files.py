@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import re
 import zlib
 from collections.abc import Iterator
 from typing import Any
@@ -58,15 +59,11 @@ def parse(text: str, where: str = "The body") -> Any:
 
 def values(text: str) -> Iterator[tuple[int, Any]]:
     """Each value, with its line number: one for a JSON file, and one per line for JSON Lines."""
+    try:
+        return iter([(1, parse(text))])
+    except Malformed:
+        if re.match(r"\s*(\[|[^\r\n]*[{\[,][ \t]*[\r\n])", text):  # one value, and a broken one
+            raise
     # Unlike str.splitlines, this leaves alone the separators that a JSON string may hold.
     lines = enumerate(io.StringIO(text, newline=None), 1)
-    filled = ((number, line) for number, line in lines if line.strip())
-    for number, line in filled:
-        try:
-            first = parse(line)
-        except Malformed:
-            is_whole = line.lstrip().startswith("[") or line.rstrip().endswith(("{", "[", ","))
-            yield number, parse(text) if is_whole else parse(line, f"Line {number}")
-            return
-        yield number, first
-        yield from ((number, parse(line, f"Line {number}")) for number, line in filled)
+    return ((number, parse(line, f"Line {number}")) for number, line in lines if line.strip())

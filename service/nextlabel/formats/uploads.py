@@ -29,6 +29,8 @@ def read(data: bytes, asked: Mapping[str, str], encoding: str | None, most: int)
             raise Malformed("The body is empty. With curl, send a file as --data-binary @FILE.")
         case [{"documents": list(rows), **rest}] if not rest:
             upload, is_enveloped = Upload(rows), True
+        case [{"documents": list() | dict(), **rest}] if "text" not in rest and not asked:
+            raise Invalid('Send an object whose "documents" holds a list, and nothing else.')
         case [list(rows)]:
             upload = Upload(rows)
         case rows:

@@ -9,7 +9,7 @@ import numpy as np
 from nextlabel.learning.arrays import Floats
 from nextlabel.learning.features import Vocabulary
 from nextlabel.learning.propagation import normalised
-from nextlabel.learning.text import tokenise
+from nextlabel.learning.text import is_negation, tokenise
 
 
 def word_priors(
@@ -32,8 +32,13 @@ def word_priors(
     entries = np.zeros((len(lexicon), n_classes), np.float32)
     for row, classes in enumerate(lexicon.values()):
         entries[row, list(classes)] = 1 / len(classes)
-    shares = 1 / np.maximum(1, [len(tokenise(entry)) for entry in lexicon], dtype=np.float32)
-    votes = vocabulary.features(lexicon)[:, : len(words)].T @ (entries * shares[:, None])
+    tokens = [tokenise(entry) for entry in lexicon]
+    sizes = np.array([max(1, sum(not is_negation(t) for t in each)) for each in tokens], np.float32)
+    holders = vocabulary.features(lexicon)[:, : len(words)].T.tocsr()
+    votes = holders @ (entries / sizes[:, None])
+    # In a phrase, a negation has done its work by marking the words after it.
+    negations = [column for column, word in enumerate(words) if is_negation(word)]
+    votes[negations] = holders[negations] @ (entries * np.c_[[len(each) == 1 for each in tokens]])
     if n_classes == 2:
         _oppose_negated(votes, words)
     return normalised(votes + (1 - votes.sum(axis=1, keepdims=True)).clip(min=0) * background)

@@ -64,9 +64,14 @@ def is_negation(token: str) -> bool:
     return token in _NEGATIONS or token.endswith("n't")
 
 
+def is_blank(text: str) -> bool:
+    """Whether it has no word at all: only spaces, signs and invisible characters."""
+    return _WORD.search(text) is None
+
+
 def digest(text: str) -> int:
-    """64 bits that copies of a text share."""
-    hashed = hashlib.blake2b(plain(text).encode(), digest_size=8)
+    """64 bits that copies of a text share, as do all blank texts."""
+    hashed = hashlib.blake2b(b"" if is_blank(text) else plain(text).encode(), digest_size=8)
     return int.from_bytes(hashed.digest(), signed=True)
 
 

@@ -84,7 +84,8 @@ def update(service: Service, name: str, options: Mapping[str, Any]) -> Descripti
 
     def change(edit: Edit) -> None:
         _apply(service, edit, options)
-        _check_lexicon(edit.corpus)
+        if options.keys() - {"settings"}:
+            _check_lexicon(edit.corpus)
 
     return describe(service, service.truth.edit(name, change)[0])
 

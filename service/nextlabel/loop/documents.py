@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
+from nextlabel.learning.text import is_blank
 from nextlabel.loop import builds, consensus, paging
 from nextlabel.loop.classes import Classes
 from nextlabel.loop.paging import Page
@@ -68,10 +69,13 @@ def merge(
     stored = {d.id: d for d in truth.documents(corpus, list(serials.values())).values()}
 
     merged: dict[str, Document] = {}
+    given: dict[str, list[int]] = {}
     for position, (id_, new) in enumerate(zip(ids, documents, strict=True)):
         old = merged.get(id_) or stored.get(id_) or Document(id_, new.text)
         _check_text(service, new, old, place(position))
         label = [classes.id(new.label, place(position))] if new.label else None
+        if label and given.setdefault(id_, label) != label:
+            raise Conflict(f"{place(position)}: An earlier row gives {quoted(id_)} another label.")
         selectable = old.selectable if new.selectable is None else new.selectable
         meta = old.meta if new.meta is None else new.meta
         merged[id_] = Document(id_, new.text, selectable, meta, label or old.uploaded)
@@ -80,17 +84,18 @@ def merge(
     if (total := corpus.documents + len(fresh)) > (limit := service.settings.max_documents):
         raise TooLarge(f"{total:,} documents would pass NEXTLABEL_MAX_DOCUMENTS, {limit:,}.")
     edit.update_documents({serials[i]: merged[i] for i in stored if merged[i] != stored[i]})
-    voted = truth.states(corpus).mask(State.VOTED)
     serials.update(zip((document.id for document in fresh), edit.add_documents(fresh), strict=True))
 
-    labelled = dict.fromkeys(id_ for id_, new in zip(ids, documents, strict=True) if new.label)
+    # The same file again must not undo a correction or a retraction that was made since.
+    labelled = [
+        document
+        for id_, document in merged.items()
+        if document.uploaded != (stored[id_].uploaded if id_ in stored else None)
+    ]
     now = time.time()
-    for id_ in labelled:
-        # The same file again must not undo a correction that was made since.
-        is_repeat = id_ in stored and stored[id_].uploaded == merged[id_].uploaded
-        if not (is_repeat and serials[id_] < len(voted) and voted[serials[id_]]):
-            edit.cast(serials[id_], Vote("", merged[id_].uploaded, None, now))
-    blank = sum(not new.text.strip() for new in documents)
+    for document in labelled:
+        edit.cast(serials[document.id], Vote("", document.uploaded, None, now))
+    blank = sum(is_blank(new.text) for new in documents)
     return Receipt(len(fresh), len(documents) - len(fresh), len(labelled), blank)
 
 

@@ -82,7 +82,7 @@ def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
     for serial in np.flatnonzero(is_open & states.mask(State.VOTED)).tolist():
         for vote in labelling.votes[serial]:
             skipped.setdefault(vote.annotator, []).append(serial)
-    skips = {who: build.rows(np.array(serials)) for who, serials in skipped.items()}
+    skips = {who: np.setdiff1d(build.rows(np.array(at)), -1) for who, at in skipped.items()}
     open_rows = is_open[build.serials]
     unbuilt = int(is_open.sum() - open_rows.sum())
     return corpus.version, Fit(corpus, labels, model.classifier, open_rows, skips, unbuilt)

@@ -5,18 +5,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nextlabel.errors import TooLarge
 from nextlabel.learning.arrays import Floats
 from nextlabel.loop import documents, models, paging
 from nextlabel.loop.models import Snapshot
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus, Document, State
 
+MAX_PROBABILITIES = 10_000_000
+
 
 @dataclass(frozen=True)
 class Prediction:
     id: str | None
     label: str | None  # None while the corpus has no class
-    probabilities: dict[str, float]
+    classes: list[str]
+    probabilities: Floats
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Predictions:
 def for_texts(
     service: Service, corpus: Corpus, texts: Sequence[str], propagate: bool
 ) -> Predictions:
+    _check_size(corpus, len(texts))
     for position, text in enumerate(texts):
         documents.check_length(service, text, f"texts[{position}]")
     snapshot = models.current(service, corpus)
@@ -38,6 +43,7 @@ def for_texts(
 
 
 def for_ids(service: Service, corpus: Corpus, ids: Sequence[str], propagate: bool) -> Predictions:
+    _check_size(corpus, len(ids))
     while True:
         serials = documents.locate(service, corpus, ids)
         found = service.truth.documents(corpus, list(serials.values()))
@@ -49,6 +55,7 @@ def for_ids(service: Service, corpus: Corpus, ids: Sequence[str], propagate: boo
 def page(
     service: Service, corpus: Corpus, propagate: bool, limit: int, cursor: str | None
 ) -> Predictions:
+    limit = min(limit, MAX_PROBABILITIES // 10 // max(1, len(corpus.classes)))
     serials = paging.by_serial(service, corpus, State.PRESENT, limit, cursor)
     found = list(service.truth.documents(corpus, serials.items).items())
     return _for_documents(models.current(service, corpus), found, propagate, serials.next)
@@ -71,11 +78,20 @@ def _for_documents(
 def _named(
     snapshot: Snapshot, ids: Sequence[str | None], matrix: Floats, following: str | None = None
 ) -> Predictions:
-    corpus, items = snapshot.fit.corpus, []
+    corpus = snapshot.fit.corpus
     exact = matrix.astype(float)
     exact /= exact.sum(axis=1, keepdims=True)  # the model's single precision can be 1e-7 off
-    for id_, row in zip(ids, exact.tolist(), strict=True):
-        probabilities = dict(zip(corpus.classes.values(), row, strict=True))
-        label = max(probabilities, key=probabilities.__getitem__, default=None)
-        items.append(Prediction(id_, label, probabilities))
+    classes = list(corpus.classes.values())
+    items = [
+        Prediction(id_, classes[row.argmax()] if classes else None, classes, row)
+        for id_, row in zip(ids, exact, strict=True)
+    ]
     return Predictions(items, corpus.name, corpus.version, following)
+
+
+def _check_size(corpus: Corpus, n: int) -> None:
+    if n * len(corpus.classes) > MAX_PROBABILITIES:
+        raise TooLarge(
+            f"With {len(corpus.classes):,} classes, {n:,} predictions would pass the limit of "
+            f"{MAX_PROBABILITIES:,} probabilities a request. Ask for fewer at a time."
+        )

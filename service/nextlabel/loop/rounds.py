@@ -18,18 +18,21 @@ def end(service: Service, name: str) -> tuple[Corpus, bool]:
     snapshot = models.current(service, corpus)
     labels, classes = snapshot.fit.labels, snapshot.fit.corpus.classes
     # By texts and class names, which a backup keeps, rather than by their numbers.
-    names = np.array([text.digest(name) for name in classes.values()], np.int64)
+    names = np.array([text.digest(f"class {name}") for name in classes.values()], np.int64)
     pairs = np.stack([snapshot.build.index.digests[labels.rows], names[labels.classes]])
-    digest = hashlib.sha256(pairs.astype("<i8").tobytes()).hexdigest()
-    if not len(labels.rows) or digest == corpus.round_labels:
+    digest = hashlib.sha256(pairs.astype("<i8").tobytes()).hexdigest() if pairs.size else ""
+    if digest == corpus.round_labels:
         return corpus, False
-    posteriors = normalised(snapshot.model.word_scores()).astype("<f4")
-    words = snapshot.build.index.vocabulary.unigrams
+    carried = {}  # with every label retracted, nothing that they taught is carried on
+    if digest:
+        rows = normalised(snapshot.model.word_scores()).astype("<f4")
+        words = snapshot.build.index.vocabulary.unigrams
+        carried = {word: row.tobytes() for word, row in zip(words, rows, strict=True)}
 
     def change(edit: Edit) -> bool:
         if (edit.corpus.uid, edit.corpus.round) != (corpus.uid, corpus.round):
             return False
-        edit.carry({word: row.tobytes() for word, row in zip(words, posteriors, strict=True)})
+        edit.carry(carried)
         edit.set(round=corpus.round + 1, round_labels=digest, round_classes=list(classes))
         return True
 

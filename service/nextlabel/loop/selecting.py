@@ -9,7 +9,7 @@ from nextlabel import learning
 from nextlabel.learning.arrays import Mask
 from nextlabel.learning.strategies import Options
 from nextlabel.loop import models
-from nextlabel.loop.models import Fit
+from nextlabel.loop.models import Fit, Snapshot
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus
 
@@ -46,7 +46,7 @@ def select(service: Service, corpus: Corpus, query: Query) -> Selection:
     while True:
         snapshot = models.current(service, corpus)
         fit = snapshot.fit
-        offered = _offered(fit, query.annotator)
+        offered = _offered(snapshot, query.annotator)
         pool = np.flatnonzero(offered)
         batch = learning.select(
             snapshot.model, pool, query.n, query.strategy, query.options, query.seed
@@ -67,19 +67,18 @@ def select(service: Service, corpus: Corpus, query: Query) -> Selection:
     )
 
 
-def _offered(fit: Fit, annotator: str | None) -> Mask:
-    """A caller who names no annotator could be any of them, and so is spared every skip."""
-    offered = fit.open_rows.copy()
-    for who, rows in fit.skips.items():
-        if annotator in (None, who):
-            offered[rows[rows >= 0]] = False
-    return offered
+def _offered(snapshot: Snapshot, annotator: str | None) -> Mask:
+    """A skip covers a text's copies. A caller who names no annotator is spared everyone's."""
+    offered, digests = snapshot.fit.open_rows, snapshot.build.index.digests
+    skipped = [rows for who, rows in snapshot.fit.skips.items() if annotator in (None, who)]
+    return offered & ~np.isin(digests, digests[np.concatenate(skipped)]) if skipped else offered
 
 
 def _shortage(fit: Fit, left: int) -> str:
-    if not fit.corpus.documents:
-        return "The corpus has no documents."
-    skipped = int(fit.open_rows.sum()) - left
-    others = {"skipped": skipped, "still being indexed": fit.unbuilt}
-    counts = "".join(f" {count:,} more: {why}." for why, count in others.items() if count)
-    return f"Unlabelled documents left to offer: {left:,}.{counts}"
+    others = {
+        "labelled or held out": fit.corpus.documents - int(fit.open_rows.sum()) - fit.unbuilt,
+        "skipped": int(fit.open_rows.sum()) - left,
+        "still being indexed": fit.unbuilt,
+    }
+    counts = "".join(f"; {why}: {count:,}" for why, count in others.items() if count)
+    return f"Documents left to offer: {left:,}{counts}."

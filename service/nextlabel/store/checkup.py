@@ -1,4 +1,4 @@
-"""Whether a server's settings could lose labels."""
+"""What a server says of itself: whether it could lose labels, and whether it has room."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,3 +25,14 @@ def risks(client: Client) -> Iterator[str]:
     with suppress(redis.ResponseError):  # hosted servers often hide CONFIG
         if (sync := client.config_get("appendfsync").get("appendfsync", "always")) != "always":
             yield f"Redis can lose the last labels in a crash: appendfsync is {sync}, not always."
+
+
+def has_room(client: Client, size: int) -> bool:
+    """Filling a server, even for a moment, would have it refuse other clients' writes."""
+    try:
+        info = client.info("memory")
+    except redis.ResponseError:
+        return True
+    is_evicting = info.get("maxmemory_policy", "").startswith("allkeys")
+    taken = 0 if is_evicting else info["used_memory"]
+    return not info.get("maxmemory") or bool(taken + 2 * size < info["maxmemory"])

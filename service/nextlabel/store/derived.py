@@ -18,7 +18,7 @@ from weakref import WeakValueDictionary
 import msgspec
 from cachetools import LRUCache
 
-from nextlabel.store import keys, lock
+from nextlabel.store import checkup, keys, lock
 from nextlabel.store.connection import Client, Failure, OutOfMemory
 from nextlabel.store.packing import pack, unpack
 from nextlabel.store.records import Corpus
@@ -117,7 +117,14 @@ class Derived:
     def _keep(self, slot: Slot[T], basis: str, version: int, value: T) -> T:
         data = memoryview(pack(value))
         stamp = Stamp(basis, version, len(data))
+        # Its maker uses the same read-only copy as every other process, so all behave alike.
+        value = unpack(data, slot.kind)
         self._remember(slot, stamp, value)
+        if checkup.has_room(self._redis, len(data)):  # if not, this process still has its copy
+            self._publish(slot, stamp, data)
+        return value
+
+    def _publish(self, slot: Slot[Any], stamp: Stamp, data: memoryview) -> None:
         draft = f"{slot.key}:draft:{uuid.uuid4().hex}"
         try:
             for chunk, part in stamp.chunks().items():
@@ -125,8 +132,7 @@ class Derived:
             publish = self._redis.pipeline().hset(draft, "stamp", msgspec.json.encode(stamp))
             publish.expire(draft, _LIFETIME).rename(draft, slot.key).execute()
         except OutOfMemory:
-            self._redis.delete(draft)  # this process can still answer from its own copy
-        return value
+            self._redis.delete(draft)
 
     def _remember(self, slot: Slot[T], stamp: Stamp, value: T) -> None:
         with self._guard:

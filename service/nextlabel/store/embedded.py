@@ -16,7 +16,7 @@ import msgspec
 
 from nextlabel.errors import CannotStart
 from nextlabel.store import engine
-from nextlabel.store.connection import Failure, connect
+from nextlabel.store.connection import Client, Failure, connect
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +54,9 @@ class Server:
     def pid(self) -> int:
         return int((self._folder / "pid").read_text())
 
+    def client(self) -> Client:
+        return connect(self.url, timeout=5)
+
     def is_running(self) -> bool:
         if self._child:
             self._child.poll()
@@ -66,7 +69,7 @@ class Server:
         if lock := try_lock(self._folder / "lock"):
             with lock:
                 self._spawn(lock)
-        with connect(self.url, timeout=5) as client:
+        with self.client() as client:
             while self.is_running():  # loading a large log of writes takes as long as it takes
                 with suppress(Failure):
                     client.ping()

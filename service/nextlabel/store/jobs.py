@@ -1,10 +1,11 @@
 """Background jobs, on RQ. They can be lost: whoever finds work undone asks for it again."""
 
 import logging
+import os
 import time
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 import rq
 from rq.exceptions import DuplicateJobError, NoSuchJobError
@@ -79,15 +80,11 @@ class Jobs:
     def waiting(self) -> int:
         return self._queue.count
 
-    def work(self) -> None:
+    def work(self) -> NoReturn:
         """Run jobs until SIGTERM or Ctrl-C, outlasting any failure of Redis."""
         while True:
-            worker = None
             with suppress(Failure):
-                worker = _Worker(self._queue)
-                worker.work(logging_level="WARNING")
-            if worker and worker.is_stopping:
-                return
+                _Worker(self._queue).work(logging_level="WARNING")
             log.warning("The job queue's Redis does not answer. Trying again.")
             time.sleep(2)
 
@@ -102,7 +99,6 @@ class _Worker(rq.Worker):
     """RQ's timers would leave a killed worker's job stuck for ten minutes; these take 20 s."""
 
     max_connection_wait_time = 2.0
-    is_stopping = False
 
     def __init__(self, queue: rq.Queue) -> None:
         timers: dict[str, Any] = {
@@ -115,8 +111,8 @@ class _Worker(rq.Worker):
     def get_heartbeat_ttl(self, job: Job, working_time: float = 0) -> int:
         return 10
 
-    def handle_warm_shutdown_request(self) -> None:
-        # A build can take minutes and is safe to repeat, so it is handed back, not waited for.
-        self.is_stopping = True
+    def request_stop(self, signum: int, frame: object) -> None:
+        # A build can take minutes and is safe to repeat, so a stop is no different from a kill.
         if self.horse_pid:
             self.kill_horse()
+        os._exit(0)

@@ -13,7 +13,7 @@ def pack(value: object) -> bytes:
     return msgspec.msgpack.encode(value, enc_hook=_take_apart)
 
 
-def unpack(data: bytes, kind: type[T]) -> T:
+def unpack(data: bytes | memoryview, kind: type[T]) -> T:
     return msgspec.msgpack.decode(data, type=kind, dec_hook=_put_together)
 
 

@@ -130,11 +130,19 @@ class Truth:
         return self._at_once(corpus)[0]
 
     def _at_once(self, corpus: Corpus, *reads: tuple[Any, ...]) -> tuple[Corpus, list[Any]]:
-        """Some replies, and the corpus as it was when they were read."""
-        pipeline = self._redis.pipeline().mget(keys.record(corpus.name), keys.version(corpus.name))
-        for read in reads:
-            pipeline.execute_command(*read)
-        (record, version), *replies = pipeline.execute()
+        """Some replies, and the corpus as it was when they were read.
+
+        A full server refuses MULTI even for reads. But a pipeline is seldom interrupted, and
+        the version shows when it was.
+        """
+        while True:
+            pipeline = self._redis.pipeline(transaction=False)
+            look = "MGET", keys.record(corpus.name), keys.version(corpus.name)
+            for read in look, *reads, look:
+                pipeline.execute_command(*read)
+            (record, version), *replies, after = pipeline.execute()
+            if after == [record, version]:
+                break
         if record and (now := Corpus.decode(record, version)).uid == corpus.uid:
             return now, replies
         raise NotFound(f"Corpus {quoted(corpus.name)} has just been deleted.")

@@ -51,16 +51,22 @@ class NewDocumentsSchema(Schema):
 
 class UploadQuerySchema(Schema):
     text_column = fields.String(metadata=doc("The column that holds the text, if not `text`."))
-    id_column = fields.String(metadata=doc("The column that holds the id, if not `id`."))
-    label_column = fields.String(metadata=doc("The column that holds the class, if not `label`."))
+    id_column = fields.String(
+        metadata=doc("The column that holds the id, if not `id`. Empty for none.")
+    )
+    label_column = fields.String(
+        metadata=doc("The column that holds the class, if not `label`. Empty for none.")
+    )
     encoding = fields.String(metadata=doc("The file's encoding, if not UTF-8 or UTF-16."))
 
 
 class ReceiptSchema(Schema):
     added = count("New documents.", 2)
     known = count("Rows whose id was known, with the same text.", 0)
-    labelled = count("Documents that came with a label.", 0)
-    blank = count("Rows whose text is empty or only spaces. They are kept, and offered last.", 0)
+    labelled = count("Labels taken. One that an earlier upload gave is not taken again.", 0)
+    blank = count(
+        "Rows whose text has no letter, digit or emoji. They are kept, and offered last.", 0
+    )
 
 
 class ColumnsSchema(Schema):

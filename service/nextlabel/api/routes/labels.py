@@ -68,7 +68,10 @@ class LabelPageSchema(Schema):
 class RetractionSchema(IdsSchema):
     EXAMPLE: ClassVar[Any] = {"ids": ["r2"]}
 
-    annotator = Name(metadata=doc("Whose labels go. If left out, everyone's do."))
+    annotator = Name(
+        allow_none=True,
+        metadata=doc("Whose labels go: null for those with none. If left out, everyone's."),
+    )
 
 
 @blueprint.operation(
@@ -102,5 +105,6 @@ def delete_labels(body: dict[str, Any], name: str) -> dict[str, int]:
 
     A document that is left with no label is on offer again.
     """
-    corpus, deleted = labels.retract(service(), name, body["ids"], body.get("annotator"))
+    whose = (body["annotator"] or "") if "annotator" in body else None
+    corpus, deleted = labels.retract(service(), name, body["ids"], whose)
     return {"deleted": deleted, "version": corpus.version}

@@ -1,5 +1,6 @@
 from typing import Any, ClassVar
 
+import msgspec
 from marshmallow import Schema, fields
 
 from nextlabel.api import context
@@ -19,7 +20,7 @@ from nextlabel.api.fields import (
 from nextlabel.errors import Invalid
 from nextlabel.loop import predicting
 from nextlabel.loop.access import READER
-from nextlabel.loop.predicting import Predictions
+from nextlabel.loop.predicting import Prediction, Predictions
 
 blueprint = Blueprint("predict", "What the model makes of a text.")
 
@@ -46,6 +47,12 @@ class QuestionSchema(Schema):
     text = fields.String(metadata=doc("One new text."))
 
 
+def _probabilities(prediction: Prediction) -> msgspec.Raw:
+    """Encoded at once: as dictionaries, millions of probabilities would take gigabytes."""
+    named = zip(prediction.classes, prediction.probabilities.tolist(), strict=True)
+    return msgspec.Raw(msgspec.json.encode(dict(named)))
+
+
 class PredictionSchema(Schema):
     id = fields.String(required=True, allow_none=True, metadata=doc("Null for a new text.", "r1"))
     label = fields.String(
@@ -53,11 +60,13 @@ class PredictionSchema(Schema):
         allow_none=True,
         metadata=doc("The likeliest class; null while the corpus has none.", "positive"),
     )
-    probabilities = fields.Dict(
+    probabilities = fields.Function(
+        _probabilities,
         required=True,
         metadata=doc(
             "For every class.",
             {"positive": 0.8, "negative": 0.2},
+            type="object",
             additionalProperties={"type": "number", "minimum": 0, "maximum": 1},
         ),
     )

@@ -24,7 +24,7 @@ def representative(model: Model, rows: Ints, n: int, options: Options, rng: Gene
     Similarities are quadratic, so they are taken within samples, one for every 250 picks.
     """
     n_samples = -(-n // PICKS_PER_SAMPLE)
-    labelled = rng.permutation(model.labels.rows)[:SAMPLE]
+    labelled = model.labels.rows[rng.permutation(len(model.labels.rows))[:SAMPLE]]
     picks, gains = [], []
     for start in range(n_samples):
         sample = np.arange(start, len(rows), n_samples)[:SAMPLE]

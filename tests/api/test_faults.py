@@ -1,0 +1,108 @@
+"""Redis down, slow, full, unsafe, or holding data from a later release."""
+
+import json
+import os
+import signal
+
+import pytest
+
+from nextlabel.loop.service import Service
+from nextlabel.settings import Settings
+from tests.support import processes, texts
+
+ROWS = texts.documents(40)
+LABELS = {"labels": texts.labels(ROWS[10:])}
+NEW = {"documents": [{"text": "new", "label": "a new class"}]}
+
+
+@pytest.fixture
+def api(replica, own_server):
+    client = replica(redis_url=own_server.url, redis_timeout=1)
+    client.register(ROWS, labelled=6)
+    return client
+
+
+def assert_refused(api, status, *requests):
+    for method, path, body in requests:
+        response = api.send(method, path, json=body)
+        assert (response.status_code, response.json["status"]) == (status, status)
+        assert int(response.headers["Retry-After"]) > 0
+
+
+@pytest.mark.parametrize("fault", ["down", "frozen"])
+def test_an_outage_is_a_503_and_needs_no_restart(api, own_server, fault):
+    before = api.everything(), api.get("/select")
+    own_server.stop() if fault == "down" else os.kill(own_server.pid, signal.SIGSTOP)
+    try:
+        write = "POST", "/corpora/c/labels", LABELS
+        assert_refused(api, 503, write, ("GET", "/select", None), ("GET", "/readyz", None))
+        api.get("/healthz")
+    finally:
+        own_server.start() if fault == "down" else os.kill(own_server.pid, signal.SIGCONT)
+    assert (api.everything(), api.get("/select")) == before
+
+
+def test_a_full_redis_refuses_writes_whole_and_still_answers(api, own_server):
+    api.register(ROWS, name="spare")
+    before = api.everything()
+    with own_server.client() as client:
+        client.config_set("maxmemory", 1)
+        writes = [("labels", LABELS), ("labels/delete", {"ids": ["d0"]}), ("documents", NEW)]
+        assert_refused(api, 507, *(("POST", f"/corpora/c/{path}", body) for path, body in writes))
+        assert api.everything() == before
+        assert len(api.selected(corpus="c", strategy="mgl")) == 10
+        api.call("DELETE", "/corpora/spare")
+        client.config_set("maxmemory", 0)
+    api.post("/corpora/c/labels", LABELS)
+
+
+def test_derived_values_give_way_to_labels(api, own_server):
+    api.register(texts.noise(20_000), name="large")
+    api.get("/select", corpus="large")
+    with own_server.client() as client:
+        client.config_set("maxmemory", client.info()["used_memory"] - 500_000)
+        api.post("/corpora/c/labels", LABELS)
+        assert client.keys("*:derived:*") == []
+
+
+def test_labels_are_taken_while_the_cache_is_down(replica, own_server):
+    api = replica(cache_url=own_server.url, background_size=0, rate_limit=1000)
+    own_server.stop()
+    assert api.register(ROWS)["status"] == "building"
+    api.post("/corpora/c/labels", LABELS)
+    api.get("/readyz")
+    assert_refused(api, 503, ("GET", "/select", None))
+    assert "nextlabel_redis_up 0" in api.send("GET", "/metrics").text
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "warning"),
+    [
+        ("maxmemory-policy", "allkeys-lru", "may evict labels"),
+        ("appendonly", "no", "set appendonly yes"),
+        ("appendfsync", "everysec", "appendfsync is everysec"),
+    ],
+)
+def test_unsafe_settings_are_warned_of(own_server, caplog, name, value, warning):
+    service = Service.connect(Settings(redis_url=own_server.url))
+    service.check()
+    assert caplog.messages == []
+    with own_server.client() as client:
+        client.config_set(name, value)
+    service.check()
+    assert [warning in message for message in caplog.messages] == [True]
+
+
+def test_a_newer_format_is_refused_and_left_alone(api, own_server):
+    with own_server.client() as client:
+        record = json.dumps({"format": 2, "name": "c", "all else": "changed"}).encode()
+        client.set("nextlabel:{c}:corpus", record)
+        for method, path, body in [
+            ("GET", "", None),
+            ("POST", "/labels", LABELS),
+            ("DELETE", "", None),
+        ]:
+            assert "format 2" in api.refusal(409, method, f"/corpora/c{path}", body)
+        done = processes.run("serve", port=0, redis_url=own_server.url)
+        assert (done.returncode, "Upgrade nextlabel" in done.stderr) == (1, True)
+        assert client.get("nextlabel:{c}:corpus") == record

@@ -1,0 +1,128 @@
+"""Random histories of writes and lost caches, against a plain model of what they should mean."""
+
+from collections import Counter
+
+import hypothesis
+import numpy as np
+import pytest
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from nextlabel.learning.strategies import STRATEGIES
+from tests.support import texts
+
+CLASSES = ["sport", "food", "space"]
+TEXTS = {row["id"]: row["text"] for row in texts.documents(8, topics=3)}
+IDS = st.sampled_from(sorted(TEXTS))
+SOME_IDS = st.lists(IDS, min_size=1, max_size=5, unique=True)
+ANNOTATORS = st.sampled_from(["a", "b", "c"])
+REPLICAS = st.sampled_from([0, 1])
+
+
+def test_the_service_agrees_with_a_plain_model(replica, database):
+    class Machine(RuleBasedStateMachine):
+        def __init__(self):
+            super().__init__()
+            database.flushall()
+            self.apis = [replica(), replica()]
+            self.apis[0].post("/corpora", {"name": "c", "classes": CLASSES})
+            self.selectable = {}  # id → bool, in order of arrival
+            self.votes = {}  # id → annotator → class, or None for a skip; the latest last
+
+        def decided(self, id_):
+            votes = [label for label in reversed(self.votes[id_].values()) if label]
+            return max(votes, key=Counter(votes).get, default=None)
+
+        @rule(via=REPLICAS, ids=SOME_IDS, selectable=st.sampled_from([True, True, False]))
+        def add(self, via, ids, selectable):
+            rows = [{"id": id_, "text": TEXTS[id_], "selectable": selectable} for id_ in ids]
+            reply = self.apis[via].post("/corpora/c/documents", {"documents": rows})
+            assert reply["added"] == len(set(ids) - set(self.votes))
+            for id_ in ids:
+                self.selectable[id_] = selectable
+                self.votes.setdefault(id_, {})
+
+        @rule(via=REPLICAS, id_=IDS)
+        def delete(self, via, id_):
+            reply = self.apis[via].post("/corpora/c/documents/delete", {"ids": [id_]})
+            assert reply["deleted"] == (id_ in self.votes)
+            self.selectable.pop(id_, None)
+            self.votes.pop(id_, None)
+
+        @rule(via=REPLICAS, data=st.data(), who=ANNOTATORS, label=st.sampled_from([*CLASSES, None]))
+        def label(self, via, data, who, label):
+            known = st.sampled_from(list(self.votes)) if self.votes else IDS
+            ids = data.draw(st.lists(known | known | IDS, min_size=1, max_size=2, unique=True))
+            labels = [{"id": i, "annotator": who, "label": label, "skip": not label} for i in ids]
+            is_valid = set(ids) <= set(self.votes)
+            self.apis[via].post(
+                "/corpora/c/labels", {"labels": labels}, status=[200 if is_valid else 422]
+            )
+            for votes in (self.votes[id_] for id_ in ids if is_valid):
+                if votes.get(who, "none yet") != label:
+                    votes.pop(who, None)
+                    votes[who] = label
+
+        @rule(via=REPLICAS, id_=IDS, who=st.none() | ANNOTATORS)
+        def retract(self, via, id_, who):
+            body = {"ids": [id_]} | ({"annotator": who} if who else {})
+            votes = self.votes.get(id_, {})
+            going = [each for each in votes if who in (None, each)]
+            assert self.apis[via].post("/corpora/c/labels/delete", body)["deleted"] == len(going)
+            for each in going:
+                del votes[each]
+
+        @rule(
+            via=REPLICAS,
+            who=ANNOTATORS,
+            strategy=st.sampled_from(sorted(STRATEGIES)),
+            n=st.integers(1, 9),
+        )
+        def select(self, via, who, strategy, n):
+            offered = {
+                id_
+                for id_, votes in self.votes.items()
+                if self.selectable[id_] and not self.decided(id_) and who not in votes
+            }
+            items = self.apis[via].get("/select", strategy=strategy, n=n, annotator=who)["items"]
+            assert (
+                len({item["id"] for item in items} & offered) == len(items) == min(n, len(offered))
+            )
+            assert all(item["text"] == TEXTS[item["id"]] for item in items)
+
+        @rule(via=REPLICAS, propagate=st.booleans())
+        def predict(self, via, propagate):
+            """As a model fitted from nothing would."""
+            taught = {
+                row: CLASSES.index(self.decided(id_))
+                for row, id_ in enumerate(self.votes)
+                if self.selectable[id_] and self.decided(id_)
+            }
+            fresh = texts.model([TEXTS[id_] for id_ in self.votes], taught, len(CLASSES))
+            items = self.apis[via].every("/predict", propagate=propagate)
+            assert [item["id"] for item in items] == list(self.votes)
+            for row, item in enumerate(items):
+                expected = fresh.predict(np.array([row]), propagate=propagate)[0]
+                assert list(item["probabilities"].values()) == pytest.approx(expected, abs=1e-4)
+
+        @rule(restart=st.none() | REPLICAS)
+        def drop_the_caches(self, restart):
+            for key in database.keys("*:derived:*"):
+                database.delete(key)
+            if restart is not None:
+                self.apis[restart] = replica()
+
+        @invariant()
+        def the_lists_agree(self):
+            corpus, documents, labels, _ = self.apis[0].everything()
+            assert [(d["id"], d["selectable"], d["label"]) for d in documents] == [
+                (id_, self.selectable[id_], self.decided(id_)) for id_ in self.votes
+            ]
+            assert [(each["id"], each["annotator"], each["label"]) for each in labels] == [
+                (id_, *vote) for id_, votes in self.votes.items() for vote in votes.items()
+            ]
+            assert corpus["counts"]["labelled"] == sum(bool(self.decided(i)) for i in self.votes)
+
+    run_state_machine_as_test(
+        Machine, settings=hypothesis.settings(max_examples=25, stateful_step_count=40)
+    )

@@ -1,0 +1,90 @@
+import gzip
+import io
+import json
+
+import pytest
+
+from nextlabel.errors import Problem
+from nextlabel.loop import backups
+from tests.support import ROOT, texts
+from tests.support.processes import run
+
+FORMAT_1 = (ROOT / "tests/cli/backup-format-1.jsonl").read_bytes()
+
+
+def fill(api):
+    """A corpus with some of everything, and gaps in its numbering."""
+    poles = {"positive": "sport", "negative": "food"}
+    classes = ["unused", "sport", "food"]
+    api.register(texts.documents(30), labelled=8, classes=classes, lexicon="vader", polarity=poles)
+    odd = {"id": "\n\x00é", "text": "a\u2028b", "selectable": False, "meta": {"k": [1.5, None]}}
+    api.post("/corpora/c/documents", {"documents": [odd]})
+    api.post("/corpora/c/documents/delete", {"ids": ["d1", "d20"]})
+    api.call("PATCH", "/corpora/c", {"classes": ["food", "sport"], "settings": {"alpha": 0.7}})
+    api.label("d0", "food", annotator="b", seconds=1 / 3)
+    api.label("d9", None, skip=True, annotator="a")
+    api.post("/corpora/c/words", {"words": [{"word": "today", "label": c} for c in poles.values()]})
+    api.post("/corpora/c/rounds")
+
+
+def seen(api):
+    corpus, *lists = api.everything()
+    del corpus["version"]
+    return corpus, lists, api.selected(strategy="mgl"), api.every("/predict", propagate=True)
+
+
+def test_a_backup_restores_everything_on_another_server(api, server, serve, tmp_path):
+    fill(api)
+    saved = run("backup", "--to", tmp_path / "out", redis_url=server.url)
+    (file,) = (tmp_path / "out").iterdir()
+    assert (saved.stdout.strip(), file.name) == (str(file), "c.backup.jsonl.gz")
+    assert file.stat().st_mode & 0o077 == 0
+
+    assert run("restore", file, data_dir=tmp_path / "data").stdout == "Restored c: 29 documents.\n"
+
+    restored = serve().api
+    assert seen(restored) == seen(api)
+    assert not restored.post("/corpora/c/rounds")["ended"]
+    assert "--name" in run("restore", file, data_dir=tmp_path / "data").stderr
+    assert run("restore", file, "--name", "copy", data_dir=tmp_path / "data").returncode == 0
+    assert restored.everything("copy")[1:] == restored.everything()[1:]
+
+
+def test_a_failed_backup_leaves_the_last_one(server, database, tmp_path):
+    (tmp_path / "c.backup.jsonl.gz").write_text("good")
+    assert "no corpus 'c'" in run("backup", "c", "--to", tmp_path, redis_url=server.url).stderr
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["good"]
+
+
+def test_format_1_is_read_and_is_what_is_written(api, service):
+    backups.restore(service, io.BytesIO(gzip.compress(FORMAT_1)))
+    assert [d["label"] for d in api.every("/corpora/reviews/documents")] == ["good", "bad", None]
+    backups.save(service, "reviews", again := io.BytesIO())
+    written = gzip.decompress(again.getvalue()).splitlines()
+    assert list(map(json.loads, written)) == list(map(json.loads, FORMAT_1.splitlines()))
+
+
+def altered(old, new):
+    assert old in FORMAT_1
+    return gzip.compress(FORMAT_1.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "incomplete"),
+        (gzip.compress(FORMAT_1)[:-20], "cut short"),
+        (gzip.compress(b"".join(FORMAT_1.splitlines(True)[:-1])), "incomplete"),
+        (gzip.compress(b'{"text": "a"}'), "Line 1 is not from a nextlabel backup"),
+        (altered(b'"format": 1', b'"format": 2'), "format 2"),
+        (altered(b'"id": "r2"', b'"id": "r1"'), "same id"),
+        (altered(b'"classes": ["bad"]', b'"classes": ["worse"]'), "does not list: 'worse'"),
+        (altered(b'"name": "reviews"', b'"name": "../up"'), "name: Use up to"),
+        (altered(b'"alpha": 0.85', b'"alpha": "high"'), "settings"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_damaged_backup_restores_nothing(service, database, data, cause):
+    with pytest.raises(Problem, match=cause):
+        backups.restore(service, io.BytesIO(data))
+    assert database.keys() == []

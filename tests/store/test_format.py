@@ -1,0 +1,51 @@
+"""Data as format 1 stores it, byte for byte. This must keep opening in every later release."""
+
+import struct
+
+PREFIX = "nextlabel:{c}:0f"
+RECORD = """{"format":1,"name":"c","uid":"0f","created":1798000000.5,"origin":"0","example":false,
+"preset":"paper","settings":{"min_frequency":null,"bigrams":true,"stop_words":true,"negation":true,
+"edge_weight":"binary","c":0.15,"alpha":0.85,"mu":1.0},"lexicon":null,"polarity":null,
+"classes":{"2":"good","0":"bad"},"next_class":3,"open_classes":true,"documents":3,"characters":24,
+"next_serial":4,"revision":2,"round":1,"round_labels":"0","round_classes":[0,2]}"""
+DOCUMENTS = {
+    0: '{"id":"a","text":"lovely mug","meta":{"stars":5},"uploaded":[2]}',
+    2: '{"id":"b","text":"it broke"}',
+    3: '{"id":"c","text":"kettle","selectable":false}',
+}
+VOTES = {
+    0: '{"annotator":"","classes":[2],"seconds":null,"time":1798000000.5}',
+    2: '{"annotator":"x","classes":null,"seconds":null,"time":1798000001.0}\n'
+    '{"annotator":"y","classes":[0],"seconds":2.5,"time":1798000002.0}',
+}
+KEY = '{"format":1,"name":"tool","role":"annotator","corpora":["c"],"created":1798000000.5}'
+SHA256_OF_ABC = "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad"
+
+
+def test_format_1_opens(api, database):
+    database.sadd("nextlabel:corpora", "c")
+    database.mset({"nextlabel:{c}:corpus": RECORD, "nextlabel:{c}:version": 7})
+    database.hset(f"{PREFIX}:documents", mapping=DOCUMENTS)
+    database.hset(f"{PREFIX}:serials", mapping={"a": 0, "b": 2, "c": 3})
+    database.hset(f"{PREFIX}:votes", mapping=VOTES)
+    database.set(f"{PREFIX}:states", bytes([15, 0, 15, 1]))
+    database.hset(f"{PREFIX}:words", "broke", "[0]")
+    database.hset(f"{PREFIX}:carried", "kettle", struct.pack("<2f", 0.1, 0.9))
+    database.hset("nextlabel:keys", SHA256_OF_ABC, KEY)
+    tool = api.using("abc")
+
+    corpus, documents, labels, words = tool.everything()
+
+    assert (corpus["version"], corpus["classes"]) == (7, ["good", "bad"])
+    assert [(d["id"], d["label"], d["selectable"], d["meta"]) for d in documents] == [
+        ("a", "good", True, {"stars": 5}),
+        ("b", "bad", True, {}),
+        ("c", None, False, {}),
+    ]
+    assert [(v["annotator"], v["skip"], v["seconds"]) for v in labels[1:]] == [
+        ("x", True, None),
+        ("y", False, 2.5),
+    ]
+    assert words == [{"word": "broke", "label": "bad"}]
+    assert tool.probabilities("kettle", propagate=True)["good"] > 0.6
+    assert tool.label("b", "good", annotator="y")["version"] == 8
