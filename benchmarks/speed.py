@@ -5,11 +5,13 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from statistics import median
 
 import numpy as np
+import psutil
 from sklearn.feature_extraction.text import TfidfVectorizer
 from small_text import (
     BreakingTies,
@@ -67,11 +69,13 @@ def small_text_round(data: Path, n_classes: int) -> float:
     return timed(small_text_rounds(data, n_classes).__next__)
 
 
-def peak_mb(serving: Serving) -> float:
-    """The most resident memory that any one of our Python processes has had."""
-    ours = [process for process in serving.family() if "python" in process.name()]
-    states = [Path(f"/proc/{process.pid}/status").read_text() for process in ours]
-    return max(int(re.findall(r"VmHWM:\s+(\d+)", state)[0]) for state in states) * 1024 / 1e6
+def peak_mb(processes: list[psutil.Process]) -> float:
+    """The most resident memory that any one of them has had."""
+    peaks = []
+    for process in processes:
+        with suppress(OSError):  # a job's process may have just ended
+            peaks += re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return max(map(int, peaks)) * 1024 / 1e6
 
 
 def compare(data: Path, n_classes: int, serving: Serving) -> list[object]:
@@ -85,7 +89,7 @@ def compare(data: Path, n_classes: int, serving: Serving) -> list[object]:
     ratios = np.divide(ours, theirs)
     spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
     seconds = [f"{median(side):.3f} s" for side in (ours, theirs)]
-    return [n_classes, *seconds, spread, f"{peak_mb(serving):.0f} MB"]
+    return [n_classes, *seconds, spread, f"{peak_mb(serving.running('web')):.0f} MB"]
 
 
 def main() -> None:
@@ -96,7 +100,7 @@ def main() -> None:
             rows = [compare(data, n_classes, serving) for n_classes in (2, 20)]
         finally:
             serving.stop()
-    header = ["Classes", "nextlabel", "small-text", "Ratio: median (range)", "Largest worker"]
+    header = ["Classes", "nextlabel", "small-text", "Ratio: median (range)", "Largest API worker"]
     common.publish("speed", f"{common.table(header, rows)}\n\nMeasured on {common.machine()}.")
 
 

@@ -2,9 +2,11 @@
 
 import os
 import re
+import socket
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import psutil
 
@@ -33,6 +35,11 @@ def eventually(condition, seconds=60):
         assert time.monotonic() < deadline, "It never happened."
         time.sleep(0.05)
     return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def alive(process):
@@ -70,8 +77,9 @@ class Serving:
     def running(self, module):
         """The supervisor's child that runs this module, then its descendants."""
         for child in psutil.Process(self.process.pid).children():
-            if alive(child) and f"nextlabel.cli.{module}" in child.cmdline():
-                return [child, *child.children(recursive=True)]
+            with suppress(psutil.NoSuchProcess):
+                if f"nextlabel.cli.{module}" in child.cmdline():
+                    return list(filter(alive, [child, *child.children(recursive=True)]))
         return []
 
     def stop(self):

@@ -1,0 +1,28 @@
+FROM python:3.11-slim AS build
+WORKDIR /src
+RUN python -m venv /opt/nextlabel
+COPY requirements/run.txt .
+RUN /opt/nextlabel/bin/pip install --no-cache-dir --require-hashes -r run.txt
+COPY pyproject.toml README.md LICENSE ./
+COPY service service
+# Valkey is for a container that is given no NEXTLABEL_REDIS_URL.
+RUN /opt/nextlabel/bin/pip install --no-cache-dir --no-deps . \
+    && /opt/nextlabel/bin/python -m nextlabel.store.engine /opt/valkey \
+    && install -d -m 700 /data
+
+FROM python:3.11-slim
+COPY --from=build /opt/nextlabel /opt/nextlabel
+COPY --from=build /opt/valkey /opt/valkey
+COPY --from=build --chown=10001:10001 /data /data
+ENV PATH=/opt/nextlabel/bin:$PATH:/opt/valkey/bin \
+    NEXTLABEL_HOST=0.0.0.0 \
+    NEXTLABEL_PORT=8000 \
+    NEXTLABEL_DATA_DIR=/data
+USER 10001:10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 8000
+HEALTHCHECK --start-period=30s --timeout=5s \
+    CMD ["python", "-c", "import http.client, os; c = http.client.HTTPConnection('127.0.0.1', int(os.environ['NEXTLABEL_PORT'])); c.request('GET', '/healthz'); raise SystemExit(c.getresponse().status != 200)"]
+ENTRYPOINT ["nextlabel"]
+CMD ["serve"]
