@@ -1370,10 +1370,9 @@ components:
           pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
         preset:
           type: string
-          default: paper
           enum:
           - paper
-          description: The method.
+          description: The method. By default `paper`.
         documents:
           type: array
           items:

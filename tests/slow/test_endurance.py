@@ -12,4 +12,4 @@ def test_1000_rounds_add_only_their_labels(tmp_path):
     truth, cache, worker = endurance.growth(tmp_path).values()
     assert 0 < truth < 1000 * 200  # a vote is 70 bytes of JSON
     assert cache < 1000 * 50  # a model has a row and a class for each label
-    assert worker < 8e6  # keeping each round's model would take three times this
+    assert worker < 8e6  # the allocator and new threads account for a few MB

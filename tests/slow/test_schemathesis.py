@@ -25,7 +25,7 @@ parameters = { name = "busy" }
 
 
 def test_schemathesis_finds_nothing(serve, tmp_path):
-    serving = serve(admin_key="key", log_level="warning")
+    serving = serve(admin_key="key")
     for name in "steady", "busy":
         rows = [row | {"id": i} for i, row in enumerate(texts.documents(30))]
         serving.api.register(rows, labelled=8, name=name)

@@ -20,7 +20,7 @@ VICTIMS = "API worker", "job worker", "Redis"
 
 
 def kills(folder, n):
-    """Eight writers on two replicas, while an API worker, a job worker and Redis are killed in turn.
+    """Eight writers on two replicas, while each kind of process is killed in turn.
 
     Each request casts three votes under a name of its own. Half of those that fail are sent again.
     """
@@ -76,7 +76,7 @@ def kills(folder, n):
         settings = {"redis_url": truth.url, "cache_url": cache.url, "background_size": 0}
         replicas = []
         for name in "ab":
-            replicas.append(Serving(folder / f"{name}.log", **settings, log_level="info"))
+            replicas.append(Serving(folder / f"{name}.log", **settings))
             stack.callback(replicas[-1].stop)
         api = replicas[0].api
         api.register(rows, classes=list("xyz"))
@@ -116,7 +116,8 @@ def growth(folder, rounds=1000, warm_up=100):
     def sizes():
         with truth.client() as first, cache.client() as second:
             stored = [
-                sum(c.memory_usage(key, samples=0) for key in c.keys()) for c in (first, second)
+                sum(c.memory_usage(key, samples=0) for key in c.scan_iter())
+                for c in (first, second)
             ]
         return *stored, serving.running("web")[1].memory_info().rss
 

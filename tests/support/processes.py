@@ -62,7 +62,11 @@ class Serving:
                 stdout=output,
                 stderr=output,
             )
-        self.url = eventually(self._address)
+        try:
+            self.url = eventually(self._address)
+        except AssertionError:
+            self.stop()
+            raise
         self.api = Client.of_url(self.url).using(settings.get("admin_key"))
         self.api.get("/healthz")
 

@@ -66,11 +66,13 @@ class Server:
 
     def start(self) -> None:
         """Start the server, or adopt one whose parent was killed, and wait until it answers."""
-        if lock := try_lock(self._folder / "lock"):
-            with lock:
-                self._spawn(lock)
+        is_ours = False
         with self.client() as client:
-            while self.is_running():  # loading a large log of writes takes as long as it takes
+            while self.is_running() or not is_ours:  # loading the data takes as long as it takes
+                if not is_ours and (lock := try_lock(self._folder / "lock")):
+                    with lock:
+                        self._spawn(lock)
+                    is_ours = True
                 with suppress(Failure):
                     client.ping()
                     return

@@ -1,4 +1,4 @@
-"""The whole loop through a client from openapi-python-client. Arguments: URL, key, labelled file."""
+"""The whole loop through openapi-python-client. Arguments: URL, key, labelled file."""
 
 import json
 import sys

@@ -99,7 +99,7 @@ class NewCorpusSchema(CorpusChangeSchema):
         validate=validate.Regexp(NAME, error=NAME_RULE),
     )
     preset = fields.String(
-        load_default="paper", validate=validate.OneOf(PRESETS), metadata=doc("The method.")
+        validate=validate.OneOf(PRESETS), metadata=doc("The method. By default `paper`.")
     )
     documents = Many(fields.Nested(NewDocumentSchema))
 
@@ -181,7 +181,8 @@ def create_corpus(body: dict[str, Any]) -> tuple[dict[str, Any], int, dict[str, 
     It may start empty, and have files added to it with `POST /corpora/{name}/documents`.
     """
     caller().require_corpus(body["name"])
-    wanted = Registration(body.pop("name"), body.pop("preset"), body.pop("documents", ()), body)
+    given = {field: body.pop(field) for field in ("name", "preset", "documents") if field in body}
+    wanted = Registration(**given, options=body)
     corpus, receipt = corpora.register(service(), wanted)
     reply = vars(corpus) | {"upload": receipt}
     return reply, 201 if receipt else 200, {"Location": f"/corpora/{corpus.name}"}
