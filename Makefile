@@ -12,7 +12,7 @@ run: .venv/run.installed
 test: .venv/dev.installed
 	$(PYTEST)
 
-# These also need Chromium, Node.js and micromamba on PATH, and they install from registries.
+# These also need Chromium, Node.js, redis-server and micromamba, and install from registries.
 test-slow: .venv/dev.installed .venv/slow.installed .venv/tools/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.venv/tools/bin" $(PYTEST) tests/slow $(ARGS)
 

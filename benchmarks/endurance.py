@@ -14,7 +14,8 @@ def main() -> None:
     rows = [[name, f"{count:,}"] for name, count in counts.items()]
     common.publish("kills", common.table(["Over 100 kills", "Count"], rows))
     rows = [[name, f"{size / 1000:,.0f} kB"] for name, size in gained.items()]
-    common.publish("growth", common.table(["Over 1,000 rounds", "Growth"], rows))
+    table = common.table(["Over 1,000 rounds", "Growth"], rows)
+    common.publish("growth", f"{table}\n\nMeasured on {common.machine()}.")
 
 
 if __name__ == "__main__":

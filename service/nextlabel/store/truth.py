@@ -1,5 +1,6 @@
 """Corpora, documents, votes and words: what cannot be made again if it is lost."""
 
+import math
 import random
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -63,7 +64,7 @@ class Truth:
 
         If another edit lands between this one's reads and its commit, `change` is run again.
         """
-        deadline, has_shed = time.monotonic() + _PATIENCE, False
+        deadline, has_shed = math.inf, False
         while time.monotonic() < deadline:
             with self._redis.pipeline() as pipeline:
                 pipeline.watch(keys.record(name))
@@ -72,7 +73,8 @@ class Truth:
                 try:
                     result = change(edit)
                     return edit.commit(), result
-                except redis.WatchError:
+                except redis.WatchError:  # also raised if the reply is lost or late
+                    deadline = min(deadline, time.monotonic() + _PATIENCE)
                     time.sleep(random.uniform(0, 0.02))
                 except redis.OutOfMemoryError:
                     # If they share this server, derived values give way to the truth.

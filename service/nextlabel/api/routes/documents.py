@@ -40,6 +40,12 @@ class NewDocumentSchema(Schema):
         allow_none=True, validate=shallow, metadata=doc("Anything, to be handed back.", {})
     )
 
+    def load(self, data: Any, **kwargs: Any) -> Any:
+        match data:
+            case {"text": str(text), "id": str(id_)} if len(data) == 2:
+                return NewDocument(text, id_)  # nothing to check, and uploads have millions
+        return super().load(data, **kwargs)
+
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> NewDocument:
         return NewDocument(**data)

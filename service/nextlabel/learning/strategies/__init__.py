@@ -21,7 +21,7 @@ STRATEGIES = {
     "entropy": Strategy(
         highest(uncertainty.entropy),
         summary="The documents whose predicted class is least certain.",
-        when="Small batches, or when reading time matters: it does not favour long texts.",
+        when="A few classes. It is at least as accurate as bng, and does not favour long texts.",
         source=f"{_PAPER}, equation 7",
     ),
     "mgl": Strategy(
