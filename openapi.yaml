@@ -1399,7 +1399,7 @@ components:
           type:
           - string
           - 'null'
-          description: Why it failed.
+          description: Why it failed or cannot start.
           examples:
           - null
       required:

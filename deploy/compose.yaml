@@ -10,6 +10,7 @@ x-hardened: &hardened
 x-nextlabel: &nextlabel
   <<: *hardened
   build: ..
+  env_file: [{ path: .env, required: false }] # for any other NEXTLABEL_ settings
   init: true
   tmpfs: [/tmp]
   stop_grace_period: 30s
@@ -51,7 +52,7 @@ services:
   # Documents, labels and keys.
   redis:
     <<: *redis
-    command: [redis-server, --appendonly, "yes", --appendfsync, always, --save, ""]
+    command: [redis-server, --appendonly, "yes", --appendfsync, always, --save, "", --maxmemory, 2gb]
     volumes: ["labels:/data"]
 
   # Indexes, models and jobs, all of which can be made again.

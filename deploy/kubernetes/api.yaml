@@ -30,6 +30,7 @@ spec:
             - name: NEXTLABEL_ADMIN_KEY
               valueFrom: { secretKeyRef: { name: nextlabel, key: admin-key } }
             - { name: NEXTLABEL_JOB_WORKERS, value: "0" }
+            - { name: NEXTLABEL_MAX_BODY_MB, value: "100" } # to fit the memory limit
           startupProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2

@@ -3,6 +3,7 @@ import base64
 import pytest
 
 from nextlabel.api import create_app
+from nextlabel.errors import Conflict
 from nextlabel.loop import access
 from nextlabel.settings import Settings
 from tests.support import texts
@@ -82,6 +83,11 @@ def test_a_key_counts_at_once_is_stored_hashed_and_ends_when_revoked(api, servic
     assert "revoked" in api.using(secret).refusal(401, "GET", "/corpora")
     api.using(other).get("/corpora")
 
+    with pytest.raises(Conflict, match="last key"):
+        access.revoke_key(service, "two")
+    database.flushall()
+    api.refusal(401, "GET", "/corpora")
+
 
 @pytest.mark.parametrize(
     ("pair", "status"), [("anyone:first", 200), ("first:", 200), ("first:wrong", 401), ("é:é", 401)]
@@ -124,6 +130,7 @@ def test_a_limited_key_learns_nothing_of_other_corpora(api, replica, service):
         ({"Origin": "https://site.example"}, 403),
         ({"Origin": "http://localhost:3000"}, 403),
         ({"Origin": "null"}, 403),
+        ({"Via": "1.1 proxy"}, 403),
         ({"X-Forwarded-For": "192.0.2.1"}, 403),
     ],
     ids=str,

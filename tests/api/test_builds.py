@@ -1,5 +1,7 @@
 """Background builds, with real worker processes."""
 
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
 import psutil
 import pytest
 
@@ -61,6 +63,16 @@ def test_the_previous_build_answers_meanwhile(api, replica, worker, settings):
     assert api.probabilities("paella")["food"] > api.probabilities("unseen")["food"]
 
 
+def test_only_a_few_requests_wait_for_a_build(api, replica, worker, settings):
+    api.register(ROWS)
+    patient = replica(background_size=0, build_wait=60)
+    with ThreadPoolExecutor(12) as pool:
+        replies = [pool.submit(patient.send, "GET", "/select") for _ in range(12)]
+        assert next(as_completed(replies, timeout=30)).result().status_code == 503
+        worker(**settings)
+    assert 200 in [reply.result().status_code for reply in replies]
+
+
 def test_progress_is_reported(api, replica, service, monkeypatch):
     monkeypatch.setattr("nextlabel.loop.builds._TEXT_READ", 300)
     api.register(ROWS)
@@ -77,9 +89,10 @@ def test_progress_is_reported(api, replica, service, monkeypatch):
     assert running == sorted(running)
 
 
-def test_a_lost_build_and_a_lost_job_are_asked_for_again(api, replica, database, worker, settings):
+@pytest.mark.parametrize("lost", ["rq:*", "rq:queue:*"])
+def test_what_is_lost_is_asked_for_again(api, replica, database, worker, settings, lost):
     api.register(ROWS, labelled=6)
-    database.delete(*database.keys("rq:*"))
+    database.delete(*database.keys(lost))
     worker(**settings)
     until(api, "ready")
     before = api.get("/select")

@@ -56,6 +56,15 @@ def test_a_full_redis_refuses_writes_whole_and_still_answers(api, own_server):
     api.post("/corpora/c/labels", LABELS)
 
 
+def test_a_full_redis_keeps_the_builds_that_it_has(api, replica, own_server):
+    api.get("/select")
+    api.post("/corpora/c/documents", NEW)
+    with own_server.client() as client:
+        client.config_set("maxmemory", 1)
+    assert_refused(api, 507, ("POST", "/corpora/c/labels", LABELS))
+    assert len(replica(redis_url=own_server.url, background_size=0).selected()) == 10
+
+
 def test_derived_values_give_way_to_labels(api, own_server):
     api.register(texts.noise(20_000), name="large")
     api.get("/select", corpus="large")

@@ -19,7 +19,7 @@ def test_a_text_of_1_mb_and_1000_classes_fit(api):
     ("make", "limit"),
     [
         (lambda: gzip.compress(b" " * 1_000_000) * 1000, "Unzipped"),
-        (lambda: b"[" + b"[]," * 1_100_000 + b"[]]", "objects and arrays"),
+        (lambda: b"[" + b"[]," * 1_100_000 + b"[]]", "of `[` and `{`"),
         (lambda: b'"a"\n' * 500_000, "NEXTLABEL_MAX_DOCUMENTS"),
     ],
     ids=["gzip", "arrays", "rows"],

@@ -50,10 +50,13 @@ def test_a_backup_restores_everything_on_another_server(api, server, serve, tmp_
     assert restored.everything("copy")[1:] == restored.everything()[1:]
 
 
-def test_a_failed_backup_leaves_the_last_one(server, database, tmp_path):
+def test_a_failed_backup_leaves_the_last_one_and_stops_no_other(api, server, tmp_path):
+    api.post("/corpora", {"name": "d"})
     (tmp_path / "c.backup.jsonl.gz").write_text("good")
-    assert "no corpus 'c'" in run("backup", "c", "--to", tmp_path, redis_url=server.url).stderr
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["good"]
+    done = run("backup", "c", "d", "--to", tmp_path, redis_url=server.url)
+    assert (done.returncode, "no corpus 'c'" in done.stderr) == (1, True)
+    assert sorted(file.name[0] for file in tmp_path.iterdir()) == ["c", "d"]
+    assert (tmp_path / "c.backup.jsonl.gz").read_text() == "good"
 
 
 def test_format_1_is_read_and_is_what_is_written(api, service):

@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 from tests.support.processes import run
 
 
@@ -27,3 +29,11 @@ def test_keys_are_managed_whether_or_not_the_service_is_running(serve, tmp_path)
 
 def test_a_worker_with_nothing_to_join_says_so(tmp_path):
     assert "Start `nextlabel serve` first" in run("worker", data_dir=tmp_path).stderr
+
+
+def test_commands_at_once_do_not_stop_each_others_server(tmp_path):
+    def create(name):
+        return run("keys", "create", name, "--role", "admin", data_dir=tmp_path).returncode
+
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(create, "abc")) == [0, 0, 0]

@@ -20,7 +20,7 @@ def raw() -> bytes:
     # Parsed, `[[],[],…]` takes 25 times its size. No real data comes near this share of brackets.
     if data.count(b"[") + data.count(b"{") > limit // 20:
         raise TooLarge(
-            f"The body has more than {limit // 20:,} objects and arrays, one for each 20 bytes of "
+            f"The body has more than {limit // 20:,} of `[` and `{{`, one for each 20 bytes of "
             "NEXTLABEL_MAX_BODY_MB. Send it in parts."
         )
     return data

@@ -13,7 +13,7 @@ from nextlabel.loop import access
 SEATS = 32  # requests that one process works on at a time; the health checks need none
 _SEAT_WAIT = 5  # seconds
 PUBLIC = "health", "swagger_ui", "api-docs"  # the blueprints that need no key
-_PROXY_HEADERS = "Forwarded", "X-Forwarded-For", "X-Real-IP"
+_PROXY_HEADERS = "forwarded", "x-forwarded-", "x-real-ip", "via"
 
 
 def install(app: Flask) -> None:
@@ -67,7 +67,7 @@ def _secret() -> str | None:
 
 def _check_local() -> None:
     """The Host header is what gives away a web page that has pointed its own name at 127.0.0.1."""
-    is_proxied = any(header in request.headers for header in _PROXY_HEADERS)
+    is_proxied = any(name.lower().startswith(_PROXY_HEADERS) for name, _ in request.headers)
     host = urlsplit(f"//{request.host}").hostname
     if is_proxied or not (is_loopback(request.remote_addr) and is_loopback(host)):
         raise Forbidden(

@@ -67,12 +67,12 @@ def _record(response: Response) -> Response:
     route = request.url_rule.rule if request.url_rule else "other"
     _REQUESTS.labels(method, route, status).inc()
     _SECONDS.labels(method, route).observe(seconds)
+    # With these statuses, the name in the path may be anything that the caller typed.
+    named = None if status in (401, 403, 404) else (request.view_args or {}).get("name")
     fields = {
         "method": method,
         "route": route,
-        "corpus": g.get("corpus")
-        or (status < 400 and (request.view_args or {}).get("name"))
-        or None,
+        "corpus": g.get("corpus") or named,
         "status": status,
         "milliseconds": round(1000 * seconds, 1),
         "key": g.caller.name if "caller" in g else None,

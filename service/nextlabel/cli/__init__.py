@@ -22,8 +22,10 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except (Problem, OSError) as problem:
             raise click.ClickException(str(problem)) from None
-        except connection.Failure as failure:
+        except connection.Outage as failure:
             raise click.ClickException(f"Redis did not answer: {failure}") from None
+        except connection.Failure as failure:
+            raise click.ClickException(str(connection.explain(failure))) from None
 
 
 @click.group(cls=_Commands, commands=[serve, worker, keys, backup, restore])

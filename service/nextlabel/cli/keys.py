@@ -44,10 +44,9 @@ def list_(data_dir: str | None) -> None:
 
 @keys.command()
 @click.argument("name")
+@click.option("--last", is_flag=True, help="Even if that leaves no key, and so no access control.")
 @storage.data_dir_option
-def revoke(name: str, data_dir: str | None) -> None:
+def revoke(name: str, last: bool, data_dir: str | None) -> None:
     """Remove a key, at once and on every replica."""
     with storage.connected(data_dir) as service:
-        access.revoke_key(service, name)
-        if access.is_keyless(service):
-            click.echo("No key is left, so only localhost is served, with no key.", err=True)
+        access.revoke_key(service, name, even_the_last=last)

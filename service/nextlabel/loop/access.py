@@ -37,7 +37,7 @@ LOCAL = Caller("(no key)", ADMIN)
 
 
 def is_keyless(service: Service) -> bool:
-    return not service.settings.admin_key and service.keyring.is_empty()
+    return not service.settings.admin_key and not service.keyring.has_had_keys()
 
 
 def identify(service: Service, secret: str | None) -> Caller:
@@ -74,11 +74,16 @@ def create_key(service: Service, name: str, role: str, corpora: Sequence[str]) -
     return secret
 
 
-def revoke_key(service: Service, name: str) -> None:
+def revoke_key(service: Service, name: str, *, even_the_last: bool = False) -> None:
     keys = service.keyring.all()
     if not (digests := [digest for digest, key in keys.items() if key.name == name]):
         known = listed(key.name for key in keys.values())
         raise NotFound(f"There is no key named {quoted(name)}. The keys are: {known}.")
+    if len(digests) == len(keys) and not (even_the_last or service.settings.admin_key):
+        raise Conflict(
+            "This is the last key, and with none, anything that reaches localhost is an admin. "
+            "Create another first, or pass --last."
+        )
     service.keyring.remove(digests)
 
 

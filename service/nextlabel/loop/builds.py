@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import threading
 import time
 from array import array
 from collections.abc import Iterator
@@ -23,6 +24,7 @@ log = logging.getLogger(__name__)
 
 _DOCUMENT_COST = 50  # a document takes about as long as this many characters of text
 _TEXT_READ = 4_000_000  # characters to hold at a time
+_WAITERS = threading.Semaphore(8)  # so that requests for unbuilt corpora cannot crowd out labels
 DONE = JobState("done", 1)
 
 
@@ -46,19 +48,20 @@ def current(service: Service, corpus: Corpus) -> Build:
         return _obtain(service, corpus)
     deadline = time.monotonic() + service.settings.build_wait
     while not (build := derived.find(slot, "", corpus.revision)):
-        job, stored = _request(service, corpus), derived.stamp(slot)
+        job, stored = ensure(service, corpus), derived.stamp(slot)
         if build := derived.find(slot, "", stored.version if stored else 0):
             break
-        if job.error:
+        if job.state == "failed":
             raise Conflict(
                 f"Corpus {quoted(corpus.name)} could not be built. {job.error} "
                 f"POST /corpora/{corpus.name}/build tries again."
             )
-        if time.monotonic() >= deadline:
-            waiting = "waiting for a `nextlabel worker`"
-            state = f"{job.progress:.0%} built" if job.state == "running" else waiting
-            raise Unavailable(f"Corpus {quoted(corpus.name)} is not ready yet: it is {state}.")
+        if job.error or time.monotonic() >= deadline or not _WAITERS.acquire(blocking=False):
+            waiting = "It is waiting for a `nextlabel worker`."
+            state = f"It is {job.progress:.0%} built." if job.state == "running" else waiting
+            raise Unavailable(f"Corpus {quoted(corpus.name)} is not ready. {job.error or state}")
         time.sleep(0.1)
+        _WAITERS.release()
     return build
 
 
@@ -67,9 +70,11 @@ def ensure(service: Service, corpus: Corpus, *, retry: bool = False) -> JobState
     if _is_small(service, corpus):
         return DONE
     try:
-        return _request(service, corpus, retry=retry)
-    except connection.Failure:
-        return JobState("queued")  # by the next read: a write must not fail for the cache's sake
+        if _is_stored(service, corpus):
+            return DONE
+        return service.jobs.request(corpus, f"{__name__}.{run_job.__name__}", retry=retry)
+    except connection.Failure:  # the next read asks again: a write must not fail for this
+        return JobState("queued", error="The cache's Redis is down or full.")
 
 
 def run_job(name: str, uid: str) -> None:
@@ -99,12 +104,6 @@ def _publish(service: Service, name: str, uid: str) -> None:
         except connection.Outage:
             time.sleep(1)
             service = Service.connect(service.settings)  # and forget a build that was not stored
-
-
-def _request(service: Service, corpus: Corpus, *, retry: bool = False) -> JobState:
-    if _is_stored(service, corpus):
-        return DONE
-    return service.jobs.request(corpus, f"{__name__}.{run_job.__name__}", retry=retry)
 
 
 def _is_small(service: Service, corpus: Corpus) -> bool:

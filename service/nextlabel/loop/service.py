@@ -6,7 +6,7 @@ from typing import Self
 
 from nextlabel.errors import CannotStart
 from nextlabel.settings import MB, Settings
-from nextlabel.store.connection import connect
+from nextlabel.store.connection import Failure, connect
 from nextlabel.store.derived import Derived
 from nextlabel.store.jobs import Jobs
 from nextlabel.store.keyring import Keyring
@@ -29,10 +29,11 @@ class Service:
             raise CannotStart(
                 "Set NEXTLABEL_REDIS_URL, or use `nextlabel serve`, which needs none."
             )
-        truth = connect(settings.redis_url, settings.redis_timeout)
-        cache = connect(settings.cache_url or settings.redis_url, settings.redis_timeout)
+        cache_url = settings.cache_url or settings.redis_url
+        truth, cache = (connect(u, settings.redis_timeout) for u in (settings.redis_url, cache_url))
+        counts = connect(cache_url, timeout=0.5)  # a label should not wait long to be counted
         derived = Derived(cache, settings.memory_cache_mb * MB)
-        return cls(settings, Truth(truth), derived, Jobs(cache), Keyring(truth, cache))
+        return cls(settings, Truth(truth), derived, Jobs(cache), Keyring(truth, counts))
 
     def ping(self) -> None:
         """Only the truth: without the cache, a replica can still take labels."""
@@ -42,7 +43,10 @@ class Service:
         """At a command's start: refuse data of a newer format, and warn of what is unsafe."""
         self.truth.corpora()
         self.keyring.all()
-        self.derived.ping()
+        try:
+            self.derived.ping()
+        except Failure:
+            log.warning("The cache's Redis does not answer: nothing can be selected until it does.")
         for risk in self.truth.risks():
             log.warning(risk)
         if self.settings.admin_key and len(self.settings.admin_key) < 20:

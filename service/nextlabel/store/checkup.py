@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import redis
 
+from nextlabel.store import keys
 from nextlabel.store.connection import Client
 from nextlabel.store.engine import OLDEST
 
@@ -36,3 +37,11 @@ def has_room(client: Client, size: int) -> bool:
     is_evicting = info.get("maxmemory_policy", "").startswith("allkeys")
     taken = 0 if is_evicting else info["used_memory"]
     return not info.get("maxmemory") or bool(taken + 2 * size < info["maxmemory"])
+
+
+def make_room(client: Client) -> bool:
+    """Drop any derived values from a full server, if that would be enough. Says if it did."""
+    spare = list(client.scan_iter(keys.ALL_DERIVED, count=1000))
+    size, info = sum(client.memory_usage(key, 0) or 0 for key in spare), client.info("memory")
+    is_enough = size and info["used_memory"] - size < info["maxmemory"]
+    return bool(is_enough and client.delete(*spare))

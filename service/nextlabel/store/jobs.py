@@ -39,14 +39,14 @@ class Jobs:
     def request(self, corpus: Corpus, function: str, *, retry: bool = False) -> JobState:
         """Have `function(name, uid)` called, unless that is in hand or, without `retry`, failed."""
         job = self._find(corpus)
-        if job and job.get_status(refresh=False) == "failed":
-            if not retry:
-                killed = f"Its worker was killed {ATTEMPTS} times. Has it too little memory?"
-                return JobState("failed", error=job.meta.get("error") or killed)
-            job.delete()
-        elif job:
+        if job and job.get_status(refresh=False) == "failed" and not retry:
+            killed = f"Its worker was killed {ATTEMPTS} times. Has it too little memory?"
+            return JobState("failed", error=job.meta.get("error") or killed)
+        if job and self._is_in_hand(job):
             progress = self._redis.get(keys.Contents(corpus).derived("progress"))
             return JobState("running", float(progress)) if progress else JobState("queued")
+        if job:
+            job.delete()
         with suppress(DuplicateJobError):
             self._queue.enqueue_call(
                 function,
@@ -72,8 +72,9 @@ class Jobs:
                 self._redis.set(key, progress, ex=120)
 
     def explain(self, error: str) -> None:
-        """Say why the job that is running in this process is about to fail."""
+        """Say why this process's job is about to fail. Only a killed one is worth repeating."""
         if job := rq.get_current_job():
+            job.retries_left = 0
             job.meta["error"] = error
             job.save_meta()  # type: ignore[no-untyped-call]
 
@@ -85,8 +86,18 @@ class Jobs:
         while True:
             with suppress(Failure):
                 _Worker(self._queue).work(logging_level="WARNING")
-            log.warning("The job queue's Redis does not answer. Trying again.")
+            log.warning("The job queue's Redis is down or full. Trying again.")
             time.sleep(2)
+
+    def _is_in_hand(self, job: Job) -> bool:
+        """An evicting server can keep a job and drop the lists that would lead a worker to it."""
+        queue = self._queue
+        # In the order in which a job moves, so that it cannot slip between two looks.
+        return (
+            queue.get_job_position(job) is not None
+            or job.id in queue.intermediate_queue.get_job_ids()
+            or job.id in queue.started_job_registry.get_job_ids(cleanup=False)
+        )
 
     def _find(self, corpus: Corpus) -> Job | None:
         try:
@@ -107,6 +118,9 @@ class _Worker(rq.Worker):
             "worker_ttl": 20,  # it polls 15 s sooner than this
         }
         super().__init__([queue], connection=queue.connection, serializer=JSONSerializer, **timers)
+
+    def subscribe(self) -> None:
+        """Nothing sends RQ's remote commands, and their listener would outlive an outage."""
 
     def get_heartbeat_ttl(self, job: Job, working_time: float = 0) -> int:
         return 10

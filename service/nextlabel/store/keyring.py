@@ -13,12 +13,16 @@ class Keyring:
     def __init__(self, truth: Client, cache: Client) -> None:
         self._truth = truth
         self._cache = cache
+        self._has_had_keys = False
 
-    def is_empty(self) -> bool:
-        return not self._truth.exists(keys.API_KEYS)
+    def has_had_keys(self) -> bool:
+        """Remembered, so that neither a revocation nor an emptied Redis opens a running service."""
+        self._has_had_keys = self._has_had_keys or bool(self._truth.exists(keys.API_KEYS))
+        return self._has_had_keys
 
     def find(self, digest: str) -> Key | None:
         record = self._truth.hget(keys.API_KEYS, digest)
+        self._has_had_keys |= bool(record)
         return Key.decode(record) if record else None
 
     def all(self) -> dict[str, Key]:

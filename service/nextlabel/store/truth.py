@@ -77,11 +77,9 @@ class Truth:
                     deadline = min(deadline, time.monotonic() + _PATIENCE)
                     time.sleep(random.uniform(0, 0.02))
                 except redis.OutOfMemoryError:
-                    # If they share this server, derived values give way to the truth.
-                    spare = list(self._redis.scan_iter(keys.ALL_DERIVED, count=1000))
-                    if has_shed or not spare:
+                    if has_shed or not checkup.make_room(self._redis):
                         raise
-                    has_shed = bool(self._redis.delete(*spare))
+                    has_shed = True
         raise Unavailable(f"Other writes to {quoted(name)} kept getting in first. Try again.")
 
     def delete(self, corpus: Corpus) -> None:

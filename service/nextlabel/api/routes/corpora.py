@@ -117,7 +117,9 @@ class BuildSchema(Schema):
         required=True, validate=validate.OneOf(["queued", "running", "done", "failed"])
     )
     progress = fields.Float(required=True, metadata=doc("From 0 to 1.", 1))
-    error = fields.String(required=True, allow_none=True, metadata=doc("Why it failed.", None))
+    error = fields.String(
+        required=True, allow_none=True, metadata=doc("Why it failed or cannot start.", None)
+    )
 
 
 class CorpusSchema(Schema):
