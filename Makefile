@@ -4,7 +4,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: run test test-slow lint openapi pins bench-paper bench-speed bench-scale bench-endurance
+.PHONY: run test test-slow lint openapi pins bench-paper bench-cold_start bench-speed bench-scale bench-endurance
 
 run: .venv/run.installed
 	exec $(BIN)/nextlabel serve --demo $(ARGS)
@@ -25,7 +25,7 @@ lint: .venv/dev.installed
 openapi: .venv/dev.installed
 	$(BIN)/python -m tests.support.openapi > openapi.yaml.new && mv openapi.yaml.new openapi.yaml
 
-bench-paper bench-speed bench-scale: bench-%: .venv/bench.installed
+bench-paper bench-cold_start bench-speed bench-scale: bench-%: .venv/bench.installed
 	$(BIN)/python -m benchmarks.$* $(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks.md))
 
 bench-endurance: .venv/bench.installed
@@ -36,9 +36,9 @@ COMPILE := uv pip compile -q --universal --python-version 3.11 --generate-hashes
 	--no-annotate $(ARGS) pyproject.toml
 pins:
 	$(COMPILE) -o requirements/run.txt
-	$(COMPILE) -o requirements/dev.txt -c requirements/run.txt --group dev
+	$(COMPILE) -o requirements/dev.txt -c requirements/run.txt --all-extras --group dev
 	$(COMPILE) -o requirements/slow.txt -c requirements/dev.txt --group slow
-	$(COMPILE) -o requirements/bench.txt -c requirements/dev.txt --group bench
+	$(COMPILE) -o requirements/bench.txt -c requirements/dev.txt --all-extras --group bench
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \

@@ -197,7 +197,7 @@ paths:
               - mixed
               settings:
                 c: 0.5
-      summary: Change the classes, lexicon or settings
+      summary: Change the classes, their descriptions, the lexicon or the settings
       description: What is left out stays as it is. A class can be dropped only while nothing uses it.
       tags:
       - corpora
@@ -296,7 +296,7 @@ paths:
       description: 'The words'' posteriors become their priors for the next round, as in the paper. This
         is
 
-        optional: new labels count at once without it.'
+        optional, and has no effect under the `default` preset: new labels count at once without it.'
       tags:
       - corpora
       operationId: end_round
@@ -697,10 +697,10 @@ paths:
               - word: broke
                 label: negative
       summary: Label words
-      description: 'They are priors for propagation, so they show in `propagate=true` and in `mgl`. A
-        word listed
+      description: 'Under `paper` they are priors for propagation only. A word listed twice in one request
+        is
 
-        twice in one request is shared between its classes; a later request replaces them.'
+        shared between its classes; a later request replaces them.'
       tags:
       - words
       operationId: add_words
@@ -824,8 +824,10 @@ paths:
         description: '`GET /strategies` says which to use when.'
         schema:
           type: string
-          default: bng
+          default: auto
           enum:
+          - auto
+          - margin
           - bng
           - entropy
           - mgl
@@ -950,6 +952,13 @@ paths:
           default: false
         required: false
       - in: query
+        name: explain
+        description: Whether to add the words that drove each, for up to 100.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
         name: id
         description: Just these documents, in place of a page.
         schema:
@@ -1008,6 +1017,13 @@ paths:
       - in: query
         name: propagate
         description: Whether to refine the classifier's answers by propagation over the graph.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: explain
+        description: Whether to add the words that drove each, for up to 100.
         schema:
           type: boolean
           default: false
@@ -1229,7 +1245,7 @@ components:
           - 'null'
           minimum: 1
           maximum: 1000000
-          description: How often a term must occur. Null is 4, or less under 300 documents.
+          description: How often a term must occur. Null leaves it to the preset.
           examples:
           - null
         bigrams:
@@ -1241,7 +1257,7 @@ components:
           type: boolean
           description: Whether English stop words are removed.
           examples:
-          - true
+          - false
         negation:
           type: boolean
           description: Whether words after a negation are marked.
@@ -1254,28 +1270,28 @@ components:
           - idf
           description: The weight of the graph's edges.
           examples:
-          - binary
+          - idf
         c:
           type: number
           minimum: 0.0001
           maximum: 1000.0
           description: The inverse strength of the classifier's L2 penalty.
           examples:
-          - 0.15
+          - 5
         alpha:
           type: number
           minimum: 0.0
           maximum: 0.99
           description: Propagation's weight on neighbours, against priors.
           examples:
-          - 0.85
+          - 0.7
         mu:
           type: number
           minimum: 0.0
           maximum: 1000.0
           description: The default penalty on redundancy in `bng` and `graph_cut`.
           examples:
-          - 1.0
+          - 1
       additionalProperties: false
     Polarity:
       type: object
@@ -1337,6 +1353,17 @@ components:
           examples:
           - {}
           additionalProperties: {}
+        vector:
+          type:
+          - array
+          - 'null'
+          items:
+            type: number
+          minItems: 1
+          maxItems: 8192
+          description: 'Your own embedding: for all documents, or none.'
+          examples:
+          - null
       required:
       - text
       additionalProperties: false
@@ -1350,6 +1377,14 @@ components:
             type:
             - string
             - integer
+        descriptions:
+          type: object
+          description: A sentence or two on each class, to predict from at once. Null removes one.
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+            maxLength: 10000
         settings:
           $ref: '#/components/schemas/Settings'
         lexicon:
@@ -1371,8 +1406,15 @@ components:
         preset:
           type: string
           enum:
+          - default
           - paper
-          description: The method. By default `paper`.
+          description: The method. If left out, `default`.
+        embeddings:
+          description: A model of NEXTLABEL_EMBEDDING_MODELS, or true for the first.
+          type:
+          - string
+          - boolean
+          - 'null'
         documents:
           type: array
           items:
@@ -1502,7 +1544,7 @@ components:
           type: string
           description: The method.
           examples:
-          - paper
+          - default
         settings:
           $ref: '#/components/schemas/Settings'
         classes:
@@ -1513,6 +1555,24 @@ components:
             - negative
           items:
             type: string
+        descriptions:
+          type: object
+          additionalProperties:
+            type: string
+        embeddings:
+          type:
+          - string
+          - 'null'
+          description: Its model.
+          examples:
+          - null
+        dimensions:
+          type:
+          - integer
+          - 'null'
+          description: Of the vectors its documents came with.
+          examples:
+          - null
         open_classes:
           type: boolean
           description: Whether labels add classes.
@@ -1547,6 +1607,9 @@ components:
       - classes
       - counts
       - created
+      - descriptions
+      - dimensions
+      - embeddings
       - lexicon
       - name
       - open_classes
@@ -1588,7 +1651,7 @@ components:
           type: string
           description: The method.
           examples:
-          - paper
+          - default
         settings:
           $ref: '#/components/schemas/Settings'
         classes:
@@ -1599,6 +1662,24 @@ components:
             - negative
           items:
             type: string
+        descriptions:
+          type: object
+          additionalProperties:
+            type: string
+        embeddings:
+          type:
+          - string
+          - 'null'
+          description: Its model.
+          examples:
+          - null
+        dimensions:
+          type:
+          - integer
+          - 'null'
+          description: Of the vectors its documents came with.
+          examples:
+          - null
         open_classes:
           type: boolean
           description: Whether labels add classes.
@@ -1628,6 +1709,9 @@ components:
       - classes
       - counts
       - created
+      - descriptions
+      - dimensions
+      - embeddings
       - lexicon
       - name
       - open_classes
@@ -1666,6 +1750,14 @@ components:
             type:
             - string
             - integer
+        descriptions:
+          type: object
+          description: A sentence or two on each class, to predict from at once. Null removes one.
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+            maxLength: 10000
         settings:
           $ref: '#/components/schemas/Settings'
         lexicon:
@@ -2160,7 +2252,7 @@ components:
           type: string
           description: The strategy that ran.
           examples:
-          - bng
+          - auto
         cold_start:
           type: boolean
           description: True if it ran in place of one that needs labels of two classes.
@@ -2245,6 +2337,23 @@ components:
       - items
       - next
       additionalProperties: false
+    TellingWord:
+      type: object
+      properties:
+        word:
+          type: string
+          description: In lower case.
+          examples:
+          - lovely
+        weight:
+          type: number
+          description: The log-odds lost without it.
+          examples:
+          - 0.9
+      required:
+      - weight
+      - word
+      additionalProperties: false
     Prediction:
       type: object
       properties:
@@ -2273,10 +2382,18 @@ components:
             type: number
             minimum: 0
             maximum: 1
+        words:
+          type:
+          - array
+          - 'null'
+          description: With `explain`, up to five words that speak for the label.
+          items:
+            $ref: '#/components/schemas/TellingWord'
       required:
       - id
       - label
       - probabilities
+      - words
       additionalProperties: false
     Predictions:
       type: object
@@ -2328,6 +2445,15 @@ components:
         text:
           type: string
           description: One new text.
+        vectors:
+          type: array
+          description: One for each text, if the documents came with theirs.
+          items:
+            type: array
+            items:
+              type: number
+            minItems: 1
+            maxItems: 8192
       additionalProperties: false
     Health:
       type: object

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import numpy as np
 from benchmarks import common
 from nextlabel.learning import Index, Labels, Model, Recipe, lexicon, propagation, select
 
+PAPER_RECIPE = partial(Recipe.of, "paper")
 FOLDS, BATCHES, SEEDS = 5, 6, (0, 1, 2)
 STRATEGIES = ("random", "entropy", "mgl", "bng", "egl", "mgl_soft", "graph_cut")
 # The size of a batch. The first labels are a random sample of twice that.
@@ -40,7 +42,7 @@ PAPER_BNG_ERROR_REDUCTION = (9.48, 11.07, 11.06, 12.32, 11.52, 21.26)
 
 @dataclass(frozen=True)
 class Setup:
-    recipe: Recipe = field(default_factory=Recipe)
+    recipe: Recipe = field(default_factory=PAPER_RECIPE)
     inquirer: bool = True
     rounds: bool = False
     strategies: tuple[str, ...] = ("random", "entropy", "bng")
@@ -49,10 +51,10 @@ class Setup:
 VARIATIONS = {
     "Rounds ended after each batch": Setup(rounds=True),
     "No lexicon": Setup(inquirer=False),
-    "`alpha` 0.9": Setup(Recipe(alpha=0.9)),
-    "`edge_weight` idf": Setup(Recipe(edge_weight="idf")),
-    "`c` 0.03": Setup(Recipe(c=0.03)),
-    "`mu` 5": Setup(Recipe(mu=5)),
+    "`alpha` 0.9": Setup(PAPER_RECIPE(alpha=0.9)),
+    "`edge_weight` idf": Setup(PAPER_RECIPE(edge_weight="idf")),
+    "`c` 0.03": Setup(PAPER_RECIPE(c=0.03)),
+    "`mu` 5": Setup(PAPER_RECIPE(mu=5)),
 }
 
 # Accuracy in percent: strategy → corpora × runs × (BATCHES + 1) × (plain, propagated).
@@ -79,7 +81,7 @@ def run_corpus(data: Path, name: str, setup: Setup) -> dict[str, list]:
             batch = select(model, pool, CORPORA[name], strategy, seed=seed)
             labelled = np.concatenate([labelled, batch.rows])
             if setup.rounds:
-                posteriors = propagation.normalised(model.word_scores())
+                posteriors = propagation.normalised(model.propagation().scores)
                 carried = dict(zip(index.vocabulary.unigrams, posteriors, strict=True))
                 priors = lexicon.word_priors(index.vocabulary, 2, words, carried)
         return accuracies

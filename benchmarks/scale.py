@@ -42,7 +42,7 @@ def measure(folder: Path, rows: list[dict]) -> dict[str, str]:
         api.post("/corpora/c/labels", {"labels": labels})
 
     try:
-        api.post("/corpora", {"name": "c", "preset": "paper"})
+        api.post("/corpora", {"name": "c"})
         body = gzip.compress(lines, 1)
         with ThreadPoolExecutor(1) as pool:
             upload = pool.submit(timed, lambda: api.post("/corpora/c/documents", body))

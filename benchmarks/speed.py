@@ -22,8 +22,9 @@ from small_text import (
 )
 
 from benchmarks import common
-from tests.support.processes import Serving
+from tests.support.processes import Serving, eventually
 
+SETUPS = ("paper", "bng"), ("default", "auto")
 FIRST, BATCH, ROUNDS = 1000, 250, 7  # so that the middle round has 2,000 labels
 
 
@@ -40,11 +41,14 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def our_rounds(serving: Serving, rows: list[dict], name: str) -> Iterator[None]:
+def our_rounds(
+    serving: Serving, rows: list[dict], name: str, preset: str, strategy: str
+) -> Iterator[None]:
     api, answers = serving.api, {row["id"]: row["label"] for row in rows}
-    api.register(rows, labelled=FIRST, name=name, preset="paper")
+    api.register(rows, labelled=FIRST, name=name, preset=preset)
+    eventually(lambda: api.get(f"/corpora/{name}")["status"] == "ready", 600)
     while True:
-        batch = api.selected(corpus=name, strategy="bng", n=BATCH)
+        batch = api.selected(corpus=name, strategy=strategy, n=BATCH)
         yield
         labels = [{"id": id_, "label": answers[id_]} for id_ in batch]
         api.post(f"/corpora/{name}/labels", {"labels": labels})
@@ -78,8 +82,10 @@ def peak_mb(processes: list[psutil.Process]) -> float:
     return max(map(int, peaks)) * 1024 / 1e6
 
 
-def compare(data: Path, n_classes: int, serving: Serving) -> list[object]:
-    rounds = our_rounds(serving, tweets(data, n_classes), f"tweets-{n_classes}")
+def compare(
+    data: Path, n_classes: int, serving: Serving, preset: str, strategy: str
+) -> list[object]:
+    rounds = our_rounds(serving, tweets(data, n_classes), f"{preset}-{n_classes}", preset, strategy)
     with ProcessPoolExecutor(1) as peer:
         pairs = [
             (timed(rounds.__next__), peer.submit(small_text_round, data, n_classes).result())
@@ -89,7 +95,13 @@ def compare(data: Path, n_classes: int, serving: Serving) -> list[object]:
     ratios = np.divide(ours, theirs)
     spread = f"{median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
     seconds = [f"{median(side):.3f} s" for side in (ours, theirs)]
-    return [n_classes, *seconds, spread, f"{peak_mb(serving.running('web')):.0f} MB"]
+    return [
+        f"`{preset}`, `{strategy}`",
+        n_classes,
+        *seconds,
+        spread,
+        f"{peak_mb(serving.running('web')):.0f} MB",
+    ]
 
 
 def main() -> None:
@@ -97,10 +109,21 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         serving = Serving(Path(folder) / "log", data_dir=Path(folder) / "data", workers=2)
         try:
-            rows = [compare(data, n_classes, serving) for n_classes in (2, 20)]
+            rows = [
+                compare(data, n_classes, serving, *setup)
+                for setup in SETUPS
+                for n_classes in (2, 20)
+            ]
         finally:
             serving.stop()
-    header = ["Classes", "nextlabel", "small-text", "Ratio: median (range)", "Largest API worker"]
+    header = [
+        "Preset, strategy",
+        "Classes",
+        "nextlabel",
+        "small-text",
+        "Ratio: median (range)",
+        "Largest API worker",
+    ]
     common.publish("speed", f"{common.table(header, rows)}\n\nMeasured on {common.machine()}.")
 
 

@@ -1,6 +1,5 @@
 """The manual is complete, and its commands work."""
 
-import dataclasses
 import json
 import re
 import subprocess
@@ -25,8 +24,9 @@ def test_every_setting_is_listed_with_its_default():
     for field in fields:
         if field.default and field.name != "data_dir":
             assert f"| `{field.encode_name}` | `{field.default}` |" in page
-    for name, default in dataclasses.asdict(Recipe()).items():
-        assert f"| `{name}` | `{json.dumps(default)}` |" in page
+    for name, default in Recipe.of("default").settings.items():
+        paper = Recipe.of("paper").settings[name]
+        assert f"| `{name}` | `{json.dumps(default)}` | `{json.dumps(paper)}` |" in page
 
 
 def test_every_strategy_and_route_is_listed(api):

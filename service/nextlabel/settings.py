@@ -34,6 +34,7 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] | None = None
 
+    embedding_models: str = ""
     admin_key: str | None = None
     cors_origins: str = ""
     rate_limit: Count = 0
@@ -54,6 +55,10 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
         return [
             origin.rstrip("/") for origin in self.cors_origins.lower().replace(",", " ").split()
         ]
+
+    @property
+    def models(self) -> list[str]:
+        return [model.strip() for model in self.embedding_models.split(",") if model.strip()]
 
     @classmethod
     def read(cls, **flags: Any) -> Self:

@@ -22,7 +22,7 @@ from tests.support import texts
         (422, "POST", "/corpora", b"null", "body: Invalid input type"),
         (422, "GET", "/select?n=0", None, "n: Must be from 1 to 50,000"),
         (422, "GET", "/select?n=many", None, "n: Not a valid integer"),
-        (422, "GET", "/select?strategy=best", None, "bng, entropy"),
+        (422, "GET", "/select?strategy=best", None, "auto, margin"),
         (422, "GET", "/select?stratgy=bng", None, "stratgy: Unknown field"),
         (422, "GET", "/select?strategy=bng&mu=nan", None, "mu:"),
         (422, "GET", "/select?strategy=entropy&mu=1", None, "Only for the strategies bng, graph"),

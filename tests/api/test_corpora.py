@@ -11,7 +11,7 @@ def test_a_corpus_can_start_empty(api):
     assert api.get("/select")["reason"] == "Documents left to offer: 0."
     assert api.get("/predict")["items"] == []
     assert api.post("/predict", {"text": "hi"}, propagate=True)["items"] == [
-        {"id": None, "label": None, "probabilities": {}}
+        {"id": None, "label": None, "probabilities": {}, "words": None}
     ]
     assert not api.post("/corpora/c/rounds")["ended"]
 
@@ -129,10 +129,10 @@ def test_a_class_can_be_dropped_only_while_nothing_uses_it(api):
 )
 def test_each_setting_takes_effect(api, change):
     rows = [*ROWS, {"id": "x", "text": "not the goal"}, {"id": "y", "text": "the soup"}]
-    api.register(rows, labelled=6)
+    api.register(rows, labelled=6, preset="paper")
 
     def answers():
-        return api.get("/select")["items"], api.every("/predict", propagate=True)
+        return api.get("/select", strategy="bng")["items"], api.every("/predict", propagate=True)
 
     before = answers()
     assert (

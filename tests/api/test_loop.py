@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from nextlabel.learning.classifier import Classifier
+from nextlabel.learning import ridge
 from nextlabel.learning.strategies import STRATEGIES
 from tests.support import texts
 
@@ -14,8 +14,9 @@ TRUTH = {row["id"]: row for row in ROWS}
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
-def test_the_loop_learns(api, strategy):
-    api.register(ROWS)
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_the_loop_learns(api, strategy, preset):
+    api.register(ROWS, preset=preset)
     for _ in range(4):
         batch = api.selected(strategy=strategy, n=8)
         api.post("/corpora/c/labels", {"labels": texts.labels(map(TRUTH.get, batch))})
@@ -152,15 +153,15 @@ def test_reading_changes_nothing_and_the_seed_decides(api):
 @pytest.fixture
 def fits(monkeypatch):
     """Functions to call during each fit, and the number of labels that each fit had."""
-    during, sizes, fit = [], [], Classifier.fit
+    during, sizes, fit = [], [], ridge.fit
 
     def watched(features, *arguments):
-        sizes.append(features.shape[0])
+        sizes.append(len(features))
         while during:
             during.pop()()
         return fit(features, *arguments)
 
-    monkeypatch.setattr(Classifier, "fit", watched)
+    monkeypatch.setattr(ridge, "fit", watched)
     return during, sizes
 
 

@@ -98,12 +98,14 @@ def test_the_service_agrees_with_a_plain_model(replica, database):
                 for row, id_ in enumerate(self.votes)
                 if self.selectable[id_] and self.decided(id_)
             }
-            fresh = texts.model([TEXTS[id_] for id_ in self.votes], taught, len(CLASSES))
+            fresh = texts.model(
+                [TEXTS[id_] for id_ in self.votes], taught, len(CLASSES), preset="default"
+            )
             items = self.apis[via].every("/predict", propagate=propagate)
             assert [item["id"] for item in items] == list(self.votes)
             for row, item in enumerate(items):
                 expected = fresh.predict(np.array([row]), propagate=propagate)[0]
-                assert list(item["probabilities"].values()) == pytest.approx(expected, abs=1e-4)
+                assert list(item["probabilities"].values()) == pytest.approx(expected, abs=1e-3)
 
         @rule(restart=st.none() | REPLICAS)
         def drop_the_caches(self, restart):

@@ -1,3 +1,5 @@
+from functools import partial
+
 import pytest
 
 from tests.support import texts
@@ -5,6 +7,13 @@ from tests.support import texts
 ROWS = texts.documents(30)
 PATH = "/corpora/c/words"
 REVIEWS = [{"id": i, "text": t} for i, t in enumerate(["lovely mug", "terrible pan", "a mug"])]
+
+
+@pytest.fixture
+def api(api):
+    """These are the paper's uses of words. test_hints.py has the default preset's."""
+    api.register = partial(api.register, preset="paper")
+    return api
 
 
 def post(api, *pairs):

@@ -16,7 +16,14 @@ def fill(api):
     """A corpus with some of everything, and gaps in its numbering."""
     poles = {"positive": "sport", "negative": "food"}
     classes = ["unused", "sport", "food"]
-    api.register(texts.documents(30), labelled=8, classes=classes, lexicon="vader", polarity=poles)
+    api.register(
+        texts.documents(30),
+        labelled=8,
+        classes=classes,
+        lexicon="vader",
+        polarity=poles,
+        preset="paper",
+    )
     odd = {"id": "\n\x00é", "text": "a\u2028b", "selectable": False, "meta": {"k": [1.5, None]}}
     api.post("/corpora/c/documents", {"documents": [odd]})
     api.post("/corpora/c/documents/delete", {"ids": ["d1", "d20"]})

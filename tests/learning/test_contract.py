@@ -1,11 +1,13 @@
 """What every strategy in the registry must do."""
 
 import tracemalloc
+from functools import cache
 
 import numpy as np
 import pytest
 
 from nextlabel.learning import select
+from nextlabel.learning.recipe import PRESETS
 from nextlabel.learning.strategies import COLD_START, STRATEGIES
 from tests.support import texts
 
@@ -28,10 +30,20 @@ STATES = {
 pytestmark = pytest.mark.parametrize("strategy", STRATEGIES)
 
 
+@pytest.fixture(scope="module", params=PRESETS)
+def preset(request):
+    return request.param
+
+
+@cache
+def model_in(state, preset):
+    return texts.model(*STATES[state], preset=preset)
+
+
 @pytest.mark.parametrize("n", [1, 7, 250])
 @pytest.mark.parametrize("state", STATES)
-def test_a_batch_is_full_distinct_unlabelled_and_best_first(strategy, state, n):
-    model = texts.model(*STATES[state])
+def test_a_batch_is_full_distinct_unlabelled_and_best_first(strategy, preset, state, n):
+    model = model_in(state, preset)
     batch = select(model, np.arange(len(model.index)), n, strategy)
 
     assert len(set(batch.rows)) == len(batch.scores) == min(n, len(texts.pool(model)))
@@ -42,21 +54,24 @@ def test_a_batch_is_full_distinct_unlabelled_and_best_first(strategy, state, n):
     assert batch.strategy == (COLD_START if is_cold else strategy)
 
 
-def test_only_the_pool_is_offered(strategy):
-    model, pool = texts.topic_model(), np.arange(20, 30)
+def test_only_the_pool_is_offered(strategy, preset):
+    model, pool = texts.topic_model(preset=preset), np.arange(20, 30)
     assert sorted(select(model, pool, 15, strategy).rows) == pool.tolist()
 
 
-def test_the_same_seed_gives_the_same_batch(strategy):
-    one, two = (select(texts.topic_model(), np.arange(40), 9, strategy, seed=5) for _ in range(2))
+def test_the_same_seed_gives_the_same_batch(strategy, preset):
+    one, two = (
+        select(texts.topic_model(preset=preset), np.arange(40), 9, strategy, seed=5)
+        for _ in range(2)
+    )
     assert one.rows.tolist() == two.rows.tolist()
     assert one.scores.tolist() == two.scores.tolist()
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_repeats_then_blanks_then_copies_of_labelled_texts_come_last(strategy, seed):
+def test_repeats_then_blanks_then_copies_of_labelled_texts_come_last(strategy, preset, seed):
     sentences = ["good", "bad", "Good ", "\u200b...", "text a", "TEXT  A", "text b"]
-    model = texts.model(sentences, {0: 0, 1: 1})
+    model = texts.model(sentences, {0: 0, 1: 1}, preset=preset)
     rows = select(model, texts.pool(model), 5, strategy, seed=seed).rows.tolist()
     assert sorted(rows[:2]) in ([4, 6], [5, 6])
     assert rows[2:] in ([4, 3, 2], [5, 3, 2])
@@ -65,7 +80,7 @@ def test_repeats_then_blanks_then_copies_of_labelled_texts_come_last(strategy, s
 @pytest.fixture(scope="module")
 def large():
     sentences = [row["text"] for row in texts.noise(100_000)]
-    return texts.model(sentences, {row: row % 2 for row in range(200)})
+    return texts.model(sentences, {row: row % 2 for row in range(200)}, preset="default")
 
 
 @pytest.mark.xdist_group("large")  # so that it is built once

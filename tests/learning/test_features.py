@@ -7,11 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nextlabel.learning import Index, Recipe, text
-from nextlabel.learning.features import Vocabulary
+
+
+def paper(texts, **settings):
+    return Index.build(texts, Recipe.of("paper", **settings))
 
 
 def unigrams(sentence, **settings):
-    return set(Vocabulary.learn([sentence], Recipe(**settings))[0].unigrams)
+    return set(paper([sentence], **settings).vocabulary.unigrams)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +52,7 @@ def test_negation_and_stop_words_can_be_turned_off():
 @pytest.mark.parametrize(("n", "expected"), [(300, ["common"]), (30, ["common", "rare"])])
 def test_the_papers_cutoff_is_lowered_only_for_small_corpora(n, expected):
     texts = ["common"] * (n - 3) + ["rare"] * 3
-    assert Index.build(texts, Recipe()).vocabulary.unigrams == expected
+    assert paper(texts).vocabulary.unigrams == expected
 
 
 def slow_terms(sentence):
@@ -74,8 +77,8 @@ def test_features_equal_those_of_a_plain_loop(texts, new, cutoff):
     kept = {term for term in frequency if frequency[term] >= cutoff}
     sets = [kept.intersection(slow_terms(sentence)) for sentence in texts + new]
 
-    vocabulary, features = Vocabulary.learn(texts, Recipe(min_frequency=cutoff))
-    again = vocabulary.features(texts + new).toarray()
+    index = paper(texts, min_frequency=cutoff)
+    features, again = index.features.terms, index.features_of(texts + new).terms.toarray()
 
     assert features.shape == (len(texts), len(kept))
     assert (again[: len(texts)] == features.toarray()).all()
@@ -83,5 +86,5 @@ def test_features_equal_those_of_a_plain_loop(texts, new, cutoff):
 
 
 def test_new_words_of_a_new_text_match_nothing():
-    vocabulary, _ = Vocabulary.learn(["good film"], Recipe())
-    assert vocabulary.features(["other words", "good other film"]).sum(axis=1).tolist() == [0, 2]
+    features = paper(["good film"]).features_of(["other words", "good other film"])
+    assert features.terms.sum(axis=1).tolist() == [0, 2]

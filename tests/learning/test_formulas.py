@@ -5,7 +5,7 @@ import pytest
 from scipy import special, stats
 
 from nextlabel.learning import select
-from nextlabel.learning.strategies import Options
+from nextlabel.learning.strategies import Options, variance
 from tests.support import texts
 
 
@@ -22,7 +22,7 @@ def test_entropy():
 
 def numerical_gradient_length(model, row, target):
     """Of Σ_y target_y · log P(y | x), over every weight, by central differences."""
-    x = model.index.features[[row]].toarray()[0].astype(float)
+    x = model.index.features.terms[[row]].toarray()[0].astype(float)
     weights = np.zeros((len(x), len(target)))
     weights[model.classifier.columns] = model.classifier.weights
 
@@ -76,9 +76,10 @@ def test_network_gain_looks_past_a_shortlist_of_near_copies():
     assert select(model, texts.pool(model), 2, "graph_cut").rows[1] >= 60
 
 
+@pytest.mark.parametrize("preset", ["default", "paper"])
 @pytest.mark.parametrize("seed", range(5))
-def test_the_first_batch_has_one_document_of_each_topic(seed):
-    model = texts.model([row["text"] for row in texts.documents(80, topics=4, seed=seed)])
+def test_the_first_batch_has_one_document_of_each_topic(seed, preset):
+    model = texts.model([row["text"] for row in texts.documents(80, 4, seed)], preset=preset)
     assert sorted(select(model, texts.pool(model), 4, "bng", seed=seed).rows % 4) == [0, 1, 2, 3]
 
 
@@ -92,3 +93,37 @@ def test_random_is_uniform():
     model = texts.topic_model(12, labelled=2)
     firsts = [select(model, texts.pool(model), 1, "random", seed=s).rows[0] for s in range(500)]
     assert stats.chisquare(np.bincount(firsts)[2:]).pvalue > 0.01
+
+
+def test_margin():
+    model = texts.topic_model()
+    ranked = np.sort(model.predict(texts.pool(model)), axis=1)
+    expected = dict(zip(texts.pool(model), 1 - ranked[:, -1] + ranked[:, -2], strict=True))
+    assert scores(model, "margin") == pytest.approx(expected)
+
+
+def test_variance_reduction_equals_greedy_search_with_a_refit_for_each_candidate():
+    rng = np.random.default_rng(0)
+    points, weights = rng.normal(size=(25, 6)), rng.random(25)
+    kernel = points @ points.T / 6
+
+    def remaining(batch):
+        given = np.linalg.inv(kernel[np.ix_(batch, batch)] + variance.NOISE * np.eye(len(batch)))
+        return weights @ np.diag(kernel - kernel[:, batch] @ given @ kernel[batch])
+
+    chosen, values = [], [weights @ np.diag(kernel)]
+    for _ in range(8):
+        chosen.append(min(set(range(25)) - set(chosen), key=lambda k: remaining([*chosen, k])))
+        values.append(remaining(chosen))
+
+    picks, gains = variance.greedy(kernel, weights, 8)
+    assert picks.tolist() == chosen
+    assert gains == pytest.approx(-np.diff(values))
+
+
+@pytest.mark.parametrize("labelled", [2, 20])
+def test_auto_finds_the_classes_that_it_has_not_seen(labelled):
+    sentences = [row["text"] for row in texts.documents(200, topics=4)]
+    rows = [row for row in range(200) if row % 4 < 2][:labelled]
+    model = texts.model(sentences, {row: row % 4 for row in rows}, preset="default")
+    assert {2, 3} <= set(select(model, texts.pool(model), 4, "auto").rows % 4)

@@ -7,7 +7,7 @@ from tests.support import texts
 
 def dense_graph(model, by_idf=False):
     words = model.index.vocabulary.unigrams
-    w = model.index.features.toarray()[:, : len(words)].astype(float)
+    w = model.index.features.terms.toarray()[:, : len(words)].astype(float)
     if by_idf:
         w *= 1 + np.log((1 + len(w)) / (1 + w.sum(axis=0)))
     return w / np.sqrt(np.outer(w.sum(axis=1), w.sum(axis=0)))
@@ -40,13 +40,13 @@ def test_it_is_where_the_papers_algorithm_1_ends():
     i, f = i0, f0
     for _ in range(300):
         f, i = alpha * w.T @ i + (1 - alpha) * f0, alpha * w @ f + (1 - alpha) * i0
-    assert model.word_scores() == pytest.approx(f, abs=1e-5)
+    assert model.propagation().scores == pytest.approx(f, abs=1e-5)
 
 
 def test_working_in_blocks_changes_nothing(monkeypatch):
-    whole = texts.topic_model().word_scores()
+    whole = texts.topic_model().propagation().scores
     monkeypatch.setattr(arrays, "BLOCK_CELLS", 20)
-    assert texts.topic_model().word_scores() == pytest.approx(whole, abs=1e-5)
+    assert texts.topic_model().propagation().scores == pytest.approx(whole, abs=1e-5)
 
 
 def test_a_label_travels_to_a_text_that_shares_no_word_with_it():
@@ -69,7 +69,9 @@ def test_a_document_with_no_edge_keeps_its_prior():
 def test_a_new_text_gets_what_the_same_text_in_the_corpus_gets(propagate):
     model, text = texts.topic_model(edge_weight="idf"), texts.documents(40, 3)[30]["text"]
     known = model.predict(np.array([30]), propagate=propagate)
-    assert model.predict_texts([text], propagate=propagate) == pytest.approx(known)
+    assert model.predict_new(model.index.features_of([text]), propagate=propagate) == pytest.approx(
+        known
+    )
 
 
 def priors(sentences, entries, n_classes=2, carried=None):

@@ -123,7 +123,7 @@ def growth(folder, rounds=1000, warm_up=100):
 
     try:
         api, rng = serving.api, random.Random(0)
-        api.register(texts.noise(2000), classes=list("xyz"))
+        api.register(texts.noise(2000), classes=list("xyz"), preset="paper")
         for step in range(warm_up + rounds):
             if step == warm_up:
                 before = sizes()

@@ -40,12 +40,15 @@ def labels(rows):
     return [{"id": row["id"], "label": row["label"]} for row in rows]
 
 
-def model(texts, classes=None, n_classes=2, priors=None, **settings):
-    """`classes` maps the labelled rows to their classes."""
-    recipe, classes = Recipe(**settings), classes or {}
+def model(texts, classes=None, n_classes=2, priors=None, vectors=None, **settings):
+    """`classes` maps the labelled rows to their classes. The preset is `paper` unless given."""
+    recipe, classes = Recipe.of(**{"preset": "paper"} | settings), classes or {}
     given = Labels(np.array(list(classes), int), np.array(list(classes.values()), int), n_classes)
     # As the service has them: read-only, from Redis.
-    index, given = unpack(pack(Index.build(texts, recipe)), Index), unpack(pack(given), Labels)
+    index, given = (
+        unpack(pack(Index.build(texts, recipe, vectors)), Index),
+        unpack(pack(given), Labels),
+    )
     return Model.fit(index, recipe, given, priors)
 
 

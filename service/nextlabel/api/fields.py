@@ -1,14 +1,17 @@
 """Fields that several schemas use."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
 
+import msgspec
 from marshmallow import Schema, ValidationError, fields, validate
 
 from nextlabel.formats.json_files import MAX_NESTING
 
 MAX_NAME_LENGTH = 500
 MAX_PAGE = 10_000
+_NUMBER = Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)]  # squares must fit single precision
+_VECTOR = Annotated[list[_NUMBER], msgspec.Meta(min_length=1, max_length=8192)]
 
 
 def doc(description: str, *examples: object, **more: object) -> dict[str, object]:
@@ -65,6 +68,21 @@ class Many(fields.List[Any]):
         if self.limit and len(value) > self.limit:
             raise ValidationError(f"More than the limit of {self.limit:,} items a request.")
         return load_each(value, self.inner.deserialize)
+
+
+class Vector(fields.Field[Sequence[float]]):
+    """Checked in one step, since an upload has tens of millions of these numbers."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        shape = {"type": "array", "items": {"type": "number"}, "minItems": 1, "maxItems": 8192}
+        super().__init__(**kwargs | {"metadata": shape | kwargs.get("metadata", {})})
+
+    def _deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Sequence[float]:
+        try:
+            vector: Sequence[float] = msgspec.convert(value, _VECTOR)
+        except msgspec.ValidationError:
+            raise ValidationError("Must be a list of 1 to 8,192 numbers within ±1e15.") from None
+        return vector
 
 
 def load_each(values: list[Any], load: Callable[[Any], Any]) -> list[Any]:

@@ -8,6 +8,7 @@ from nextlabel import __version__, logs
 from nextlabel.cli.backup import backup, restore
 from nextlabel.cli.keys import keys
 from nextlabel.cli.serve import serve
+from nextlabel.cli.simulate import simulate
 from nextlabel.cli.worker import worker
 from nextlabel.errors import Problem
 from nextlabel.settings import Settings
@@ -28,7 +29,7 @@ class _Commands(click.Group):
             raise click.ClickException(str(connection.explain(failure))) from None
 
 
-@click.group(cls=_Commands, commands=[serve, worker, keys, backup, restore])
+@click.group(cls=_Commands, commands=[serve, worker, keys, backup, restore, simulate])
 @click.version_option(__version__)
 def main() -> None:
     """Tell labelling tools which texts to label next."""

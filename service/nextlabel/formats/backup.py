@@ -22,10 +22,13 @@ class Corpus(_Line, kw_only=True):
     created: float
     origin: str
     example: bool
-    preset: Literal["paper"]
+    preset: Literal["default", "paper"]
     settings: dict[str, Any]
     classes: list[str]
+    descriptions: dict[str, str]
     open_classes: bool
+    embeddings: str | None
+    dimensions: int | None
     lexicon: Literal["vader"] | None
     polarity: dict[Literal["positive", "negative"], str] | None
     round: int
@@ -45,6 +48,7 @@ class Document(_Line):
     text: str
     selectable: bool
     meta: dict[str, Any] | None
+    vector: list[float] | None
     uploaded: list[str] | None
     votes: list[Vote]
 

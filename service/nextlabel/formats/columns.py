@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from nextlabel.errors import Invalid, listed, quoted
 
-FIELDS = ("text", "id", "label", "selectable", "meta")
+FIELDS = ("text", "id", "label", "selectable", "meta", "vector")
 
 
 @dataclass(frozen=True)

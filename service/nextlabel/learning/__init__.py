@@ -2,14 +2,15 @@
 
 Nothing here knows about the service, so it also works in a notebook:
 
+    recipe = Recipe.of("default")
     index = Index.build(texts, recipe)
     model = Model.fit(index, recipe, Labels(rows, their_classes, n_classes=2))
-    batch = select(model, unlabelled_rows, n=25, strategy="bng")
+    batch = select(model, unlabelled_rows, n=25, strategy="auto")
 """
 
 from nextlabel.learning.index import Index
-from nextlabel.learning.model import Labels, Model
+from nextlabel.learning.model import Examples, Labels, Model
 from nextlabel.learning.recipe import Recipe
 from nextlabel.learning.selection import Batch, select
 
-__all__ = ["Batch", "Index", "Labels", "Model", "Recipe", "select"]
+__all__ = ["Batch", "Examples", "Index", "Labels", "Model", "Recipe", "select"]

@@ -1,11 +1,12 @@
 """Array types, and the few operations on them that several modules share."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
+from scipy.sparse.linalg import LinearOperator, cg
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -47,3 +48,53 @@ def top(scores: Floats, n: int) -> Ints:
     bar = np.partition(scores, -n)[-n] if n < len(scores) else -np.inf
     contenders = np.flatnonzero(scores >= bar)
     return contenders[np.argsort(-scores[contenders], kind="stable")[:n]]
+
+
+def unit_rows(matrix: Floats) -> Floats:
+    units: Floats = matrix * reciprocal(np.linalg.norm(matrix, axis=1, keepdims=True))
+    return units
+
+
+def unit_sparse_rows(matrix: Sparse, columns: Floats) -> Sparse:
+    """Its columns weighted, then each row made one long."""
+    return scaled(matrix, reciprocal(np.sqrt(matrix.power(2) @ columns**2)), columns)
+
+
+def tally(rows: Ints, codes: Ints, known: Ints, n_rows: int) -> Sparse:
+    """How often each row has each of the `known` codes, which are sorted."""
+    columns = np.searchsorted(known, codes).astype(np.int32)
+    found = columns < len(known)
+    found[found] = known[columns[found]] == codes[found]
+    ones = np.ones(found.sum(), np.float32)
+    return Sparse((ones, (rows[found], columns[found])), shape=(n_rows, len(known)))
+
+
+def idf(frequencies: Ints, n_documents: int) -> Floats:
+    """Smoothed inverse document frequency, so that no term weighs nothing."""
+    weights = 1 + np.log((1 + n_documents) / (1 + np.minimum(frequencies, n_documents)))
+    return np.asarray(weights, np.float32)
+
+
+def softmax(scores: Floats) -> Floats:
+    powers = np.exp(scores - scores.max(axis=1, keepdims=True, initial=-np.inf))
+    probabilities: Floats = powers / powers.sum(axis=1, keepdims=True)
+    return probabilities
+
+
+def spaced(length: int, most: int) -> Ints:
+    """Up to `most` positions spread evenly: a sample that needs no seed."""
+    return np.linspace(0, length, min(length, most), endpoint=False).astype(int)
+
+
+def solve(apply: Callable[[Floats], Floats], right: Floats, tolerance: float) -> Floats:
+    """X such that apply(X) = right, by conjugate gradients, for a positive definite `apply`.
+
+    The columns are laid end to end as one system, so that a pass over the data serves them all.
+    """
+
+    def flat(vector: Floats) -> Floats:
+        return apply(vector.reshape(right.shape)).ravel()
+
+    system = LinearOperator((right.size, right.size), matvec=flat, dtype=right.dtype)
+    solution: Floats = cg(system, right.ravel(), rtol=tolerance, maxiter=1000)[0]
+    return solution.reshape(right.shape)

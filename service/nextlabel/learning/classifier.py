@@ -1,78 +1,33 @@
-"""The maximum-entropy classifier (equation 1): softmax regression with an L2 penalty.
-
-It minimises the labels' negative log-likelihood + ‖weights‖² / 2c + ‖intercepts‖² / 2. The
-penalty on the intercepts gives a class with no label a small probability rather than none, so
-no labels, or labels of one class, are no special case. A term that is in no labelled document
-has weight zero and is left out, so the cost of a fit follows the labels, not the corpus.
-"""
+"""What learning leaves behind, under either preset: a linear classifier and its propagation."""
 
 from dataclasses import dataclass
-from typing import Self
 
-import numpy as np
-from scipy import optimize, sparse
-
-from nextlabel.learning.arrays import Floats, Ints, Sparse, one_hot
+from nextlabel.learning.arrays import Floats, Ints, Sparse
+from nextlabel.learning.features import Features
 
 
 @dataclass(frozen=True)
 class Classifier:
-    columns: Ints  # the terms that have a weight
-    weights: Floats  # columns × classes
+    # A term that is in no labelled text has weight zero and is left out, so the cost of a fit
+    # follows the labels, not the corpus.
+    columns: Ints
+    weights: Floats  # (columns, then dense dimensions) × classes
     intercepts: Floats
     counts: Ints  # of the labels of each class that it learnt from
 
-    @classmethod
-    def fit(cls, features: Sparse, classes: Ints, n_classes: int, c: float) -> Self:
-        columns = np.unique(features.indices)
-        # Scaling the terms by √c makes the penalty the same on every parameter.
-        design = sparse.hstack([features[:, columns] * np.sqrt(c), np.ones((len(classes), 1))])
-        fitted = _minimise(Sparse(design), one_hot(classes, n_classes))
-        weights = (fitted[:-1] * np.sqrt(c)).astype(np.float32)
-        counts = np.bincount(classes, minlength=n_classes)
-        return cls(columns, weights, fitted[-1].astype(np.float32), counts)
-
-    def probabilities(self, features: Sparse) -> Floats:
-        return _softmax(features[:, self.columns] @ self.weights + self.intercepts)
+    def logits(self, features: Features) -> Floats:
+        return features.narrowed(self.columns) @ self.weights + self.intercepts
 
 
-def _softmax(scores: Floats) -> Floats:
-    powers = np.exp(scores - scores.max(axis=1, keepdims=True, initial=-np.inf))
-    probabilities: Floats = powers / powers.sum(axis=1, keepdims=True)
-    return probabilities
+@dataclass(frozen=True)
+class Propagation:
+    """A text scores `weight` · its terms · `scores` + `kept` · its own scores + `offsets`."""
 
+    scores: Floats
+    weight: float
+    kept: float
+    offsets: Floats
 
-def _minimise(design: Sparse, targets: Floats) -> Floats:
-    """Newton's method, with conjugate gradients for each step."""
-    shape = design.shape[1], targets.shape[1]
-    if not targets.size:
-        return np.zeros(shape)
-    transposed = design.T
-    at: Floats = np.empty(0)
-    probabilities: Floats = np.empty(0)
-
-    def predictions(flat: Floats) -> Floats:
-        nonlocal at, probabilities
-        if not np.array_equal(flat, at):
-            at, probabilities = flat.copy(), _softmax(design @ flat.reshape(shape))
-        return probabilities
-
-    def loss(flat: Floats) -> tuple[float, Floats]:
-        predicted = predictions(flat)
-        likelihoods = np.einsum("ij,ij->i", predicted, targets).clip(min=1e-300)
-        gradient = (transposed @ (predicted - targets)).ravel() + flat
-        return flat @ flat / 2 - np.log(likelihoods).sum(), gradient
-
-    def curvature(flat: Floats, direction: Floats) -> Floats:
-        predicted = predictions(flat)
-        change = design @ direction.reshape(shape)
-        change -= np.einsum("ij,ij->i", predicted, change)[:, None]
-        product: Floats = (transposed @ (predicted * change)).ravel() + direction
-        return product
-
-    start = np.zeros(shape).ravel()
-    found = optimize.minimize(
-        loss, start, jac=True, hessp=curvature, method="trust-ncg", options={"gtol": 1e-2}
-    )
-    parameters: Floats = found.x.reshape(shape)
-    return parameters
+    def apply(self, terms: Sparse, own: Floats) -> Floats:
+        combined: Floats = self.weight * (terms @ self.scores) + self.kept * own + self.offsets
+        return combined

@@ -1,126 +1,79 @@
-"""The paper's features (section II-A): which unigrams and bigrams a text holds.
+"""Documents × features, as an operator: all that learning needs is rows, X·B and Xᵀ·B.
 
-Each token is looked up once. From there on a term is an integer code, so negation, stop words
-and bigrams are array operations over the whole corpus:
-
-    unigram = 2 · word + (1 if negated)
-    bigram  = (first unigram + 1) · 2³² + second unigram
-
-Sorting the codes therefore puts every unigram, and so every node of the graph, first.
+The columns are terms, then character n-grams, then dense dimensions. A document's n-grams are
+those of its words, so that block is kept as two factors, a tenth of the size of their product.
 """
 
-from array import array
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import count
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
-from nextlabel.learning import text
-from nextlabel.learning.arrays import Ints, Mask, Sparse
-from nextlabel.learning.recipe import Recipe
-
-_PAIR = 1 << 32
+from nextlabel.learning.arrays import Floats, Ints, Sparse, reciprocal
 
 
 @dataclass(frozen=True)
-class Vocabulary:
-    recipe: Recipe
-    words: list[str]
-    codes: Ints  # sorted; a term's position here is its column
+class Features:
+    terms: Sparse  # documents × terms
+    words: Sparse  # documents × words
+    spellings: Sparse  # words × n-grams
+    dense: Floats  # documents × dimensions
 
     @classmethod
-    def learn(cls, texts: Iterable[str], recipe: Recipe) -> tuple[Self, Sparse]:
-        """Find the terms that are frequent enough, and return the texts' features too."""
-        tokens = _Tokens.read(texts)
-        rows, codes = tokens.terms(recipe, np.arange(len(tokens.words)))
-        seen, frequency = np.unique(codes, return_counts=True)
-        kept = seen[frequency >= recipe.cutoff(tokens.n_texts)]
-        matrix = _matrix(rows, codes, kept, tokens.n_texts)
-
-        # Most words are too rare to keep. Renumbering the rest preserves the order of the codes.
-        first, second = np.divmod(kept, _PAIR)
-        used = np.unique(second[first == 0] // 2)
-
-        def renumber(unigrams: Ints) -> Ints:
-            return 2 * np.searchsorted(used, unigrams // 2) + unigrams % 2
-
-        kept = np.where(first > 0, (renumber(first - 1) + 1) * _PAIR, 0) + renumber(second)
-        return cls(recipe, [tokens.words[word] for word in used], kept), matrix
-
-    def features(self, texts: Iterable[str]) -> Sparse:
-        """Texts × terms, 1 where a text holds a term."""
-        tokens = _Tokens.read(texts)
-        unknown = len(self.words)
-        numbers = np.array([self._numbers.get(word, unknown) for word in tokens.words], np.int64)
-        return _matrix(*tokens.terms(self.recipe, numbers), self.codes, tokens.n_texts)
-
-    @cached_property
-    def unigrams(self) -> list[str]:
-        """The names of the leading columns, such as `good` and `NOT_good`."""
-        codes = self.codes[: np.searchsorted(self.codes, _PAIR)].tolist()
-        return [("NOT_" if code % 2 else "") + self.words[code // 2] for code in codes]
-
-    @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return {word: number for number, word in enumerate(self.words)}
-
-
-@dataclass(frozen=True)
-class _Tokens:
-    """The tokens of many texts, end to end."""
-
-    n_texts: int
-    words: list[str]  # each distinct token
-    tokens: Ints  # positions in `words`
-    rows: Ints  # the text that each token is from
+    def of(cls, terms: Sparse) -> Self:
+        n, single = terms.shape[0], np.float32
+        nothing = Sparse((n, 0), dtype=single), Sparse((0, 0), dtype=single)
+        return cls(terms, *nothing, np.zeros((n, 0), single))
 
     @classmethod
-    def read(cls, texts: Iterable[str]) -> Self:
-        numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        tokens, lengths = array("i"), array("i")
-        for each in texts:
-            # The closing line break stops negations and bigrams at the end of the text.
-            found = [*text.tokenise(each), "\n"]
-            tokens.extend(map(numbers.__getitem__, found))
-            lengths.append(len(found))
-        rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
-        return cls(len(lengths), list(numbers), np.asarray(tokens), rows)
+    def stack(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            sparse.vstack([part.terms for part in parts], format="csr"),
+            Sparse(sparse.block_diag([part.words for part in parts])),
+            sparse.vstack([part.spellings for part in parts], format="csr"),
+            np.vstack([part.dense for part in parts]),
+        )
 
-    def terms(self, recipe: Recipe, numbers: Ints) -> tuple[Ints, Ints]:
-        """The row and code of each occurrence of a term, given the number of each word."""
-        breaks = self._where(text.is_break)
-        codes = 2 * numbers[self.tokens]
-        if recipe.negation:
-            negations = self._where(text.is_negation)
-            codes += (_latest(negations) > _latest(breaks)) & ~negations
-        kept = self._where(text.is_word)
-        if recipe.stop_words:
-            kept &= ~self._where(text.STOP_WORDS.__contains__)
-        rows, codes, clauses = self.rows[kept], codes[kept], _latest(breaks)[kept]
-        if not recipe.bigrams:
-            return rows, codes
-        pairs = np.flatnonzero(clauses[:-1] == clauses[1:])
-        bigrams = (codes[pairs] + 1) * _PAIR + codes[pairs + 1]
-        return np.concatenate([rows, rows[pairs]]), np.concatenate([codes, bigrams])
+    def __len__(self) -> int:
+        return len(self.dense)
 
-    def _where(self, test: Callable[[str], bool]) -> Mask:
-        return np.fromiter(map(test, self.words), bool, len(self.words))[self.tokens]
+    def __getitem__(self, rows: Ints) -> Self:
+        words = self.words[rows]
+        used = np.flatnonzero(np.bincount(words.indices))
+        return type(self)(self.terms[rows], words[:, used], self.spellings[used], self.dense[rows])
 
+    def frequencies(self) -> Ints:
+        """For each sparse column, about how many documents have it."""
+        of_words = np.bincount(self.words.indices, minlength=self.words.shape[1])
+        of_terms = np.bincount(self.terms.indices, minlength=self.terms.shape[1])
+        return np.concatenate([of_terms, (self.spellings != 0).T @ of_words])
 
-def _latest(marks: Mask) -> Ints:
-    """For each position, where the last mark up to it was, or −1."""
-    return np.maximum.accumulate(np.where(marks, np.arange(len(marks), dtype=np.int32), -1))
+    def narrowed(self, columns: Ints) -> Self:
+        """With only these sparse columns, which are ascending, and all the dense ones."""
+        n_terms = self.terms.shape[1]
+        terms, grams = np.split(columns, [np.searchsorted(columns, n_terms)])
+        spellings = self.spellings[:, grams - n_terms]
+        return type(self)(self.terms[:, terms], self.words, spellings, self.dense)
 
+    def __matmul__(self, weights: Floats) -> Floats:
+        edges = np.cumsum([self.terms.shape[1], self.spellings.shape[1]])
+        terms, grams, dense = np.split(weights, edges)
+        product: Floats = self.terms @ terms + self.words @ (self.spellings @ grams)
+        return product + self.dense @ dense
 
-def _matrix(rows: Ints, codes: Ints, known: Ints, n_texts: int) -> Sparse:
-    columns = np.searchsorted(known, codes).astype(np.int32)
-    found = columns < len(known)
-    found[found] = known[columns[found]] == codes[found]
-    ones = np.ones(found.sum(), np.float32)
-    matrix = Sparse((ones, (rows[found], columns[found])), shape=(n_texts, len(known)))
-    matrix.data[:] = 1  # a repeated term was summed
-    return matrix
+    def gather(self, values: Floats) -> Floats:
+        """Xᵀ · values."""
+        grams = self.spellings.T @ (self.words.T @ values)
+        return np.vstack([self.terms.T @ values, grams, self.dense.T @ values])
+
+    def norms(self) -> Floats:
+        """Here and in `cosines` the n-grams are left out: they add much work and little news."""
+        norms: Floats = np.sqrt(self.terms.power(2).sum(axis=1) + (self.dense**2).sum(axis=1))
+        return norms
+
+    def cosines(self, other: Self) -> Floats:
+        products: Floats = (self.terms @ other.terms.T).toarray() + self.dense @ other.dense.T
+        products *= np.outer(reciprocal(self.norms()), reciprocal(other.norms()))
+        return products

@@ -5,13 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Sparse, reciprocal, scaled
-
-
-def idf(presence: Sparse) -> Floats:
-    """Smoothed inverse document frequency, so that no term weighs nothing."""
-    weights: Floats = 1 + np.log((1 + presence.shape[0]) / (1 + presence.sum(axis=0)))
-    return weights
+from nextlabel.learning.arrays import Floats, Sparse, idf, reciprocal, scaled
 
 
 @dataclass(frozen=True)
@@ -22,8 +16,9 @@ class Graph:
 
     @classmethod
     def of(cls, presence: Sparse, *, by_idf: bool) -> Self:
-        weights = idf(presence) if by_idf else np.ones(presence.shape[1], np.float32)
-        scales = weights * reciprocal(np.sqrt(weights * presence.sum(axis=0)))
+        frequencies = presence.sum(axis=0)
+        weights = idf(frequencies, presence.shape[0]) if by_idf else np.ones_like(frequencies)
+        scales = weights * reciprocal(np.sqrt(weights * frequencies))
         return cls(_normalised(presence, weights, scales), weights, scales)
 
     def attach(self, features: Sparse) -> Sparse:

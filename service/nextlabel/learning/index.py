@@ -8,22 +8,26 @@ from typing import Self
 import numpy as np
 
 from nextlabel.learning import text
-from nextlabel.learning.arrays import Ints, Sparse
-from nextlabel.learning.features import Vocabulary
+from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.features import Features
 from nextlabel.learning.graph import Graph
 from nextlabel.learning.recipe import Recipe
+from nextlabel.learning.tokens import Tokens
+from nextlabel.learning.views import Views
+from nextlabel.learning.vocabulary import Vocabulary
 
 
 @dataclass(frozen=True)
 class Index:
     vocabulary: Vocabulary
-    features: Sparse  # documents × terms
+    views: Views | None  # the paper has none: its features are whether a text has each term
+    features: Features
     graph: Graph
     digests: Ints  # equal for copies of a text
 
     @classmethod
-    def build(cls, texts: Iterable[str], recipe: Recipe) -> Self:
-        """The texts are read once, and not kept."""
+    def build(cls, texts: Iterable[str], recipe: Recipe, vectors: Floats | None = None) -> Self:
+        """The texts are read once, and not kept. `vectors` has a row for each."""
         digests = array("q")
 
         def digested() -> Iterator[str]:
@@ -31,10 +35,25 @@ class Index:
                 digests.append(text.digest(each))
                 yield each
 
-        vocabulary, features = Vocabulary.learn(digested(), recipe)
-        presence = features[:, : len(vocabulary.unigrams)]
+        tokens = Tokens.read(digested())
+        vocabulary, counts = Vocabulary.learn(tokens, recipe)
+        presence = counts[:, : len(vocabulary.unigrams)].sign()
         graph = Graph.of(presence, by_idf=recipe.edge_weight == "idf")
-        return cls(vocabulary, features, graph, np.array(digests))
+        if recipe.is_paper:
+            return cls(vocabulary, None, Features.of(counts.sign()), graph, np.array(digests))
+        return cls(vocabulary, *Views.learn(tokens, counts, vectors), graph, np.array(digests))
+
+    def features_of(self, texts: Iterable[str], vectors: Floats | None = None) -> Features:
+        """The rows that these texts would have, with no new column."""
+        tokens = Tokens.read(texts)
+        counts = self.vocabulary.counts(tokens)
+        if self.views:
+            return self.views.features(tokens, counts, vectors)
+        return Features.of(counts.sign())
+
+    def profiles(self, rows: Ints) -> Features:
+        """What to compare documents by: under `paper` the graph, where rare words weigh more."""
+        return self.features[rows] if self.views else Features.of(self.graph.edges[rows])
 
     def __len__(self) -> int:
         return len(self.digests)

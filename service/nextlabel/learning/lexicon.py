@@ -7,9 +7,10 @@ from importlib.resources import files
 import numpy as np
 
 from nextlabel.learning.arrays import Floats
-from nextlabel.learning.features import Vocabulary
 from nextlabel.learning.propagation import normalised
 from nextlabel.learning.text import is_negation, tokenise
+from nextlabel.learning.tokens import Tokens
+from nextlabel.learning.vocabulary import Vocabulary
 
 
 def word_priors(
@@ -34,7 +35,7 @@ def word_priors(
         entries[row, list(classes)] = 1 / len(classes)
     tokens = [tokenise(entry) for entry in lexicon]
     sizes = np.array([max(1, sum(not is_negation(t) for t in each)) for each in tokens], np.float32)
-    holders = vocabulary.features(lexicon)[:, : len(words)].T.tocsr()
+    holders = vocabulary.counts(Tokens.read(lexicon))[:, : len(words)].sign().T.tocsr()
     votes = holders @ (entries / sizes[:, None])
     # In a phrase, a negation has done its work by marking the words after it.
     negations = [column for column, word in enumerate(words) if is_negation(word)]

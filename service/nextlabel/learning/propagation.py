@@ -1,4 +1,4 @@
-"""Label propagation over the document-word graph (algorithm 1), solved for its fixed point.
+"""The paper's label propagation (algorithm 1), solved for its fixed point.
 
 With I the documents' scores, F the words', and I⁰ and F⁰ their priors, the paper iterates
 
@@ -13,37 +13,23 @@ over the graph. Any text, in the corpus or new, is then one row against F.
 """
 
 import numpy as np
-from scipy.sparse.linalg import LinearOperator, cg
 
-from nextlabel.learning.arrays import Floats, Sparse, blocks
-
-TOLERANCE = 1e-6
+from nextlabel.learning.arrays import Floats, Sparse, blocks, solve
 
 
 def word_scores(edges: Sparse, inflow: Floats, priors: Floats, alpha: float) -> Floats:
     """F, words × classes, given W̃, `inflow` = W̃ᵀ·I⁰ and `priors` = F⁰."""
+
+    def apply(f: Floats) -> Floats:
+        product: Floats = edges.T @ (edges @ f)
+        return f - alpha**2 * product
+
     scores = (1 - alpha) * (priors + alpha * inflow)
     for classes in blocks(scores.shape[1], width=edges.shape[0]):
-        scores[:, classes] = _solve(edges, scores[:, classes], alpha)
+        scores[:, classes] = solve(apply, scores[:, classes], tolerance=1e-6)
     return scores.clip(min=0).astype(np.float32)
-
-
-def posteriors(edges: Sparse, words: Floats, priors: Floats, alpha: float) -> Floats:
-    """I, normalised, for the texts with these rows of W̃. One with no edge keeps its prior."""
-    return normalised(alpha * (edges @ words) + (1 - alpha) * priors)
 
 
 def normalised(scores: Floats) -> Floats:
     shares: Floats = scores / scores.sum(axis=1, keepdims=True)
     return shares
-
-
-def _solve(edges: Sparse, right: Floats, alpha: float) -> Floats:
-    # The classes are laid end to end as one system, so that a pass over the graph serves all.
-    def apply(flat: Floats) -> Floats:
-        product: Floats = edges.T @ (edges @ flat.reshape(right.shape))
-        return flat - alpha**2 * product.ravel()
-
-    system = LinearOperator((right.size, right.size), matvec=apply, dtype=right.dtype)
-    solution: Floats = cg(system, right.ravel(), rtol=TOLERANCE)[0]
-    return solution.reshape(right.shape)

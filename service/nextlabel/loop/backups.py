@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import IO
 
 import msgspec
@@ -16,7 +15,9 @@ from nextlabel.store.connection import CHUNK
 from nextlabel.store.edit import Edit
 from nextlabel.store.records import Corpus, Document, State, Vote, check_name
 
-_COPIED = "created origin example preset open_classes lexicon round round_labels".split()
+_COPIED = """
+    created origin example preset open_classes embeddings dimensions lexicon round round_labels
+""".split()
 
 
 def save(service: Service, name: str, file: IO[bytes]) -> None:
@@ -36,14 +37,18 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
     poles = {pole: classes[n] for pole, n in (corpus.polarity or {}).items()} or None
     header = {field: getattr(corpus, field) for field in [*_COPIED, "name", "settings"]}
     header |= {"classes": list(classes.values()), "polarity": poles}
+    header["descriptions"] = {classes[n]: text for n, text in corpus.descriptions.items()}
     yield backup.Corpus(**header, round_classes=named(corpus.round_classes * is_carried) or [])
 
     serials = labelling.states.serials(State.PRESENT).tolist()
     for start in range(0, len(serials), CHUNK):
-        for at, d in service.truth.documents(corpus, serials[start : start + CHUNK]).items():
+        vectors = service.truth.vectors(corpus, some := serials[start : start + CHUNK])
+        for at, d in service.truth.documents(corpus, some).items():
             cast = labelling.votes.get(at, [])
             votes = [backup.Vote(v.annotator, named(v.classes), v.seconds, v.time) for v in cast]
-            yield backup.Document(d.id, d.text, d.selectable, d.meta, named(d.uploaded), votes)
+            vector = np.frombuffer(vectors[at], "<f4").tolist() if at in vectors else None
+            uploaded = named(d.uploaded)
+            yield backup.Document(d.id, d.text, d.selectable, d.meta, vector, uploaded, votes)
     for word, numbers in sorted(priors.words.items()):
         yield backup.Word(word, [classes[number] for number in numbers])
     for word, posterior in sorted(priors.carried.items()) * is_carried:
@@ -70,6 +75,7 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
         uid=uuid.uuid4().hex,
         settings=_settings(header),
         classes=dict(enumerate(header.classes)),
+        descriptions={number(each): text for each, text in header.descriptions.items()},
         next_class=len(header.classes),
         polarity={pole: number(each) for pole, each in (header.polarity or {}).items()} or None,
         round_classes=list(map(number, header.round_classes)),
@@ -77,6 +83,8 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
     saved = [line for line in lines if isinstance(line, backup.Document)]
     if len({document.id for document in saved}) < len(saved):
         raise Malformed("The backup has two documents with the same id.")
+    if any(len(document.vector or ()) != (header.dimensions or 0) for document in saved):
+        raise Malformed("The backup has a document whose vector is not of its `dimensions`.")
 
     def change(edit: Edit) -> None:
         if edit.corpus.uid != blank.uid:
@@ -88,7 +96,11 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
         documents = [
             Document(d.id, d.text, d.selectable, d.meta, numbered(d.uploaded)) for d in saved
         ]
-        for serial, document in zip(edit.add_documents(documents), saved, strict=True):
+        placed = dict(zip(edit.add_documents(documents), saved, strict=True))
+        edit.put_vectors(
+            {at: np.array(d.vector, "<f4").tobytes() for at, d in placed.items() if d.vector}
+        )
+        for serial, document in placed.items():
             for v in document.votes:
                 edit.cast(serial, Vote(v.annotator, numbered(v.classes), v.seconds, v.time))
         words = (line for line in lines if isinstance(line, backup.Word))
@@ -101,6 +113,6 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
 
 def _settings(header: backup.Corpus) -> dict[str, object]:
     try:
-        return asdict(msgspec.convert(header.settings, Recipe))
+        return msgspec.convert(header.settings | {"preset": header.preset}, Recipe).settings
     except msgspec.ValidationError as error:
         raise Malformed(f"The backup's settings are not valid: {error}.") from None

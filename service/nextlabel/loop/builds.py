@@ -4,7 +4,6 @@ import hashlib
 import logging
 import threading
 import time
-from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -13,6 +12,7 @@ import numpy as np
 from nextlabel.errors import Conflict, Full, Problem, Unavailable, quoted
 from nextlabel.learning import Index, Recipe
 from nextlabel.learning.arrays import Ints
+from nextlabel.loop import vectors
 from nextlabel.loop.service import Service
 from nextlabel.settings import Settings
 from nextlabel.store import connection
@@ -39,6 +39,10 @@ class Build:
         rows = np.searchsorted(self.serials, serials)
         found = np.searchsorted(self.serials, serials, side="right") > rows
         return np.where(found, rows, -1)
+
+
+def recipe(corpus: Corpus) -> Recipe:
+    return Recipe.of(corpus.preset, **corpus.settings)
 
 
 def current(service: Service, corpus: Corpus) -> Build:
@@ -97,7 +101,7 @@ def _publish(service: Service, name: str, uid: str) -> None:
                 return
             _obtain(service, corpus)
             if (now := service.truth.find(name)) is None or now.uid != uid:
-                service.derived.forget(corpus, Build)
+                service.derived.forget(corpus, Build, vectors.Embedded)
             elif not _is_stored(service, corpus):
                 raise Full("Redis has no room for the index: raise the cache's maxmemory.")
             return
@@ -108,7 +112,7 @@ def _publish(service: Service, name: str, uid: str) -> None:
 
 def _is_small(service: Service, corpus: Corpus) -> bool:
     size = corpus.characters + _DOCUMENT_COST * corpus.documents
-    return size <= service.settings.background_size
+    return size <= service.settings.background_size and not (corpus.embeddings and size)
 
 
 def _is_stored(service: Service, corpus: Corpus) -> bool:
@@ -122,21 +126,25 @@ def _obtain(service: Service, corpus: Corpus) -> Build:
 
 
 def _build(service: Service, corpus: Corpus) -> tuple[int, Build]:
-    recipe, found = Recipe(**corpus.settings), array("q")
-    present = service.truth.states(corpus).serials(State.PRESENT).tolist()
-    step = max(1, min(connection.CHUNK, _TEXT_READ * len(present) // (1 + corpus.characters)))
+    serials = service.truth.states(corpus).serials(State.PRESENT).tolist()
+    step = max(1, min(connection.CHUNK, _TEXT_READ * len(serials) // (1 + corpus.characters)))
+    embedding = 0.9 * bool(corpus.embeddings)  # its share of the work; reading is half of the rest
+
+    def report(progress: float) -> None:
+        service.jobs.report(corpus, round(progress, 2))
 
     def texts() -> Iterator[str]:
-        for start in range(0, len(present), step):
-            # Reading the texts is about four fifths of the work.
-            service.jobs.report(corpus, round(0.8 * start / len(present), 2))
-            documents = service.truth.documents(corpus, present[start : start + step])
-            found.extend(documents)
-            yield from (document.text for document in documents.values())
+        for start in range(0, len(serials), step):
+            report(embedding + (1 - embedding) / 2 * start / len(serials))
+            found = service.truth.documents(corpus, some := serials[start : start + step])
+            # One that has just been deleted keeps a blank row, which is never offered.
+            yield from (found[serial].text if serial in found else "" for serial in some)
 
     try:
-        index = Index.build(texts(), recipe)
+        own = vectors.of_corpus(service, corpus, serials, lambda done: report(embedding * done))
+        index = Index.build(texts(), recipe(corpus), own)
     finally:
         service.jobs.report(corpus, None)
-    digest = hashlib.sha256(found.tobytes() + repr(recipe.indexing).encode()).hexdigest()[:16]
-    return corpus.revision, Build(index, np.array(found), digest)
+    rows = np.array(serials, np.int64)
+    contents = rows.tobytes() + index.digests.tobytes() + str(corpus.revision).encode()
+    return corpus.revision, Build(index, rows, hashlib.sha256(contents).hexdigest()[:16])

@@ -68,7 +68,10 @@ class Classes:
                 f"{listed(corpus.classes[number] for number in sorted(used))}. "
                 "List every class that is in use, or retract those first."
             )
-        self._edit.set(classes={n: c for n, c in corpus.classes.items() if n not in doomed})
+        self._edit.set(
+            classes={n: name for n, name in corpus.classes.items() if n not in doomed},
+            descriptions={n: text for n, text in corpus.descriptions.items() if n not in doomed},
+        )
 
 
 def polarity(corpus: Corpus) -> Mapping[str, int] | None:
@@ -78,6 +81,11 @@ def polarity(corpus: Corpus) -> Mapping[str, int] | None:
     ids = _ids(corpus)
     found = {pole: ids[name] for pole, names in _POLES.items() for name in names if name in ids}
     return found if len(found) == len(_POLES) else None
+
+
+def columns(corpus: Corpus) -> dict[int, int]:
+    """Where each class id stands in the model: one order, the corpus's, everywhere."""
+    return {number: column for column, number in enumerate(corpus.classes)}
 
 
 def _ids(corpus: Corpus) -> dict[str, int]:

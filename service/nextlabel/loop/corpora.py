@@ -4,7 +4,7 @@ import hashlib
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,7 +12,7 @@ import msgspec
 
 from nextlabel.errors import Conflict, Invalid, NotFound, listed, quoted
 from nextlabel.learning import Recipe
-from nextlabel.loop import builds, documents, models, paging
+from nextlabel.loop import builds, documents, models, paging, vectors
 from nextlabel.loop.access import Caller
 from nextlabel.loop.classes import Classes, polarity
 from nextlabel.loop.documents import NewDocument, Receipt
@@ -26,7 +26,8 @@ from nextlabel.store.records import Corpus, State, check_name
 @dataclass(frozen=True)
 class Registration:
     name: str
-    preset: str = "paper"
+    preset: str = "default"
+    embeddings: str | bool | None = None
     documents: Sequence[NewDocument] = ()
     options: Mapping[str, Any] = field(default_factory=dict)  # as `update` takes them
     example: bool = False
@@ -42,7 +43,10 @@ class Description:
     preset: str
     settings: Mapping[str, Any]
     classes: list[str]
+    descriptions: dict[str, str]
     open_classes: bool
+    embeddings: str | None
+    dimensions: int | None
     lexicon: str | None
     polarity: dict[str, str] | None
     round: int
@@ -51,6 +55,8 @@ class Description:
 
 def register(service: Service, wanted: Registration) -> tuple[Description, Receipt | None]:
     """The receipt is None if this very registration has been made before."""
+    if wanted.embeddings and wanted.preset == "paper":
+        raise Invalid("embeddings: The `paper` preset uses none.")
     origin = hashlib.sha256(msgspec.json.encode(wanted, order="sorted")).hexdigest()
     blank = Corpus(
         name=check_name(wanted.name),
@@ -59,7 +65,8 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
         origin=origin,
         example=wanted.example,
         preset=wanted.preset,
-        settings=asdict(Recipe()),
+        settings=Recipe.of(wanted.preset).settings,
+        embeddings=vectors.allowed_model(service, wanted.embeddings) if wanted.embeddings else None,
     )
 
     def change(edit: Edit) -> Receipt | None:
@@ -80,11 +87,11 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
 
 
 def update(service: Service, name: str, options: Mapping[str, Any]) -> Description:
-    """Change any of `classes`, `settings`, `lexicon` and `polarity`."""
+    """Change any of `classes`, `descriptions`, `settings`, `lexicon` and `polarity`."""
 
     def change(edit: Edit) -> None:
         _apply(service, edit, options)
-        if options.keys() - {"settings"}:
+        if options.keys() - {"settings", "descriptions"}:
             _check_lexicon(edit.corpus)
 
     return describe(service, service.truth.edit(name, change)[0])
@@ -119,6 +126,9 @@ def describe(service: Service, corpus: Corpus, *, retry: bool = False) -> Descri
         preset=corpus.preset,
         settings=corpus.settings,
         classes=list(corpus.classes.values()),
+        descriptions={corpus.classes[n]: text for n, text in corpus.descriptions.items()},
+        embeddings=corpus.embeddings,
+        dimensions=corpus.dimensions,
         open_classes=corpus.open_classes,
         lexicon=corpus.lexicon,
         polarity={pole: corpus.classes[number] for pole, number in poles.items()}
@@ -157,9 +167,9 @@ def resolve(service: Service, caller: Caller, name: str | None) -> Corpus:
 
 
 def _apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
-    before = Recipe(**edit.corpus.settings)
+    before = builds.recipe(edit.corpus)
     edit.set(settings=edit.corpus.settings | options.get("settings", {}))
-    if Recipe(**edit.corpus.settings).indexing != before.indexing:
+    if builds.recipe(edit.corpus).indexing != before.indexing:
         edit.set(revision=edit.corpus.revision + 1)
 
     edit.set(lexicon=options.get("lexicon", edit.corpus.lexicon))
@@ -168,6 +178,12 @@ def _apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
     classes = Classes(service, edit)
     if "classes" in options:
         classes.declare(options["classes"])
+    if described := options.get("descriptions"):
+        if edit.corpus.preset == "paper":
+            raise Invalid("descriptions: The `paper` preset uses none.")
+        given = {classes.id(name, "descriptions"): text for name, text in described.items()}
+        merged = edit.corpus.descriptions | given
+        edit.set(descriptions={number: text for number, text in merged.items() if text})
     if poles := options.get("polarity"):
         edit.set(polarity={pole: classes.id(poles[pole], f"polarity.{pole}") for pole in poles})
 

@@ -11,7 +11,7 @@ import msgspec
 
 from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
 from nextlabel.learning.text import is_blank
-from nextlabel.loop import builds, consensus, paging
+from nextlabel.loop import builds, consensus, paging, vectors
 from nextlabel.loop.classes import Classes
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
@@ -30,6 +30,7 @@ class NewDocument:
     label: str | None = None
     selectable: bool | None = None
     meta: dict[str, Any] | None = None
+    vector: Sequence[float] | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,9 @@ def merge(
         raise TooLarge(f"{total:,} documents would pass NEXTLABEL_MAX_DOCUMENTS, {limit:,}.")
     edit.update_documents({serials[i]: merged[i] for i in stored if merged[i] != stored[i]})
     serials.update(zip((document.id for document in fresh), edit.add_documents(fresh), strict=True))
+
+    own = {serials[id_]: new.vector for id_, new in zip(ids, documents, strict=True) if new.vector}
+    vectors.store(service, edit, own, len(fresh))
 
     # The same file again must not undo a correction or a retraction that was made since.
     labelled = [

@@ -5,15 +5,14 @@ from functools import cache
 
 import numpy as np
 
-from nextlabel.learning import Labels, Model, Recipe, lexicon
-from nextlabel.learning.arrays import Floats, Ints, Mask
-from nextlabel.learning.classifier import Classifier
-from nextlabel.loop import builds, consensus
+from nextlabel.learning import Examples, Labels, Model
+from nextlabel.learning.arrays import Ints, Mask
+from nextlabel.learning.classifier import Classifier, Propagation
+from nextlabel.loop import builds, consensus, priors, vectors
 from nextlabel.loop.builds import Build
-from nextlabel.loop.classes import polarity
+from nextlabel.loop.classes import columns
 from nextlabel.loop.service import Service
 from nextlabel.store.derived import Slot
-from nextlabel.store.readings import Priors
 from nextlabel.store.records import Corpus, State
 
 
@@ -30,18 +29,13 @@ class Fit:
 
 
 @dataclass(frozen=True)
-class Propagation:
-    word_scores: Floats
-
-
-@dataclass(frozen=True)
 class Snapshot:
     build: Build
     fit: Fit
     model: Model
 
 
-DERIVED = Build, Fit, Propagation
+DERIVED = Build, Fit, Propagation, vectors.Embedded
 
 
 def current(service: Service, corpus: Corpus) -> Snapshot:
@@ -51,31 +45,33 @@ def current(service: Service, corpus: Corpus) -> Snapshot:
     fit = derived.get(slot, build.digest, corpus.version, lambda: _fit(service, corpus, build))
 
     def propagate() -> tuple[int, Propagation]:
-        priors = _word_priors(build, fit.corpus, service.truth.priors(corpus))
-        return 0, Propagation(model.propagate(priors))
+        return 0, model.propagate(priors.word_priors(service, fit.corpus, build.index))
 
     @cache
-    def word_scores() -> Floats:
+    def propagation() -> Propagation:
         basis = f"{build.digest}.{fit.corpus.version}"
-        return derived.get(Slot(corpus, Propagation), basis, 0, propagate).word_scores
+        return derived.get(Slot(corpus, Propagation), basis, 0, propagate)
 
-    recipe = Recipe(**fit.corpus.settings)
-    model = Model(build.index, recipe, fit.labels, fit.classifier, word_scores)
+    model = Model(build.index, builds.recipe(fit.corpus), fit.labels, fit.classifier, propagation)
     return Snapshot(build, fit, model)
 
 
 def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
     labelling = service.truth.labelling(corpus)
-    corpus, states, columns = labelling.corpus, labelling.states, _columns(labelling.corpus)
+    corpus, states, where = labelling.corpus, labelling.states, columns(labelling.corpus)
     taught = states.serials(State.SELECTABLE | State.LABELLED)
     decided = (consensus.decide(labelling.votes[serial]) for serial in taught.tolist())
-    classes = np.array([columns[number] for number in decided if number is not None], int)
+    classes = np.array([where[number] for number in decided if number is not None], int)
     rows = build.rows(taught)
-    labels = Labels(rows[rows >= 0], classes[rows >= 0], len(columns))
+    labels = Labels(rows[rows >= 0], classes[rows >= 0], len(where))
 
     late = dict(zip(taught[rows < 0].tolist(), classes[rows < 0].tolist(), strict=True))
-    unindexed = [(d.text, late[at]) for at, d in service.truth.documents(corpus, [*late]).items()]
-    model = Model.fit(build.index, Recipe(**corpus.settings), labels, unindexed=unindexed)
+    extra = priors.hints(service, corpus, build.index)
+    if texts := {at: d.text for at, d in service.truth.documents(corpus, [*late]).items()}:
+        own = vectors.of_documents(service, corpus, texts)
+        features = build.index.features_of(texts.values(), own)
+        extra.append(Examples(features, np.array([late[at] for at in texts])))
+    model = Model.fit(build.index, builds.recipe(corpus), labels, extra=extra)
 
     is_open = states.mask(State.SELECTABLE, lacking=State.LABELLED)
     skipped: dict[str, list[int]] = {}
@@ -86,29 +82,3 @@ def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
     open_rows = is_open[build.serials]
     unbuilt = int(is_open.sum() - open_rows.sum())
     return corpus.version, Fit(corpus, labels, model.classifier, open_rows, skips, unbuilt)
-
-
-def _word_priors(build: Build, corpus: Corpus, priors: Priors) -> Floats:
-    """`priors` can be a moment newer than `corpus`, so a class may be unknown to either."""
-    columns = _columns(corpus)
-    entries: dict[str, list[int]] = {}
-    if poles := polarity(corpus):
-        for word, is_positive in lexicon.vader().items():
-            entries[word] = [columns[poles["positive" if is_positive else "negative"]]]
-    for word, classes in priors.words.items():
-        if known := [columns[number] for number in classes if number in columns]:
-            entries[word] = known
-
-    # A class added since the round has no posterior, so then every word starts afresh.
-    then, carried = priors.corpus.round_classes, None
-    if set(then) == set(columns):
-        order = [then.index(number) for number in columns]
-        stored = np.frombuffer(b"".join(priors.carried.values()), "<f4")
-        posteriors = stored.reshape(len(priors.carried), len(then))[:, order]
-        carried = dict(zip(priors.carried, posteriors, strict=True))
-    return lexicon.word_priors(build.index.vocabulary, len(columns), entries, carried)
-
-
-def _columns(corpus: Corpus) -> dict[int, int]:
-    """Where each class id stands in the model: one order, the corpus's, everywhere."""
-    return {number: column for column, number in enumerate(corpus.classes)}

@@ -1,18 +1,26 @@
 """Predictions for documents of a corpus, and for new texts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nextlabel.errors import TooLarge
+from nextlabel.errors import Invalid, TooLarge
 from nextlabel.learning.arrays import Floats
-from nextlabel.loop import documents, models, paging
+from nextlabel.learning.explanation import telling_words
+from nextlabel.loop import documents, models, paging, vectors
 from nextlabel.loop.models import Snapshot
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus, Document, State
 
 MAX_PROBABILITIES = 10_000_000
+MAX_EXPLAINED = 100
+
+
+@dataclass(frozen=True)
+class Manner:
+    propagate: bool = False
+    explain: bool = False
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,7 @@ class Prediction:
     label: str | None  # None while the corpus has no class
     classes: list[str]
     probabilities: Floats
+    words: list[dict[str, object]] | None = None
 
 
 @dataclass(frozen=True)
@@ -32,64 +41,95 @@ class Predictions:
 
 
 def for_texts(
-    service: Service, corpus: Corpus, texts: Sequence[str], propagate: bool
+    service: Service,
+    corpus: Corpus,
+    texts: Sequence[str],
+    manner: Manner,
+    given: Sequence[Sequence[float]] = (),
 ) -> Predictions:
-    _check_size(corpus, len(texts))
+    """`given` are the texts' vectors, for a corpus whose documents came with theirs."""
+    _check_size(corpus, len(texts), manner)
     for position, text in enumerate(texts):
         documents.check_length(service, text, f"texts[{position}]")
+    if not corpus.dimensions and given:
+        raise Invalid("vectors: This corpus's documents came with none.")
+    if corpus.dimensions and [*map(len, given)] != [corpus.dimensions] * len(texts):
+        raise Invalid(f"vectors: POST one for each text, of {corpus.dimensions} numbers.")
     snapshot = models.current(service, corpus)
-    probabilities = snapshot.model.predict_texts(texts, propagate=propagate)
-    return _named(snapshot, [None] * len(texts), probabilities)
+    own = np.array(given, np.float32) if given else vectors.of_texts(service, corpus, texts)
+    features = snapshot.build.index.features_of(texts, own)
+    matrix = snapshot.model.predict_new(features, propagate=manner.propagate)
+    named = _named(snapshot, [None] * len(texts), matrix)
+    return _explained(snapshot, named, texts, own, manner) if manner.explain else named
 
 
-def for_ids(service: Service, corpus: Corpus, ids: Sequence[str], propagate: bool) -> Predictions:
-    _check_size(corpus, len(ids))
+def for_ids(service: Service, corpus: Corpus, ids: Sequence[str], manner: Manner) -> Predictions:
+    _check_size(corpus, len(ids), manner)
     while True:
         serials = documents.locate(service, corpus, ids)
         found = service.truth.documents(corpus, list(serials.values()))
         if len(found) == len(serials):  # or else one was deleted meanwhile
-            asked = [(serials[id_], found[serials[id_]]) for id_ in ids]
-            return _for_documents(models.current(service, corpus), asked, propagate)
+            distinct = _for_documents(service, corpus, found, manner)
+            by_id = {item.id: item for item in distinct.items}
+            return replace(distinct, items=[by_id[id_] for id_ in ids])
 
 
 def page(
-    service: Service, corpus: Corpus, propagate: bool, limit: int, cursor: str | None
+    service: Service, corpus: Corpus, manner: Manner, limit: int, cursor: str | None
 ) -> Predictions:
-    limit = min(limit, MAX_PROBABILITIES // 10 // max(1, len(corpus.classes)))
-    serials = paging.by_serial(service, corpus, State.PRESENT, limit, cursor)
-    found = list(service.truth.documents(corpus, serials.items).items())
-    return _for_documents(models.current(service, corpus), found, propagate, serials.next)
+    most = (
+        MAX_EXPLAINED if manner.explain else MAX_PROBABILITIES // 10 // max(1, len(corpus.classes))
+    )
+    serials = paging.by_serial(service, corpus, State.PRESENT, min(limit, most), cursor)
+    found = service.truth.documents(corpus, serials.items)
+    return replace(_for_documents(service, corpus, found, manner), next=serials.next)
 
 
 def _for_documents(
-    snapshot: Snapshot,
-    asked: Sequence[tuple[int, Document]],
-    propagate: bool,
-    following: str | None = None,
+    service: Service, corpus: Corpus, asked: dict[int, Document], manner: Manner
 ) -> Predictions:
-    model, rows = snapshot.model, snapshot.build.rows(np.array([at for at, _ in asked], int))
-    probabilities = np.empty((len(rows), model.labels.n_classes))
-    probabilities[rows >= 0] = model.predict(rows[rows >= 0], propagate=propagate)
-    if late := [document.text for (_, document), row in zip(asked, rows, strict=True) if row < 0]:
-        probabilities[rows < 0] = model.predict_texts(late, propagate=propagate)
-    return _named(snapshot, [document.id for _, document in asked], probabilities, following)
+    snapshot, texts = models.current(service, corpus), {at: d.text for at, d in asked.items()}
+    model, rows = snapshot.model, snapshot.build.rows(np.array(list(asked), int))
+    matrix = np.empty((len(rows), model.labels.n_classes))
+    matrix[rows >= 0] = model.predict(rows[rows >= 0], propagate=manner.propagate)
+    if late := {at: texts[at] for at, row in zip(asked, rows, strict=True) if row < 0}:
+        own = vectors.of_documents(service, corpus, late)
+        features = model.index.features_of(late.values(), own)
+        matrix[rows < 0] = model.predict_new(features, propagate=manner.propagate)
+    named = _named(snapshot, [document.id for document in asked.values()], matrix)
+    if not manner.explain:
+        return named
+    own = vectors.of_documents(service, corpus, texts)
+    return _explained(snapshot, named, list(texts.values()), own, manner)
 
 
-def _named(
-    snapshot: Snapshot, ids: Sequence[str | None], matrix: Floats, following: str | None = None
-) -> Predictions:
-    corpus = snapshot.fit.corpus
-    exact = matrix.astype(float)
+def _named(snapshot: Snapshot, ids: Sequence[str | None], matrix: Floats) -> Predictions:
+    corpus, exact = snapshot.fit.corpus, matrix.astype(float)
     exact /= exact.sum(axis=1, keepdims=True)  # the model's single precision can be 1e-7 off
     classes = list(corpus.classes.values())
     items = [
         Prediction(id_, classes[row.argmax()] if classes else None, classes, row)
         for id_, row in zip(ids, exact, strict=True)
     ]
-    return Predictions(items, corpus.name, corpus.version, following)
+    return Predictions(items, corpus.name, corpus.version)
 
 
-def _check_size(corpus: Corpus, n: int) -> None:
+def _explained(
+    snapshot: Snapshot, named: Predictions, texts: Sequence[str], own: Floats | None, manner: Manner
+) -> Predictions:
+    def explain(at: int, item: Prediction) -> Prediction:
+        if not item.label:
+            return replace(item, words=[])
+        vector, winner = None if own is None else own[at], int(item.probabilities.argmax())
+        found = telling_words(snapshot.model, texts[at], vector, winner, propagate=manner.propagate)
+        return replace(item, words=[{"word": word, "weight": weight} for word, weight in found])
+
+    return replace(named, items=[explain(at, item) for at, item in enumerate(named.items)])
+
+
+def _check_size(corpus: Corpus, n: int, manner: Manner) -> None:
+    if manner.explain and n > MAX_EXPLAINED:
+        raise TooLarge(f"explain: The limit is {MAX_EXPLAINED} predictions a request.")
     if n * len(corpus.classes) > MAX_PROBABILITIES:
         raise TooLarge(
             f"With {len(corpus.classes):,} classes, {n:,} predictions would pass the limit of "

@@ -24,8 +24,8 @@ def end(service: Service, name: str) -> tuple[Corpus, bool]:
     if digest == corpus.round_labels:
         return corpus, False
     carried = {}  # with every label retracted, nothing that they taught is carried on
-    if digest:
-        rows = normalised(snapshot.model.word_scores()).astype("<f4")
+    if digest and corpus.preset == "paper":
+        rows = normalised(snapshot.model.propagation().scores).astype("<f4")
         words = snapshot.build.index.vocabulary.unigrams
         carried = {word: row.tobytes() for word, row in zip(words, rows, strict=True)}
 

@@ -71,7 +71,7 @@ class Derived:
         while (value := self.find(slot, basis, version)) is None:
             with lock.attempt(self._redis, f"{slot.key}:lock") as ours:
                 if ours and (value := self.find(slot, basis, version)) is None:
-                    return self._keep(slot, basis, *make())
+                    return self.put(slot, basis, *make())
             if value is not None:
                 break
             time.sleep(0.01)
@@ -114,7 +114,7 @@ class Derived:
             elif self.stamp(slot) == stamp:  # not replaced, then, but evicted as it was written
                 self._redis.delete(slot.key)
 
-    def _keep(self, slot: Slot[T], basis: str, version: int, value: T) -> T:
+    def put(self, slot: Slot[T], basis: str, version: int, value: T) -> T:
         data = memoryview(pack(value))
         stamp = Stamp(basis, version, len(data))
         # Its maker uses the same read-only copy as every other process, so all behave alike.

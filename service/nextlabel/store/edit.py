@@ -55,11 +55,16 @@ class Edit:
 
     def remove_documents(self, documents: Mapping[int, Document]) -> None:
         if documents:
-            self._drop(self._keys.documents, list(documents))
-            self._drop(self._keys.votes, list(documents))
+            for key in self._keys.documents, self._keys.vectors, self._keys.votes:
+                self._drop(key, list(documents))
             self._drop(self._keys.serials, [document.id for document in documents.values()])
             self._commands += [("SETRANGE", self._keys.states, at, b"\0") for at in documents]
             self._resize(list(documents.values()), -1)
+
+    def put_vectors(self, vectors: Mapping[int, bytes]) -> None:
+        if vectors:
+            self._put(self._keys.vectors, vectors.items())
+            self.set(revision=self.corpus.revision + 1)
 
     def cast(self, serial: int, vote: Vote) -> None:
         """This replaces the same annotator's earlier vote."""

@@ -32,6 +32,7 @@ class Contents:
         self._prefix = prefix = f"nextlabel:{{{corpus.name}}}:{corpus.uid}"
         self.serials = f"{prefix}:serials"
         self.documents = f"{prefix}:documents"
+        self.vectors = f"{prefix}:vectors"
         self.states = f"{prefix}:states"
         self.votes = f"{prefix}:votes"
         self.words = f"{prefix}:words"
@@ -39,7 +40,7 @@ class Contents:
 
     @property
     def truth(self) -> list[str]:
-        return [self.serials, self.documents, self.states, self.votes, self.words, self.carried]
+        return [key for name, key in vars(self).items() if name != "_prefix"]
 
     def derived(self, kind: str) -> str:
         # Releases share no derived value, so its layout can change without a migration.

@@ -43,8 +43,11 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     settings: dict[str, Any]  # every one, so that a later default does not change this corpus
     lexicon: str | None = None
     polarity: dict[str, int] | None = None
+    embeddings: str | None = None  # the model that makes its vectors
+    dimensions: int | None = None  # of the vectors that its documents came with
 
     classes: dict[int, str] = {}  # labels refer to the id, which is never used twice
+    descriptions: dict[int, str] = {}
     next_class: int = 0
     open_classes: bool = True
 

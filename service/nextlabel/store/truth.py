@@ -97,6 +97,9 @@ class Truth:
     def documents(self, corpus: Corpus, serials: Sequence[int]) -> dict[int, Document]:
         return dict(self._fetch(keys.Contents(corpus).documents, serials, _document))
 
+    def vectors(self, corpus: Corpus, serials: Sequence[int]) -> dict[int, bytes]:
+        return dict(self._fetch(keys.Contents(corpus).vectors, serials, bytes))
+
     def votes(self, corpus: Corpus, serials: list[int]) -> tuple[Corpus, dict[int, list[Vote]]]:
         """With the corpus as it was at that instant, which therefore has the votes' classes."""
         if not serials:

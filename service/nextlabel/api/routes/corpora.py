@@ -1,6 +1,6 @@
 from typing import Any, ClassVar
 
-from marshmallow import Schema, fields, validate
+from marshmallow import Schema, ValidationError, fields, validate
 
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import caller, service
@@ -17,15 +17,13 @@ from nextlabel.api.fields import (
     version,
 )
 from nextlabel.api.routes.documents import NewDocumentSchema, ReceiptSchema
-from nextlabel.learning import Recipe
+from nextlabel.learning.recipe import PRESETS
 from nextlabel.loop import corpora, rounds
 from nextlabel.loop.corpora import Description, Registration
 from nextlabel.loop.paging import Page
 from nextlabel.store.records import NAME, NAME_RULE
 
 blueprint = Blueprint("corpora", "A corpus is a set of documents, with its classes and settings.")
-
-PRESETS = ["paper"]
 
 
 class SettingsSchema(Schema):
@@ -35,26 +33,26 @@ class SettingsSchema(Schema):
         strict=True,
         allow_none=True,
         validate=between(1, 1_000_000),
-        metadata=doc("How often a term must occur. Null is 4, or less under 300 documents.", None),
+        metadata=doc("How often a term must occur. Null leaves it to the preset.", None),
     )
     bigrams = fields.Boolean(metadata=doc("Whether the classifier sees pairs of words.", True))
-    stop_words = fields.Boolean(metadata=doc("Whether English stop words are removed.", True))
+    stop_words = fields.Boolean(metadata=doc("Whether English stop words are removed.", False))
     negation = fields.Boolean(metadata=doc("Whether words after a negation are marked.", True))
     edge_weight = fields.String(
         validate=validate.OneOf(["binary", "idf"]),
-        metadata=doc("The weight of the graph's edges.", Recipe.edge_weight),
+        metadata=doc("The weight of the graph's edges.", "idf"),
     )
     c = fields.Float(
         validate=between(0.0001, 1000),
-        metadata=doc("The inverse strength of the classifier's L2 penalty.", Recipe.c),
+        metadata=doc("The inverse strength of the classifier's L2 penalty.", 5),
     )
     alpha = fields.Float(
         validate=between(0, 0.99),
-        metadata=doc("Propagation's weight on neighbours, against priors.", Recipe.alpha),
+        metadata=doc("Propagation's weight on neighbours, against priors.", 0.7),
     )
     mu = fields.Float(
         validate=between(0, 1000),
-        metadata=doc("The default penalty on redundancy in `bng` and `graph_cut`.", Recipe.mu),
+        metadata=doc("The default penalty on redundancy in `bng` and `graph_cut`.", 1),
     )
 
 
@@ -70,6 +68,11 @@ class CorpusChangeSchema(Schema):
         Name(),
         metadata=doc("Every class, in order. If none is given, labels add them as they arrive."),
     )
+    descriptions = fields.Dict(
+        keys=Name(),
+        values=fields.String(allow_none=True, validate=validate.Length(max=10_000)),
+        metadata=doc("A sentence or two on each class, to predict from at once. Null removes one."),
+    )
     settings = fields.Nested(SettingsSchema)
     lexicon = fields.String(
         allow_none=True,
@@ -81,6 +84,11 @@ class CorpusChangeSchema(Schema):
         allow_none=True,
         metadata=doc("Needed with a lexicon, unless classes are named positive and negative."),
     )
+
+
+def _is_model(value: object) -> None:
+    if not isinstance(value, str | bool):
+        raise ValidationError("Must be the name of a model, or true.")
 
 
 class NewCorpusSchema(CorpusChangeSchema):
@@ -99,7 +107,15 @@ class NewCorpusSchema(CorpusChangeSchema):
         validate=validate.Regexp(NAME, error=NAME_RULE),
     )
     preset = fields.String(
-        validate=validate.OneOf(PRESETS), metadata=doc("The method. By default `paper`.")
+        validate=validate.OneOf(PRESETS), metadata=doc("The method. If left out, `default`.")
+    )
+    embeddings = fields.Raw(
+        allow_none=True,
+        validate=_is_model,
+        metadata=doc(
+            "A model of NEXTLABEL_EMBEDDING_MODELS, or true for the first.",
+            type=["string", "boolean"],
+        ),
     )
     documents = Many(fields.Nested(NewDocumentSchema))
 
@@ -128,10 +144,17 @@ class CorpusSchema(Schema):
     build = fields.Nested(BuildSchema, required=True)
     version = version()
     created = fields.DateTime(required=True)
-    preset = fields.String(required=True, metadata=doc("The method.", "paper"))
+    preset = fields.String(required=True, metadata=doc("The method.", "default"))
     settings = fields.Nested(SettingsSchema, required=True)
     classes = fields.List(
         fields.String(), required=True, metadata=doc("In order.", ["positive", "negative"])
+    )
+    descriptions = fields.Dict(keys=fields.String(), values=fields.String(), required=True)
+    embeddings = fields.String(required=True, allow_none=True, metadata=doc("Its model.", None))
+    dimensions = fields.Integer(
+        required=True,
+        allow_none=True,
+        metadata=doc("Of the vectors its documents came with.", None),
     )
     open_classes = fields.Boolean(required=True, metadata=doc("Whether labels add classes.", False))
     lexicon = fields.String(required=True, allow_none=True, metadata=doc("If any.", "vader"))
@@ -183,7 +206,11 @@ def create_corpus(body: dict[str, Any]) -> tuple[dict[str, Any], int, dict[str, 
     It may start empty, and have files added to it with `POST /corpora/{name}/documents`.
     """
     caller().require_corpus(body["name"])
-    given = {field: body.pop(field) for field in ("name", "preset", "documents") if field in body}
+    given = {
+        field: body.pop(field)
+        for field in ("name", "preset", "embeddings", "documents")
+        if field in body
+    }
     wanted = Registration(**given, options=body)
     corpus, receipt = corpora.register(service(), wanted)
     reply = vars(corpus) | {"upload": receipt}
@@ -206,7 +233,7 @@ def get_corpus(name: str) -> Description:
 
 @blueprint.operation("PATCH", "/corpora/<name>", body=CorpusChangeSchema, reply=CorpusSchema)
 def update_corpus(body: dict[str, Any], name: str) -> Description:
-    """Change the classes, lexicon or settings
+    """Change the classes, their descriptions, the lexicon or the settings
 
     What is left out stays as it is. A class can be dropped only while nothing uses it.
     """
@@ -230,7 +257,7 @@ def end_round(name: str) -> dict[str, Any]:
     """End a round
 
     The words' posteriors become their priors for the next round, as in the paper. This is
-    optional: new labels count at once without it.
+    optional, and has no effect under the `default` preset: new labels count at once without it.
     """
     corpus, ended = rounds.end(service(), name)
     return {"ended": ended, "round": corpus.round, "version": corpus.version}

@@ -12,6 +12,7 @@ from nextlabel.api.fields import (
     Many,
     Name,
     PageQuerySchema,
+    Vector,
     count,
     doc,
     following,
@@ -38,6 +39,9 @@ class NewDocumentSchema(Schema):
     )
     meta = fields.Dict(
         allow_none=True, validate=shallow, metadata=doc("Anything, to be handed back.", {})
+    )
+    vector = Vector(
+        allow_none=True, metadata=doc("Your own embedding: for all documents, or none.", None)
     )
 
     def load(self, data: Any, **kwargs: Any) -> Any:

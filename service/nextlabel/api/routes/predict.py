@@ -12,6 +12,7 @@ from nextlabel.api.fields import (
     Id,
     Many,
     PageQuerySchema,
+    Vector,
     doc,
     following,
     items,
@@ -20,7 +21,8 @@ from nextlabel.api.fields import (
 from nextlabel.errors import Invalid
 from nextlabel.loop import predicting
 from nextlabel.loop.access import READER
-from nextlabel.loop.predicting import Prediction, Predictions
+from nextlabel.loop.predicting import Manner, Prediction, Predictions
+from nextlabel.store.records import Corpus
 
 blueprint = Blueprint("predict", "What the model makes of a text.")
 
@@ -30,6 +32,9 @@ class PredictQuerySchema(CorpusQuerySchema):
         load_default=False,
         metadata=doc("Whether to refine the classifier's answers by propagation over the graph."),
     )
+    explain = fields.Boolean(
+        load_default=False, metadata=doc("Whether to add the words that drove each, for up to 100.")
+    )
 
 
 class PredictPageQuerySchema(PredictQuerySchema, PageQuerySchema):
@@ -38,13 +43,19 @@ class PredictPageQuerySchema(PredictQuerySchema, PageQuerySchema):
 
 
 class QuestionSchema(Schema):
-    """One of the three."""
+    """One of `ids`, `texts` and `text`."""
 
     EXAMPLE: ClassVar[Any] = {"texts": ["Quiet, quick and lovely."]}
 
     ids = Many(Id(), limit=MAX_PAGE, metadata=doc("Documents of the corpus."))
     texts = Many(fields.String(), limit=MAX_PAGE, metadata=doc("New texts. They are not stored."))
     text = fields.String(metadata=doc("One new text."))
+    vectors = Many(Vector(), metadata=doc("One for each text, if the documents came with theirs."))
+
+
+class TellingWordSchema(Schema):
+    word = fields.String(required=True, metadata=doc("In lower case.", "lovely"))
+    weight = fields.Float(required=True, metadata=doc("The log-odds lost without it.", 0.9))
 
 
 def _probabilities(prediction: Prediction) -> msgspec.Raw:
@@ -70,6 +81,12 @@ class PredictionSchema(Schema):
             additionalProperties={"type": "number", "minimum": 0, "maximum": 1},
         ),
     )
+    words = fields.List(
+        fields.Nested(TellingWordSchema),
+        required=True,
+        allow_none=True,
+        metadata=doc("With `explain`, up to five words that speak for the label."),
+    )
 
 
 class PredictionsSchema(Schema):
@@ -90,12 +107,12 @@ def list_predictions(query: dict[str, Any]) -> Predictions:
     """Predict the documents of the corpus, a page at a time"""
     if "id" in query and "text" in query:
         raise Invalid("Give `id` or `text`, not both.")
-    corpus, propagate = context.corpus(query.get("corpus")), query["propagate"]
+    corpus, manner = _setting(query)
     if "id" in query:
-        return predicting.for_ids(service(), corpus, query["id"], propagate)
+        return predicting.for_ids(service(), corpus, query["id"], manner)
     if "text" in query:
-        return predicting.for_texts(service(), corpus, query["text"], propagate)
-    return predicting.page(service(), corpus, propagate, query["limit"], query.get("cursor"))
+        return predicting.for_texts(service(), corpus, query["text"], manner)
+    return predicting.page(service(), corpus, manner, query["limit"], query.get("cursor"))
 
 
 @blueprint.operation(
@@ -108,10 +125,14 @@ def list_predictions(query: dict[str, Any]) -> Predictions:
 )
 def predict(query: dict[str, Any], body: dict[str, Any]) -> Predictions:
     """Predict documents by id, or new texts, in the order asked"""
-    if len(body) != 1:
-        raise Invalid('Give one of "ids", "texts" and "text".')
-    corpus, propagate = context.corpus(query.get("corpus")), query["propagate"]
+    if len(body.keys() - {"vectors"}) != 1 or body.keys() == {"ids", "vectors"}:
+        raise Invalid('Give one of "ids", "texts" and "text". Only texts take "vectors".')
+    corpus, manner = _setting(query)
     if "ids" in body:
-        return predicting.for_ids(service(), corpus, body["ids"], propagate)
+        return predicting.for_ids(service(), corpus, body["ids"], manner)
     texts = body["texts"] if "texts" in body else [body["text"]]
-    return predicting.for_texts(service(), corpus, texts, propagate)
+    return predicting.for_texts(service(), corpus, texts, manner, body.get("vectors", ()))
+
+
+def _setting(query: dict[str, Any]) -> tuple[Corpus, Manner]:
+    return context.corpus(query.get("corpus")), Manner(query["propagate"], query["explain"])

@@ -61,7 +61,7 @@ class SelectionSchema(Schema):
     items = items(SelectedSchema)
     corpus = fields.String(required=True, metadata=doc("The corpus.", "reviews"))
     version = version()
-    strategy = fields.String(required=True, metadata=doc("The strategy that ran.", "bng"))
+    strategy = fields.String(required=True, metadata=doc("The strategy that ran.", "auto"))
     cold_start = fields.Boolean(
         required=True,
         metadata=doc("True if it ran in place of one that needs labels of two classes.", False),

@@ -57,8 +57,8 @@ class WordListSchema(Schema):
 def add_words(body: dict[str, Any], name: str) -> dict[str, int]:
     """Label words
 
-    They are priors for propagation, so they show in `propagate=true` and in `mgl`. A word listed
-    twice in one request is shared between its classes; a later request replaces them.
+    Under `paper` they are priors for propagation only. A word listed twice in one request is
+    shared between its classes; a later request replaces them.
     """
     corpus = words.post(service(), name, [Word(**word) for word in body["words"]])
     return {"accepted": len(body["words"]), "version": corpus.version}

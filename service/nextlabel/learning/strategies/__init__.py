@@ -1,16 +1,28 @@
 """The registry of strategies. It feeds validation, `/strategies`, the docs and a contract test."""
 
-from nextlabel.learning.strategies import gradient, network, sampling, uncertainty
+from nextlabel.learning.strategies import gradient, network, sampling, uncertainty, variance
 from nextlabel.learning.strategies.base import Options, Strategy, highest
 
 __all__ = ["COLD_START", "DEFAULT", "STRATEGIES", "Options", "Strategy"]
 
-DEFAULT = "bng"
+DEFAULT = "auto"
 COLD_START = "representative"
 
 _PAPER = "Wu and Ostendorf (2013)"
 
 STRATEGIES = {
+    "auto": Strategy(
+        variance.auto,
+        summary="The batch that would teach the most about the documents that are most in doubt.",
+        when="Unless you have a reason for another: any number of classes, any size of batch.",
+        source="Variance reduction in a Gaussian process; see docs/methods.md",
+    ),
+    "margin": Strategy(
+        highest(uncertainty.margin),
+        summary="The documents whose two likeliest classes are closest.",
+        when="When selection must be quickest. Its batches are less varied than auto's.",
+        source="Settles' lecture on active learning (2012)",
+    ),
     "bng": Strategy(
         network.bng,
         summary="Batch network gain: uncertain documents, like many others and unlike each other.",
@@ -54,7 +66,7 @@ STRATEGIES = {
         sampling.representative,
         summary="Documents that together resemble as much of the corpus as possible.",
         when="The first batch. It stands in for others until labels of two classes exist.",
-        source="Greedy facility location on TF-IDF cosines",
+        source="Greedy facility location on cosines",
         needs_labels=False,
     ),
     "random": Strategy(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
 from numpy.random import Generator
 
 from nextlabel.learning.arrays import Floats, Ints, top
@@ -42,3 +43,19 @@ def highest(measure: Callable[[Model, Ints], Floats]) -> Pick:
         return best, scores[best]
 
     return pick
+
+
+def in_groups(positions: Ints, n: int, size: int, choose: Callable[[Ints, int], Picks]) -> Picks:
+    """For a choice whose cost is quadratic: 250 picks at a time, each from `size` others.
+
+    The groups are dealt from the front of `positions` like cards, so that they are alike.
+    """
+    n_groups = -(-n // 250)
+    picks, gains = [], []
+    for start in range(n_groups):
+        group = positions[start::n_groups][:size]
+        found, gained = choose(group, len(range(start, n, n_groups)))
+        picks.append(group[found])
+        gains.append(gained)
+    order = top(scores := np.concatenate(gains), n)
+    return np.concatenate(picks)[order], scores[order]

@@ -25,15 +25,12 @@ def egl(model: Model, rows: Ints) -> Floats:
     """The length for each class in turn, averaged by p. (Putting p itself for l would give 0.)"""
     p = model.predict(rows).astype(float)
     distances = np.sqrt((1 - 2 * p + (p**2).sum(axis=1, keepdims=True)).clip(min=0))
-    lengths: Floats = _norms(model, rows) * (p * distances).sum(axis=1)
+    lengths: Floats = model.index.features[rows].norms() * (p * distances).sum(axis=1)
     return lengths
 
 
 def _length(model: Model, rows: Ints, guess: Floats) -> Floats:
-    lengths: Floats = _norms(model, rows) * np.linalg.norm(guess - model.predict(rows), axis=1)
+    lengths: Floats = model.index.features[rows].norms() * np.linalg.norm(
+        guess - model.predict(rows), axis=1
+    )
     return lengths
-
-
-def _norms(model: Model, rows: Ints) -> Floats:
-    norms: Floats = np.sqrt(model.index.features[rows].power(2).sum(axis=1))
-    return norms

@@ -3,13 +3,11 @@
 import numpy as np
 from numpy.random import Generator
 
-from nextlabel.learning.arrays import Floats, Ints, reciprocal, scaled, top
-from nextlabel.learning.graph import idf
+from nextlabel.learning.arrays import Floats, Ints, top
 from nextlabel.learning.model import Model
-from nextlabel.learning.strategies.base import Options, Picks
+from nextlabel.learning.strategies.base import Options, Picks, in_groups
 
 SAMPLE = 2000
-PICKS_PER_SAMPLE = 250
 
 
 def random(model: Model, rows: Ints, n: int, options: Options, rng: Generator) -> Picks:
@@ -19,31 +17,18 @@ def random(model: Model, rows: Ints, n: int, options: Options, rng: Generator) -
 
 
 def representative(model: Model, rows: Ints, n: int, options: Options, rng: Generator) -> Picks:
-    """Greedy facility location: each pick is the nearest one to as many texts as it can be.
+    """Greedy facility location: each pick is the nearest one to as many texts as it can be."""
+    labelled, profiles = some_labelled(model, SAMPLE, rng), model.index.profiles
 
-    Similarities are quadratic, so they are taken within samples, one for every 250 picks.
-    """
-    n_samples = -(-n // PICKS_PER_SAMPLE)
-    labelled = model.labels.rows[rng.permutation(len(model.labels.rows))[:SAMPLE]]
-    picks, gains = [], []
-    for start in range(n_samples):
-        sample = np.arange(start, len(rows), n_samples)[:SAMPLE]
-        similarity = _cosines(model, rows[sample], labelled)
-        found, gained = _cover(similarity, len(sample), len(range(start, n, n_samples)))
-        picks.append(sample[found])
-        gains.append(gained)
-    scores = np.concatenate(gains)
-    order = top(scores, n)
-    return np.concatenate(picks)[order], scores[order]
+    def choose(group: Ints, wanted: int) -> Picks:
+        everything = profiles(np.concatenate([rows[group], labelled]))
+        return _cover(everything.cosines(profiles(rows[group])), len(group), wanted)
+
+    return in_groups(np.arange(len(rows)), n, SAMPLE, choose)
 
 
-def _cosines(model: Model, sample: Ints, others: Ints) -> Floats:
-    """(sample, then others) × sample, by TF-IDF."""
-    features = model.index.features[np.concatenate([sample, others])]
-    weights = idf(features)
-    unit = scaled(features, reciprocal(np.sqrt(features @ weights**2)), weights)
-    cosines: Floats = (unit @ unit[: len(sample)].T).toarray()
-    return cosines
+def some_labelled(model: Model, most: int, rng: Generator) -> Ints:
+    return model.labels.rows[rng.permutation(len(model.labels.rows))[:most]]
 
 
 def _cover(similarity: Floats, size: int, n: int) -> Picks:

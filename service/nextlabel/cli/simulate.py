@@ -1,0 +1,118 @@
+"""`nextlabel simulate`: replay a labelled file, to see whether active learning would help."""
+
+import sys
+from importlib.util import find_spec
+from itertools import product
+from pathlib import Path
+from typing import IO, Any
+
+import click
+import numpy as np
+
+from nextlabel.learning import Index, Recipe
+from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.encoder import Encoder
+from nextlabel.learning.recipe import PRESETS
+from nextlabel.learning.simulation import replay
+from nextlabel.learning.strategies import STRATEGIES
+from nextlabel.loop import simulating
+from nextlabel.loop.simulating import Estimate
+
+
+@click.command(context_settings={"show_default": True})
+@click.argument("file", type=click.File("rb"))
+@click.option(
+    "--strategy",
+    "strategies",
+    type=click.Choice(list(STRATEGIES)),
+    multiple=True,
+    default=["auto", "margin"],
+    help="To compare with random. Repeatable.",
+)
+@click.option("--preset", type=click.Choice(list(PRESETS)), default="default")
+@click.option("--labels", "budget", type=click.IntRange(1), default=500, help="In each run.")
+@click.option("--batch", type=click.IntRange(1), default=25, help="Labels in a round.")
+@click.option("--runs", type=click.IntRange(2), default=5, help="Each holds out another fifth.")
+@click.option("--embeddings", metavar="MODEL", help="A Hugging Face name or a folder.")
+@click.option(
+    "--plot", type=click.Path(dir_okay=False, path_type=Path), help="A .png or .svg file."
+)
+@click.option("--text-column", "text", help="If not `text`.")
+@click.option("--label-column", "label", help="If not `label`.")
+@click.option("--encoding", help="If not UTF-8 or UTF-16.")
+def simulate(file: IO[bytes], strategies: tuple[str, ...], **options: Any) -> None:
+    """Replay a labelled FILE from no labels, and report the labels that each strategy saves."""
+    _check(options)
+    asked = {field: options[field] for field in ("text", "label") if options[field]}
+    sample = simulating.read(file.read(), asked, options["encoding"])
+    n, recipe, batch = len(sample.texts), Recipe.of(options["preset"]), options["batch"]
+    left_out = f" Rows with no label, left out: {sample.unlabelled:,}." * bool(sample.unlabelled)
+    click.echo(f"{n:,} texts of {sample.truth.max() + 1} classes.{left_out}")
+
+    vectors = _embed(sample.texts, options["embeddings"]) if options["embeddings"] else None
+    index = Index.build(sample.texts, recipe, vectors)
+    rounds = -(-min(options["budget"], n - n // 5) // batch)
+    labels = np.minimum(batch * np.arange(1, rounds + 1), n - n // 5)
+    curves = {name: np.zeros((options["runs"], rounds)) for name in ["random", *strategies]}
+    steps = len(curves) * options["runs"] * rounds
+    with click.progressbar(length=steps, label="Replaying", file=sys.stderr) as progress:
+        for name, seed in product(curves, range(options["runs"])):
+            run = replay(index, recipe, sample.truth, name, seed=seed, batch=batch, rounds=rounds)
+            for step, (_, propagated) in enumerate(run):
+                curves[name][seed, step] = 100 * propagated.accuracy
+                progress.update(1)
+
+    _report(labels, curves)
+    if options["plot"]:
+        _draw(labels, curves, options["plot"])
+
+
+def _check(options: dict[str, Any]) -> None:
+    """Before the work, rather than after it."""
+    for option, module in ("plot", "matplotlib"), ("embeddings", "onnxruntime"):
+        if options[option] and not find_spec(module):
+            raise click.UsageError(f'--{option} needs an extra: pip install ".[{option}]".')
+    if (plot := options["plot"]) and not (plot.suffix in (".png", ".svg") and plot.parent.is_dir()):
+        raise click.UsageError("--plot takes a .png or .svg file, in a folder that exists.")
+    if options["embeddings"] and options["preset"] == "paper":
+        raise click.UsageError("The paper preset uses no embeddings.")
+
+
+def _embed(texts: list[str], model: str) -> Floats:
+    encoder = Encoder(model)
+    with click.progressbar(texts, label="Embedding", file=sys.stderr) as progress:
+        return np.vstack([encoder.encode([text]) for text in progress])
+
+
+def _report(labels: Ints, curves: dict[str, Floats]) -> None:
+    def shown(estimate: Estimate, digits: int) -> str:
+        return f"{estimate.mean:.{digits}f} ± {estimate.margin:.{digits}f}"
+
+    click.echo(f"\n{'Strategy':16}{'Mean accuracy':16}{f'At {labels[-1]:,} labels':18}Labels saved")
+    for name, curve in curves.items():
+        saved, missed = simulating.labels_saved(labels, curve, curves["random"])
+        savings = shown(saved, 0) + f" (never got there in {missed} of the runs)" * bool(missed)
+        mean, last = shown(Estimate.of(curve.mean(axis=1)), 1), shown(Estimate.of(curve[:, -1]), 1)
+        click.echo(f"{name:16}{mean:16}{last:18}{savings * (name != 'random')}".rstrip())
+    click.echo(
+        "\nAccuracy is in percent, on a held-out fifth, with propagation; ± is a 95% interval over"
+        "\nthe runs. Labels saved: how much sooner than random it reaches random's final accuracy."
+    )
+
+
+def _draw(labels: Ints, curves: dict[str, Floats], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(7, 4.4), layout="constrained")
+    axis = figure.subplots()
+    for name, curve in curves.items():
+        mean, margin = np.array([[*vars(Estimate.of(step)).values()] for step in curve.T]).T
+        (line,) = axis.plot(
+            labels, mean, ".-", label=name, color="grey" if name == "random" else None
+        )
+        axis.fill_between(labels, mean - margin, mean + margin, color=line.get_color(), alpha=0.12)
+    axis.set(xlabel="Labels", ylabel="Test accuracy (%), with 95% intervals")
+    axis.spines[["top", "right"]].set_visible(False)
+    axis.legend(frameon=False, loc="lower right")
+    figure.savefig(path, dpi=120)
+    click.echo(f"The curves are in {path}.")

@@ -1,0 +1,86 @@
+"""`auto`: the batch that would teach the most about the documents that are most in doubt.
+
+Read as a Gaussian process, ridge regression says how far a label for one document would settle
+the scores of the others, whatever that label turns out to be. So a batch can be built greedily,
+each pick discounting what the earlier ones will teach, with no refit.
+"""
+
+from functools import partial
+
+import numpy as np
+from numpy.random import Generator
+from scipy import linalg
+
+from nextlabel.learning.arrays import Floats, Ints, top
+from nextlabel.learning.model import Model
+from nextlabel.learning.strategies import sampling
+from nextlabel.learning.strategies.base import Options, Picks, in_groups
+
+SHORTLIST = 1000  # for each group of picks
+MOST_LABELS = 1000  # that the covariance is conditioned on
+NOISE = 0.3
+
+
+def auto(model: Model, rows: Ints, n: int, options: Options, rng: Generator) -> Picks:
+    # The share of labels that are alone in their class estimates the share of documents whose
+    # class has not been seen (Good 1953). That share of the batch goes looking for them.
+    counts = model.classifier.counts
+    n_exploring = int(n * np.count_nonzero(counts == 1) / counts.sum())
+    exploring = rows[:0]
+    if n_exploring:
+        exploring, _ = sampling.representative(model, rows, n_exploring, options, rng)
+    if n_exploring == n:
+        return exploring, np.zeros(n)
+
+    gaps = model.score(rows, partial(_gaps, model))
+    doubt = np.exp(-gaps / (np.median(gaps) + 1e-6))
+    doubt[exploring] = -1
+    ranked = top(doubt, min(len(rows) - n_exploring, max(SHORTLIST, 4 * n)))
+    labelled = sampling.some_labelled(model, MOST_LABELS, rng)
+
+    def choose(group: Ints, wanted: int) -> Picks:
+        covariance = _covariance(
+            model, np.concatenate([labelled, rows[exploring[:250]]]), rows[group]
+        )
+        return greedy(covariance, doubt[group], wanted)
+
+    picks, gains = in_groups(ranked, n - n_exploring, SHORTLIST, choose)
+    return np.concatenate([picks, exploring]), np.concatenate([gains, np.zeros(n_exploring)])
+
+
+def _gaps(model: Model, rows: Ints) -> Floats:
+    second, first = np.partition(model.logits(rows), -2, axis=1)[:, -2:].T
+    gaps: Floats = first - second
+    return gaps
+
+
+def _covariance(model: Model, known: Ints, rows: Ints) -> Floats:
+    """Of the scores of `rows`, once the labels of `known` are given."""
+    given, open_ = model.index.profiles(known), model.index.profiles(rows)
+    root = linalg.cholesky(given.cosines(given) + NOISE * np.eye(len(known), dtype="f"), lower=True)
+    explained = linalg.solve_triangular(root, given.cosines(open_), lower=True)
+    covariance: Floats = open_.cosines(open_) - explained.T @ explained
+    return covariance
+
+
+def greedy(covariance: Floats, weights: Floats, n: int) -> Picks:
+    """Each pick i most lowers the weighted variance, by Σ_j weight_j · Σ_ij² / (Σ_ii + noise).
+
+    A pick takes v·vᵀ from Σ. The v are kept instead, and only the sums are brought up to date.
+    """
+    sums, variances = covariance**2 @ weights, covariance.diagonal().copy()
+    taken = np.zeros((n, len(weights)), covariance.dtype)
+    picks, scores = np.empty(n, int), np.empty(n)
+    for step in range(n):
+        gains = sums.clip(min=0) / (variances + NOISE)
+        gains[picks[:step]] = -1
+        pick = picks[step] = gains.argmax()
+        scores[step], earlier = gains[pick], taken[:step]
+        v = (covariance[pick] - earlier[:, pick] @ earlier) / np.sqrt(variances[pick] + NOISE)
+        weighted = weights * v
+        sums += v * (
+            v * (v @ weighted) - 2 * (covariance @ weighted - earlier @ weighted @ earlier)
+        )
+        variances -= v**2
+        taken[step] = v
+    return picks, scores

@@ -1,0 +1,59 @@
+import json
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from nextlabel.cli.simulate import simulate
+from nextlabel.errors import Invalid
+from nextlabel.learning import Index, Model, Recipe, simulation
+from nextlabel.loop import simulating
+from tests.support import EXAMPLE, texts
+
+
+def test_it_reports_each_strategy_and_draws_the_curves(tmp_path):
+    arguments = [str(EXAMPLE), "--batch", "30", "--runs", "2", "--plot", str(tmp_path / "c.svg")]
+    lines = CliRunner().invoke(simulate, arguments, catch_exceptions=False).stdout.splitlines()
+    assert lines[0] == "100 texts of 2 classes."
+    assert "At 80 labels" in lines[2]
+    assert [line.split()[0] for line in lines[3:6]] == ["random", "auto", "margin"]
+    assert "<svg" in (tmp_path / "c.svg").read_text()
+
+
+def test_labels_saved_by_hand():
+    random = np.array([[50, 60, 70, 80], [50, 80, 70, 75], [50, 60, 70, 80]])
+    own = np.array([[80, 85, 90, 90], [50, 60, 75, 90], [50, 60, 70, 79]])
+    saved, missed = simulating.labels_saved(np.array([10, 20, 30, 40]), own, random)
+    assert (saved.mean, missed) == (pytest.approx((30 - 10 + 0) / 3), 1)
+    assert saved.margin == pytest.approx(4.303 * np.std([30, -10, 0], ddof=1) / 3**0.5, rel=1e-3)
+
+
+def test_no_test_label_reaches_the_learner(monkeypatch):
+    taught, fit, recipe = set(), Model.fit, Recipe.of()
+    monkeypatch.setattr(Model, "fit", lambda *given: taught.update(given[2].rows) or fit(*given))
+    index = Index.build([row["text"] for row in texts.documents(50)], recipe)
+    list(simulation.replay(index, recipe, np.arange(50) % 2, "auto", seed=1, batch=25, rounds=3))
+    assert taught == set(range(50)) - set(simulation.split(50, seed=1)[0])
+
+
+def lines(rows):
+    return "\n".join(map(json.dumps, rows)).encode()
+
+
+def test_labels_match_as_they_do_in_the_service_and_rows_without_one_are_counted():
+    rows = [{"Body": "t", "label": label} for label in ["Pos", " pos", 0, 0.0, None, ""] * 20]
+    sample = simulating.read(lines(rows), {"text": "body"}, None)
+    assert (sample.truth[:4].tolist(), sample.unlabelled) == ([1, 1, 0, 0], 40)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([{"text": "t", "class": "a"}], "no column 'label'"),
+        ([{"text": "t", "label": "a"}] * 60, "has 60, of 1"),
+        ([{"text": "t", "label": ["a", "b"]}], "line 1: Expected a text, and one label"),
+    ],
+)
+def test_an_unusable_file_is_refused_with_its_cause(rows, cause):
+    with pytest.raises(Invalid, match=cause):
+        simulating.read(lines(rows), {}, None)
