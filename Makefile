@@ -4,7 +4,8 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 export OPENBLAS_NUM_THREADS ?= 1
 
-.PHONY: run test test-slow lint openapi pins bench-paper bench-cold_start bench-speed bench-scale bench-endurance
+BENCHMARKS := $(addprefix bench-,paper cold_start strategies savings screening speed scale)
+.PHONY: run test test-slow lint openapi pins $(BENCHMARKS) bench-endurance
 
 run: .venv/run.installed
 	exec $(BIN)/nextlabel serve --demo $(ARGS)
@@ -25,8 +26,10 @@ lint: .venv/dev.installed
 openapi: .venv/dev.installed
 	$(BIN)/python -m tests.support.openapi > openapi.yaml.new && mv openapi.yaml.new openapi.yaml
 
-bench-paper bench-cold_start bench-speed bench-scale: bench-%: .venv/bench.installed
+$(BENCHMARKS): bench-%: .venv/bench.installed
 	$(BIN)/python -m benchmarks.$* $(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks.md))
+
+bench-screening: .venv/asreview/installed
 
 bench-endurance: .venv/bench.installed
 	$(BIN)/python -m benchmarks.endurance
@@ -48,6 +51,11 @@ $(BIN)/pip:
 .venv/tools/installed: | $(BIN)/pip
 	micromamba create -q -y -p $(CURDIR)/.venv/tools -c conda-forge \
 		docker-compose etcd kubernetes-client kubernetes-server
+	@touch $@
+
+.venv/asreview/installed: | $(BIN)/pip
+	$(PYTHON) -m venv .venv/asreview
+	.venv/asreview/bin/pip install -q asreview==3.0.8
 	@touch $@
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip

@@ -197,7 +197,7 @@ paths:
               - mixed
               settings:
                 c: 0.5
-      summary: Change the classes, their descriptions, the lexicon or the settings
+      summary: Change the classes, their descriptions and rules, the lexicon or the settings
       description: What is left out stays as it is. A class can be dropped only while nothing uses it.
       tags:
       - corpora
@@ -327,7 +327,7 @@ paths:
         required: false
       - in: query
         name: label_column
-        description: The column that holds the class, if not `label`. Empty for none.
+        description: The column that holds the class, if not `label` or `labels`. Empty for none.
         schema:
           type: string
         required: false
@@ -696,11 +696,13 @@ paths:
                 label: positive
               - word: broke
                 label: negative
-      summary: Label words
+      summary: Label or skip words
       description: 'Under `paper` they are priors for propagation only. A word listed twice in one request
         is
 
-        shared between its classes; a later request replaces them.'
+        shared between its classes; a later request replaces them. A skipped word teaches nothing, and
+
+        is not proposed again.'
       tags:
       - words
       operationId: add_words
@@ -753,7 +755,8 @@ paths:
         '503':
           $ref: '#/components/responses/Problem503'
       summary: List the labelled words
-      description: '`limit` counts words: one that has two classes is two items, on the same page.'
+      description: '`limit` counts words: unless the corpus is multi-label, one that has two classes is
+        two items.'
       tags:
       - words
       operationId: list_words
@@ -820,6 +823,56 @@ paths:
           type: string
         required: false
       - in: query
+        name: committee
+        description: 'How `qbc` makes its members: from resampled labels, or drawn. By default `bagging`.'
+        schema:
+          type: string
+          enum:
+          - bagging
+          - posterior
+        required: false
+      - in: query
+        name: disagreement
+        description: How `qbc` measures their disagreement. By default `vote_entropy`.
+        schema:
+          type: string
+          enum:
+          - vote_entropy
+          - soft_vote_entropy
+          - kl
+        required: false
+      - in: query
+        name: loss
+        description: The loss that `eer` expects to lower. By default `log`.
+        schema:
+          type: string
+          enum:
+          - zero_one
+          - log
+        required: false
+      - in: query
+        name: beta
+        description: The power of likeness to the pool in `density`. By default 1.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 10.0
+        required: false
+      - in: query
+        name: target
+        description: The class that `relevant` seeks. By default the rarest.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: mu
+        description: The penalty on redundancy within the batch. By default the corpus's.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1000.0
+        required: false
+      - in: query
         name: strategy
         description: '`GET /strategies` says which to use when.'
         schema:
@@ -828,8 +881,17 @@ paths:
           enum:
           - auto
           - margin
-          - bng
+          - least_confident
           - entropy
+          - density
+          - qbc
+          - qbd
+          - eer
+          - conflict
+          - relevant
+          - badge
+          - coreset
+          - bng
           - mgl
           - mgl_soft
           - egl
@@ -839,12 +901,26 @@ paths:
         required: false
       - in: query
         name: n
-        description: The size of the batch.
+        description: 'The size of the batch: by default 10. With `seconds`, the most that it has.'
         schema:
           type: integer
-          default: 10
           minimum: 1
           maximum: 50000
+        required: false
+      - in: query
+        name: seconds
+        description: 'In place of `n`: fill this much of an annotator''s time.'
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1000000000.0
+        required: false
+      - in: query
+        name: per_second
+        description: Rank by gain per second of labelling, rather than per label.
+        schema:
+          type: boolean
+          default: false
         required: false
       - in: query
         name: seed
@@ -857,17 +933,9 @@ paths:
         required: false
       - in: query
         name: annotator
-        description: Leave out only this person's skips, rather than everyone's.
+        description: Leave out only this person's skips, and go by their own pace.
         schema:
           type: string
-        required: false
-      - in: query
-        name: mu
-        description: The penalty on redundancy within the batch. By default the corpus's.
-        schema:
-          type: number
-          minimum: 0.0
-          maximum: 1000.0
         required: false
       responses:
         '422':
@@ -896,6 +964,53 @@ paths:
       - select
       operationId: select_documents
       x-role: read-only
+  /select/words:
+    get:
+      parameters:
+      - in: query
+        name: corpus
+        description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: n
+        description: How many words.
+        schema:
+          type: integer
+          default: 10
+          minimum: 1
+          maximum: 1000
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WordSelection'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: Choose words to label
+      description: 'The classes take turns, each with its most telling word. Label or skip them with
+
+        `POST /corpora/{name}/words`.'
+      tags:
+      - select
+      operationId: select_words
+      x-role: read-only
   /strategies:
     get:
       responses:
@@ -920,6 +1035,113 @@ paths:
       - select
       operationId: list_strategies
       x-role: read-only
+  /select/stream:
+    post:
+      parameters:
+      - in: query
+        name: corpus
+        description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: committee
+        description: 'How `qbc` makes its members: from resampled labels, or drawn. By default `bagging`.'
+        schema:
+          type: string
+          enum:
+          - bagging
+          - posterior
+        required: false
+      - in: query
+        name: disagreement
+        description: How `qbc` measures their disagreement. By default `vote_entropy`.
+        schema:
+          type: string
+          enum:
+          - vote_entropy
+          - soft_vote_entropy
+          - kl
+        required: false
+      - in: query
+        name: strategy
+        description: The measure of doubt or of disagreement.
+        schema:
+          type: string
+          default: least_confident
+          enum:
+          - margin
+          - least_confident
+          - entropy
+          - qbc
+          - qbd
+        required: false
+      - in: query
+        name: threshold
+        description: The least score to ask about. By default the measure's own, or 0 on a budget.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1000.0
+        required: false
+      - in: query
+        name: budget
+        description: The share of texts to ask about, such as 0.1, over all requests.
+        schema:
+          type: number
+          minimum: 0.0001
+          maximum: 1.0
+        required: false
+      - in: query
+        name: add
+        description: Whether those to ask about join the corpus. It takes an admin's key.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Verdicts'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Arrivals'
+            example:
+              texts:
+              - Quiet, quick and lovely.
+              - It came on a Tuesday.
+      summary: Say of each text whether to ask for its label
+      description: A blank text, or a copy of a labelled one, is never asked about.
+      tags:
+      - stream
+      operationId: select_from_stream
+      x-role: annotator
   /predict:
     get:
       parameters:
@@ -1135,7 +1357,9 @@ tags:
 - name: words
   description: 'A lexicon: words that point to a class.'
 - name: select
-  description: Which documents to label next.
+  description: What to label next.
+- name: stream
+  description: Whether to ask about each text as it arrives.
 - name: predict
   description: What the model makes of a text.
 - name: health
@@ -1235,6 +1459,33 @@ components:
       - status
       - title
       - type
+      additionalProperties: false
+    Rule:
+      type: object
+      properties:
+        if:
+          type:
+          - string
+          - integer
+          description: A class.
+          examples:
+          - refund
+        implies:
+          type:
+          - string
+          - integer
+          description: A class that its documents always have.
+          examples:
+          - complaint
+        excludes:
+          type:
+          - string
+          - integer
+          description: A class that they never have.
+          examples:
+          - praise
+      required:
+      - if
       additionalProperties: false
     Settings:
       type: object
@@ -1338,6 +1589,15 @@ components:
           description: Its class, if that is known.
           examples:
           - positive
+        labels:
+          type:
+          - array
+          - 'null'
+          description: In place of `label`, in a multi-label corpus. Empty if no class applies.
+          items:
+            type:
+            - string
+            - integer
         selectable:
           type:
           - boolean
@@ -1385,6 +1645,12 @@ components:
             - string
             - 'null'
             maxLength: 10000
+        rules:
+          type: array
+          description: Every rule between the classes of a multi-label corpus.
+          maxItems: 1000
+          items:
+            $ref: '#/components/schemas/Rule'
         settings:
           $ref: '#/components/schemas/Settings'
         lexicon:
@@ -1415,6 +1681,9 @@ components:
           - string
           - boolean
           - 'null'
+        multi_label:
+          type: boolean
+          description: Whether a document can have several classes, or none. It cannot be changed.
         documents:
           type: array
           items:
@@ -1474,7 +1743,7 @@ components:
           - 3
         words:
           type: integer
-          description: Labelled words, apart from the built-in lexicon.
+          description: Labelled or skipped words, apart from the built-in lexicon.
           examples:
           - 0
       required:
@@ -1578,6 +1847,15 @@ components:
           description: Whether labels add classes.
           examples:
           - false
+        multi_label:
+          type: boolean
+          description: Whether labels are lists.
+          examples:
+          - false
+        rules:
+          type: array
+          items:
+            $ref: '#/components/schemas/Rule'
         lexicon:
           type:
           - string
@@ -1611,11 +1889,13 @@ components:
       - dimensions
       - embeddings
       - lexicon
+      - multi_label
       - name
       - open_classes
       - polarity
       - preset
       - round
+      - rules
       - settings
       - status
       - version
@@ -1685,6 +1965,15 @@ components:
           description: Whether labels add classes.
           examples:
           - false
+        multi_label:
+          type: boolean
+          description: Whether labels are lists.
+          examples:
+          - false
+        rules:
+          type: array
+          items:
+            $ref: '#/components/schemas/Rule'
         lexicon:
           type:
           - string
@@ -1713,11 +2002,13 @@ components:
       - dimensions
       - embeddings
       - lexicon
+      - multi_label
       - name
       - open_classes
       - polarity
       - preset
       - round
+      - rules
       - settings
       - status
       - version
@@ -1758,6 +2049,12 @@ components:
             - string
             - 'null'
             maxLength: 10000
+        rules:
+          type: array
+          description: Every rule between the classes of a multi-label corpus.
+          maxItems: 1000
+          items:
+            $ref: '#/components/schemas/Rule'
         settings:
           $ref: '#/components/schemas/Settings'
         lexicon:
@@ -1905,9 +2202,16 @@ components:
           type:
           - string
           - 'null'
-          description: The class with the most votes, or among equals the latest.
+          description: By the most votes, or among equals the latest. Null while there is none.
           examples:
           - positive
+        labels:
+          type:
+          - array
+          - 'null'
+          description: The same, in its place, if the corpus is multi-label.
+          items:
+            type: string
         state:
           type: string
           enum:
@@ -1921,7 +2225,6 @@ components:
           additionalProperties: {}
       required:
       - id
-      - label
       - meta
       - selectable
       - state
@@ -1992,6 +2295,15 @@ components:
           description: Its class.
           examples:
           - positive
+        labels:
+          type:
+          - array
+          - 'null'
+          description: In place of `label`, in a multi-label corpus. Empty if no class applies.
+          items:
+            type:
+            - string
+            - integer
         skip:
           type: boolean
           description: True, in place of a label, for “I can't tell”.
@@ -2059,6 +2371,13 @@ components:
           description: Null for a skip.
           examples:
           - positive
+        labels:
+          type:
+          - array
+          - 'null'
+          description: The same, in its place, if the corpus is multi-label.
+          items:
+            type: string
         skip:
           type: boolean
           description: Whether it is a skip.
@@ -2085,7 +2404,6 @@ components:
       required:
       - annotator
       - id
-      - label
       - seconds
       - skip
       - time
@@ -2140,11 +2458,25 @@ components:
           type:
           - string
           - integer
+          - 'null'
           description: The class that it points to.
           examples:
           - positive
+        labels:
+          type:
+          - array
+          - 'null'
+          description: In place of `label`, in a multi-label corpus. Empty if no class applies.
+          items:
+            type:
+            - string
+            - integer
+        skip:
+          type: boolean
+          description: True, in place of a label, if it points to none.
+          examples:
+          - false
       required:
-      - label
       - word
       additionalProperties: false
     NewWords:
@@ -2166,12 +2498,26 @@ components:
           examples:
           - lovely
         label:
-          type: string
-          description: The class that it points to.
+          type:
+          - string
+          - 'null'
+          description: The class that it points to. Null for a skip.
           examples:
           - positive
+        labels:
+          type:
+          - array
+          - 'null'
+          description: The same, in its place, if the corpus is multi-label.
+          items:
+            type: string
+        skip:
+          type: boolean
+          description: Whether it is a skip.
+          examples:
+          - false
       required:
-      - label
+      - skip
       - word
       additionalProperties: false
     WordPage:
@@ -2204,9 +2550,71 @@ components:
       required:
       - words
       additionalProperties: false
+    View:
+      type: object
+      properties:
+        view:
+          type: string
+          description: '`words`, `characters`, `graph` or `vectors`.'
+          examples:
+          - words
+        label:
+          type:
+          - string
+          - 'null'
+          description: What this view would say.
+          examples:
+          - positive
+        labels:
+          type:
+          - array
+          - 'null'
+          description: The same, in its place, if the corpus is multi-label.
+          items:
+            type: string
+      required:
+      - view
+      additionalProperties: false
+    Conflict:
+      type: object
+      properties:
+        views:
+          type: array
+          items:
+            $ref: '#/components/schemas/View'
+        rules:
+          type: array
+          description: Those that the classifier would break, were it not held to them.
+          items:
+            $ref: '#/components/schemas/Rule'
+      required:
+      - rules
+      - views
+      additionalProperties: false
     Selected:
       type: object
       properties:
+        suggested_label:
+          type:
+          - string
+          - 'null'
+          description: For pre-annotation. Null until anything is learnt.
+          examples:
+          - positive
+        suggested_labels:
+          type:
+          - array
+          - 'null'
+          description: The same, in its place, if the corpus is multi-label.
+          items:
+            type: string
+        confidence:
+          type:
+          - number
+          - 'null'
+          description: The probability that the suggestion is right.
+          examples:
+          - 0.55
         id:
           type: string
           description: The document.
@@ -2222,13 +2630,28 @@ components:
           description: On the strategy's own scale.
           examples:
           - 0.61
+        seconds:
+          type: number
+          description: How long it should take to label.
+          examples:
+          - 3.75
         meta:
           type: object
           additionalProperties: {}
+        conflict:
+          description: If that strategy ran.
+          examples:
+          - null
+          anyOf:
+          - $ref: '#/components/schemas/Conflict'
+          - type: 'null'
       required:
+      - confidence
+      - conflict
       - id
       - meta
       - score
+      - seconds
       - text
       additionalProperties: false
     Selection:
@@ -2258,11 +2681,18 @@ components:
           description: True if it ran in place of one that needs labels of two classes.
           examples:
           - false
+        target:
+          type:
+          - string
+          - 'null'
+          description: The class that `relevant` seeks.
+          examples:
+          - null
         reason:
           type:
           - string
           - 'null'
-          description: Why there are fewer than `n` items.
+          description: Why the batch is short, if it is.
           examples:
           - null
       required:
@@ -2271,6 +2701,88 @@ components:
       - items
       - reason
       - strategy
+      - target
+      - version
+      additionalProperties: false
+    Snippet:
+      type: object
+      properties:
+        id:
+          type: string
+          description: The document.
+          examples:
+          - r2
+        text:
+          type: string
+          description: Part of it.
+          examples:
+          - The lid broke within a week.
+      required:
+      - id
+      - text
+      additionalProperties: false
+    ProposedWord:
+      type: object
+      properties:
+        word:
+          type: string
+          description: In lower case.
+          examples:
+          - broke
+        suggested_label:
+          type:
+          - string
+          - 'null'
+          description: Its likeliest class. Null until anything is learnt.
+          examples:
+          - positive
+        suggested_labels:
+          type:
+          - array
+          - 'null'
+          description: The same, in its place, if the corpus is multi-label.
+          items:
+            type: string
+        score:
+          type: number
+          description: Higher is more telling.
+          examples:
+          - 0.002
+        snippets:
+          type: array
+          items:
+            $ref: '#/components/schemas/Snippet'
+      required:
+      - score
+      - snippets
+      - word
+      additionalProperties: false
+    WordSelection:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/ProposedWord'
+        corpus:
+          type: string
+          description: The corpus.
+          examples:
+          - reviews
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+        cold_start:
+          type: boolean
+          description: True if nothing is learnt yet, and these are topics.
+          examples:
+          - false
+      required:
+      - cold_start
+      - corpus
+      - items
       - version
       additionalProperties: false
     Option:
@@ -2306,16 +2818,24 @@ components:
           type: string
         needs_labels:
           type: boolean
+        multi_label:
+          type: boolean
+          description: Whether it serves such a corpus.
+        stream:
+          type: boolean
+          description: Whether `/select/stream` takes it.
         options:
           type: array
           items:
             $ref: '#/components/schemas/Option'
       required:
       - default
+      - multi_label
       - name
       - needs_labels
       - options
       - source
+      - stream
       - summary
       - when
       additionalProperties: false
@@ -2336,6 +2856,118 @@ components:
       required:
       - items
       - next
+      additionalProperties: false
+    Arrivals:
+      type: object
+      properties:
+        texts:
+          type: array
+          description: In order of arrival.
+          maxItems: 10000
+          items:
+            type: string
+        text:
+          type: string
+          description: One text.
+        documents:
+          type: array
+          description: Texts with ids, `meta` or vectors.
+          maxItems: 10000
+          items:
+            $ref: '#/components/schemas/NewDocument'
+      additionalProperties: false
+    Verdict:
+      type: object
+      properties:
+        suggested_label:
+          type:
+          - string
+          - 'null'
+          description: For pre-annotation. Null until anything is learnt.
+          examples:
+          - positive
+        suggested_labels:
+          type:
+          - array
+          - 'null'
+          description: The same, in its place, if the corpus is multi-label.
+          items:
+            type: string
+        confidence:
+          type:
+          - number
+          - 'null'
+          description: The probability that the suggestion is right.
+          examples:
+          - 0.55
+        id:
+          type:
+          - string
+          - 'null'
+          description: If it came with one, or was added.
+          examples:
+          - null
+        ask:
+          type: boolean
+          description: Whether to ask for its label.
+          examples:
+          - true
+        repeat:
+          type: boolean
+          description: Whether a budget had decided on it before.
+          examples:
+          - false
+        score:
+          type: number
+          description: On the measure's own scale.
+          examples:
+          - 0.45
+      required:
+      - ask
+      - confidence
+      - id
+      - repeat
+      - score
+      additionalProperties: false
+    Verdicts:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Verdict'
+        corpus:
+          type: string
+          description: The corpus.
+          examples:
+          - reviews
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+        strategy:
+          type: string
+          description: The one asked for.
+          examples:
+          - least_confident
+        cold_start:
+          type: boolean
+          description: 'True until two labels differ: all texts score alike.'
+          examples:
+          - false
+        threshold:
+          type: number
+          description: The one that applied.
+          examples:
+          - 0.2
+      required:
+      - cold_start
+      - corpus
+      - items
+      - strategy
+      - threshold
+      - version
       additionalProperties: false
     TellingWord:
       type: object
@@ -2371,9 +3003,16 @@ components:
           description: The likeliest class; null while the corpus has none.
           examples:
           - positive
+        labels:
+          type:
+          - array
+          - 'null'
+          description: The same, in its place, if the corpus is multi-label.
+          items:
+            type: string
         probabilities:
           readOnly: true
-          description: For every class.
+          description: For every class. They sum to 1, unless the corpus is multi-label.
           examples:
           - positive: 0.8
             negative: 0.2
@@ -2386,12 +3025,11 @@ components:
           type:
           - array
           - 'null'
-          description: With `explain`, up to five words that speak for the label.
+          description: With `explain`, up to five words that speak for the likeliest class.
           items:
             $ref: '#/components/schemas/TellingWord'
       required:
       - id
-      - label
       - probabilities
       - words
       additionalProperties: false

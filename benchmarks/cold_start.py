@@ -39,13 +39,13 @@ def embedded(texts: list[str]) -> np.ndarray:
 def run_corpus(data: Path, name: str) -> dict[str, np.ndarray]:
     rows = common.read(data, name)
     texts, truth = [r["text"] for r in rows], np.unique([r["label"] for r in rows], False, True)[1]
-    recipe, found = Recipe.of("default"), {}
+    recipe, found, known = Recipe.of("default"), {}, common.truth(rows)
 
     def mean(run: Callable[[int], Iterable]) -> np.ndarray:
         return 100 * np.mean([[astuple(step) for step in run(seed)] for seed in SEEDS], axis=0)
 
     def ours(system: str, index: Index, strategy: str, batch: int = BATCH, rounds: int = ROUNDS):
-        play = partial(replay, index, recipe, truth, strategy, batch=batch, rounds=rounds)
+        play = partial(replay, index, recipe, known, strategy, batch=batch, rounds=rounds)
         runs = {seed: list(zip(*play(seed=seed), strict=True)) for seed in SEEDS}
         found[f"{system}, plain"], found[system] = (mean(lambda s, i=i: runs[s][i]) for i in (0, 1))
 

@@ -12,6 +12,9 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
+from nextlabel.learning import Labels, Task
+from nextlabel.learning.arrays import indicators
+
 DOCS = Path(__file__).parent.parent / "docs"
 
 
@@ -26,10 +29,19 @@ def read(folder: Path, name: str) -> list[dict]:
         return [json.loads(line) for line in lines]
 
 
-def interval(samples: Sequence[float]) -> str:
+def truth(rows: list[dict]) -> Labels:
+    """Classes are numbered in the order of their names. Lists make a multi-label task."""
+    is_multi = isinstance(rows[0]["label"], list)
+    given = [row["label"] if is_multi else [row["label"]] for row in rows]
+    names = sorted(set().union(*given))
+    targets = indicators([sorted(map(names.index, each)) for each in given], len(names))
+    return Labels(Task(len(names), is_multi), np.arange(len(rows)), targets)
+
+
+def interval(samples: Sequence[float], digits: int = 2) -> str:
     """The mean, and half the width of its 95% Student's t interval."""
     half = stats.t.ppf(0.975, len(samples) - 1) * stats.sem(samples)
-    return f"{np.mean(samples):.2f} ± {half:.2f}".replace("-", "−")
+    return f"{np.mean(samples):.{digits}f} ± {half:.{digits}f}".replace("-", "−")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -75,7 +75,7 @@ def run_corpus(data: Path, name: str, setup: Setup) -> dict[str, list]:
     def curve(strategy: str, test: np.ndarray, pool: np.ndarray, seed: int) -> list:
         labelled, priors, accuracies = pool[: 2 * CORPORA[name]], first_priors, []
         for _ in range(BATCHES + 1):
-            model = Model.fit(index, setup.recipe, Labels(labelled, truth[labelled], 2), priors)
+            model = Model.fit(index, setup.recipe, Labels.of(labelled, truth[labelled], 2), priors)
             guesses = [model.predict(test, propagate=p).argmax(axis=1) for p in (False, True)]
             accuracies.append([100 * np.mean(guess == truth[test]) for guess in guesses])
             batch = select(model, pool, CORPORA[name], strategy, seed=seed)

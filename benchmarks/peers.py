@@ -56,7 +56,7 @@ def small_text(features, strategy, truth: np.ndarray, seed: int) -> Iterator[Ste
         svm = learner.classifier.model
         scores = svm.decision_function(features[test])
         guesses = svm.classes_[scores.argmax(axis=1) if scores.ndim > 1 else (scores > 0) * 1]
-        yield Step.of(step * BATCH, np.eye(len(classes))[guesses], truth[test])
+        yield Step.of_likeliest(step * BATCH, np.eye(len(classes))[guesses], truth[test])
 
 
 def on_vectors(vectors: np.ndarray, truth: np.ndarray, strategy: str, seed: int) -> Iterator[Step]:
@@ -67,7 +67,7 @@ def on_vectors(vectors: np.ndarray, truth: np.ndarray, strategy: str, seed: int)
         model = LogisticRegression(C=10, max_iter=1000).fit(vectors[labelled], truth[labelled])
         probabilities = np.zeros((len(test), n_classes))
         probabilities[:, model.classes_] = model.predict_proba(vectors[test])
-        yield Step.of(step * BATCH, probabilities, truth[test])
+        yield Step.of_likeliest(step * BATCH, probabilities, truth[test])
 
         rest = np.setdiff1d(pool, labelled)
         if strategy == "margin":

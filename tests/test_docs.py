@@ -30,7 +30,8 @@ def test_every_setting_is_listed_with_its_default():
 
 
 def test_every_strategy_and_route_is_listed(api):
-    assert [name for name in STRATEGIES if f"| `{name}` |" not in read("docs/methods.md")] == []
+    guide = read("docs/strategies.md").partition("## How they compare")[0]
+    assert set(re.findall(r"^\| `(\w+)` \|", guide, re.M)) == set(STRATEGIES)
     paths = api.get("/openapi.json")["paths"]
     routes = {
         f"{verb.upper()} {path}" for path in paths for verb in paths[path].keys() - {"parameters"}

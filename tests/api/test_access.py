@@ -15,9 +15,10 @@ ROWS = texts.documents(10)
 PUBLIC = {"check_health", "check_readiness"}
 READ = PUBLIC | {
     *("list_corpora", "get_corpus", "list_documents", "list_labels", "list_words"),
-    *("select_documents", "list_strategies", "list_predictions", "predict", "get_metrics"),
+    *("select_documents", "select_words", "list_strategies"),
+    *("list_predictions", "predict", "get_metrics"),
 }
-ANNOTATE = READ | {"add_labels", "delete_labels", "add_words", "delete_words"}
+ANNOTATE = READ | {"add_labels", "delete_labels", "add_words", "delete_words", "select_from_stream"}
 ADMINISTER = ANNOTATE | {
     *("create_corpus", "update_corpus", "delete_corpus", "retry_build", "end_round"),
     *("add_documents", "delete_documents"),

@@ -25,7 +25,7 @@ def test_words_are_listed_replaced_and_removed(api):
     post(api, ("Goal", "food"), ("both", "sport"), ("both", "food"), ("é&", "food"))
     version = post(api, ("goal ", "sport"))["version"]
     assert post(api, ("goal", "sport"))["version"] == version
-    assert [tuple(item.values()) for item in api.every(PATH, limit=1)] == [
+    assert [(item["word"], item["label"]) for item in api.every(PATH, limit=1)] == [
         ("both", "food"),
         ("both", "sport"),
         ("goal", "sport"),

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from nextlabel.cli.simulate import simulate
 from nextlabel.errors import Invalid
-from nextlabel.learning import Index, Model, Recipe, simulation
+from nextlabel.learning import Index, Labels, Model, Recipe, simulation
 from nextlabel.loop import simulating
 from tests.support import EXAMPLE, texts
 
@@ -32,7 +32,8 @@ def test_no_test_label_reaches_the_learner(monkeypatch):
     taught, fit, recipe = set(), Model.fit, Recipe.of()
     monkeypatch.setattr(Model, "fit", lambda *given: taught.update(given[2].rows) or fit(*given))
     index = Index.build([row["text"] for row in texts.documents(50)], recipe)
-    list(simulation.replay(index, recipe, np.arange(50) % 2, "auto", seed=1, batch=25, rounds=3))
+    truth = Labels.of(np.arange(50), np.arange(50) % 2, 2)
+    list(simulation.replay(index, recipe, truth, "auto", seed=1, batch=25, rounds=3))
     assert taught == set(range(50)) - set(simulation.split(50, seed=1)[0])
 
 
@@ -43,7 +44,7 @@ def lines(rows):
 def test_labels_match_as_they_do_in_the_service_and_rows_without_one_are_counted():
     rows = [{"Body": "t", "label": label} for label in ["Pos", " pos", 0, 0.0, None, ""] * 20]
     sample = simulating.read(lines(rows), {"text": "body"}, None)
-    assert (sample.truth[:4].tolist(), sample.unlabelled) == ([1, 1, 0, 0], 40)
+    assert (sample.truth.targets.indices[:4].tolist(), sample.unlabelled) == ([1, 1, 0, 0], 40)
 
 
 @pytest.mark.parametrize(
@@ -51,9 +52,17 @@ def test_labels_match_as_they_do_in_the_service_and_rows_without_one_are_counted
     [
         ([{"text": "t", "class": "a"}], "no column 'label'"),
         ([{"text": "t", "label": "a"}] * 60, "has 60, of 1"),
-        ([{"text": "t", "label": ["a", "b"]}], "line 1: Expected a text, and one label"),
+        ([{"text": "t", "label": [["a"]]}], "line 1: Expected a text, and its classes"),
     ],
 )
 def test_an_unusable_file_is_refused_with_its_cause(rows, cause):
     with pytest.raises(Invalid, match=cause):
         simulating.read(lines(rows), {}, None)
+
+
+def test_a_multi_label_file_is_replayed_by_the_strategies_that_can():
+    file, arguments = lines(texts.tagged(60)), ["-", "--runs", "2", "--strategy"]
+    assert "micro-F1" in CliRunner().invoke(simulate, [*arguments, "auto"], file).stdout
+    assert (
+        "these strategies: auto" in CliRunner().invoke(simulate, [*arguments, "eer"], file).stderr
+    )

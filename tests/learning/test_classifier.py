@@ -12,7 +12,7 @@ def test_it_equals_scikit_learns_logistic_regression(topics, c):
     design = np.hstack([model.index.features.terms.toarray(), np.full((80, 1), c**-0.5)])
     # With two classes scikit-learn fits the difference of two weights, whose variance is double.
     peer = LogisticRegression(C=2 * c if topics == 2 else c, fit_intercept=False, tol=1e-8)
-    peer.fit(design[model.labels.rows], model.labels.classes)
+    peer.fit(design[model.labels.rows], model.labels.targets.indices)
     assert model.predict(np.arange(80)) == pytest.approx(peer.predict_proba(design), abs=2e-3)
 
 

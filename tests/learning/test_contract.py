@@ -50,8 +50,21 @@ def test_a_batch_is_full_distinct_unlabelled_and_best_first(strategy, preset, st
     assert set(batch.rows) <= set(texts.pool(model))
     assert np.isfinite(batch.scores).all()
     assert (np.diff(batch.scores) <= 1e-9).all()
-    is_cold = STRATEGIES[strategy].needs_labels and len(set(STATES[state][1].values())) < 2
+    seen = len(set(STATES[state][1].values()))
+    is_cold = STRATEGIES[strategy].needs and seen < 2
+    if strategy == "relevant" and state == "one class seen":  # it can find more of the same
+        is_cold = False
     assert batch.strategy == (COLD_START if is_cold else strategy)
+
+
+def test_with_costs_it_prefers_what_is_cheap(strategy, preset):
+    sentences = [row["text"] for row in texts.documents(100, topics=3)]
+    model = texts.model(sentences, {row: row % 2 for row in range(12)}, preset=preset)  # in doubt
+    for cheap in 0, 1:
+        costs = np.where(np.arange(100) % 2 == cheap, 1, 1e4)
+        batch = select(model, texts.pool(model), 3, strategy, costs=costs)
+        assert (batch.rows % 2 == cheap).all()
+        assert (np.diff(batch.scores) <= 1e-9).all()
 
 
 def test_only_the_pool_is_offered(strategy, preset):

@@ -78,7 +78,9 @@ def test_confidence_follows_accuracy_however_noisy_the_labels(noise, propagate):
     rng, sentences = np.random.default_rng(0), [row["text"] for row in texts.documents(2400, 3)]
     truth = np.where(rng.random(2400) < noise, rng.integers(3, size=2400), np.arange(2400) % 3)
     model = texts.model(sentences, dict(enumerate(truth[:400])), 3, preset="default")
-    found = Step.of(400, model.predict(np.arange(400, 2400), propagate=propagate), truth[400:])
+    found = Step.of_likeliest(
+        400, model.predict(np.arange(400, 2400), propagate=propagate), truth[400:]
+    )
     assert found.calibration_error < 0.12  # while accuracy falls from 1 to under 0.6
 
 
@@ -90,7 +92,9 @@ def test_propagation_helps_and_does_not_collapse_to_the_commonest_class():
         [r["text"] for r in rows], {r: truth[r] for r in labelled}, preset="default"
     )
     plain, spread = (model.predict(np.arange(len(rows)), propagate=p) for p in (False, True))
-    assert Step.of(0, spread, truth).macro_f1 >= Step.of(0, plain, truth).macro_f1
+    assert (
+        Step.of_likeliest(0, spread, truth).macro_f1 >= Step.of_likeliest(0, plain, truth).macro_f1
+    )
     assert (spread.argmax(axis=1)[truth == 1] == 1).mean() > 0.9
 
 
@@ -121,6 +125,6 @@ def test_vectors_teach_what_words_cannot():
 
 def test_a_steps_scores_by_hand():
     probabilities = np.array([[0.95, 0.05], [0.95, 0.05], [0.65, 0.35], [0.35, 0.65]])
-    found = Step.of(4, probabilities, np.array([0, 0, 1, 1]))
+    found = Step.of_likeliest(4, probabilities, np.array([0, 0, 1, 1]))
     assert (found.accuracy, found.macro_f1) == pytest.approx((0.75, (0.8 + 2 / 3) / 2))
     assert found.calibration_error == pytest.approx((0.1 + 0.3) / 4)

@@ -116,7 +116,7 @@ def test_variance_reduction_equals_greedy_search_with_a_refit_for_each_candidate
         chosen.append(min(set(range(25)) - set(chosen), key=lambda k: remaining([*chosen, k])))
         values.append(remaining(chosen))
 
-    picks, gains = variance.greedy(kernel, weights, 8)
+    picks, gains = variance.greedy(kernel, weights, np.ones(25), 8)
     assert picks.tolist() == chosen
     assert gains == pytest.approx(-np.diff(values))
 

@@ -15,7 +15,7 @@ def dense_graph(model, by_idf=False):
 
 def document_priors(model):
     priors = model.predict(np.arange(len(model.index))).astype(float)
-    priors[model.labels.rows] = np.eye(model.labels.n_classes)[model.labels.classes]
+    priors[model.labels.rows] = model.labels.targets.toarray()
     return priors
 
 

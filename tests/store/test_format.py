@@ -46,6 +46,6 @@ def test_format_1_opens(api, database):
         ("x", True, None),
         ("y", False, 2.5),
     ]
-    assert words == [{"word": "broke", "label": "bad"}]
+    assert words == [{"word": "broke", "label": "bad", "skip": False}]
     assert tool.probabilities("kettle", propagate=True)["good"] > 0.6
     assert tool.label("b", "good", annotator="y")["version"] == 8

@@ -4,7 +4,8 @@ import random
 
 import numpy as np
 
-from nextlabel.learning import Index, Labels, Model, Recipe
+from nextlabel.learning import Index, Labels, Model, Recipe, Task
+from nextlabel.learning.arrays import indicators
 from nextlabel.store.packing import pack, unpack
 
 TOPICS = {
@@ -43,13 +44,31 @@ def labels(rows):
 def model(texts, classes=None, n_classes=2, priors=None, vectors=None, **settings):
     """`classes` maps the labelled rows to their classes. The preset is `paper` unless given."""
     recipe, classes = Recipe.of(**{"preset": "paper"} | settings), classes or {}
-    given = Labels(np.array(list(classes), int), np.array(list(classes.values()), int), n_classes)
+    given = Labels.of(np.array(list(classes), int), list(classes.values()), n_classes)
     # As the service has them: read-only, from Redis.
     index, given = (
         unpack(pack(Index.build(texts, recipe, vectors)), Index),
         unpack(pack(given), Labels),
     )
     return Model.fit(index, recipe, given, priors)
+
+
+def tagged(n):
+    """Texts of no topic, one or two, for a multi-label corpus."""
+    rng, rows = random.Random(0), []
+    for i in range(n):
+        topics = rng.sample(list(TOPICS)[:3], (1, 2, 1, 0)[i % 4])
+        words = [word for topic in topics for word in rng.sample(TOPICS[topic], 3)]
+        text = " ".join([*words, *rng.sample(FILLER, 3), str(i)])
+        rows.append({"id": f"d{i}", "text": text, "labels": topics})
+    return rows
+
+
+def tagged_model(n=60, labelled=20, rules=()):
+    rows, recipe = tagged(n), Recipe.of()
+    sets = [sorted(map(list(TOPICS).index, row["labels"])) for row in rows[:labelled]]
+    given = Labels(Task(3, True, rules), np.arange(labelled), indicators(sets, 3))
+    return Model.fit(Index.build([row["text"] for row in rows], recipe), recipe, given)
 
 
 def topic_model(n=40, labelled=9, topics=3, **settings):

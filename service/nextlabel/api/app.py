@@ -10,7 +10,17 @@ from flask_swagger_ui import get_swaggerui_blueprint
 
 from nextlabel import __version__
 from nextlabel.api import guard, problems, telemetry
-from nextlabel.api.routes import corpora, documents, health, labels, metrics, predict, select, words
+from nextlabel.api.routes import (
+    corpora,
+    documents,
+    health,
+    labels,
+    metrics,
+    predict,
+    select,
+    stream,
+    words,
+)
 from nextlabel.loop.service import Service
 from nextlabel.settings import MB, Settings
 
@@ -63,7 +73,7 @@ def create_app(settings: Settings | None = None) -> Flask:
     problems.install(app, api)
     telemetry.install(app)
     guard.install(app)
-    for routes in corpora, documents, labels, words, select, predict, health, metrics:
+    for routes in corpora, documents, labels, words, select, stream, predict, health, metrics:
         api.register_blueprint(routes.blueprint)
 
     page = {"app_name": "nextlabel API", "layout": "BaseLayout", "validatorUrl": None}

@@ -47,7 +47,10 @@ def simulate(file: IO[bytes], strategies: tuple[str, ...], **options: Any) -> No
     sample = simulating.read(file.read(), asked, options["encoding"])
     n, recipe, batch = len(sample.texts), Recipe.of(options["preset"]), options["batch"]
     left_out = f" Rows with no label, left out: {sample.unlabelled:,}." * bool(sample.unlabelled)
-    click.echo(f"{n:,} texts of {sample.truth.max() + 1} classes.{left_out}")
+    click.echo(f"{n:,} texts of {sample.truth.task.n_classes} classes.{left_out}")
+    if sample.truth.task.multi_label:
+        _check_multi_label(recipe, strategies)
+        click.echo("A text can have several, so accuracy stands for micro-F1.")
 
     vectors = _embed(sample.texts, options["embeddings"]) if options["embeddings"] else None
     index = Index.build(sample.texts, recipe, vectors)
@@ -76,6 +79,14 @@ def _check(options: dict[str, Any]) -> None:
         raise click.UsageError("--plot takes a .png or .svg file, in a folder that exists.")
     if options["embeddings"] and options["preset"] == "paper":
         raise click.UsageError("The paper preset uses no embeddings.")
+
+
+def _check_multi_label(recipe: Recipe, strategies: tuple[str, ...]) -> None:
+    able = [name for name, strategy in STRATEGIES.items() if strategy.multi_label]
+    if recipe.is_paper or not set(strategies) <= set(able):
+        raise click.UsageError(
+            f"A multi-label file takes the default preset, and these strategies: {', '.join(able)}."
+        )
 
 
 def _embed(texts: list[str], model: str) -> Floats:

@@ -16,6 +16,12 @@ class _Line(msgspec.Struct, tag_field="type", tag=str.lower, kw_only=True):
     pass
 
 
+class Rule(msgspec.Struct):
+    cause: str
+    effect: str
+    implies: bool
+
+
 class Corpus(_Line, kw_only=True):
     format: int = FORMAT
     name: str
@@ -27,6 +33,8 @@ class Corpus(_Line, kw_only=True):
     classes: list[str]
     descriptions: dict[str, str]
     open_classes: bool
+    multi_label: bool
+    rules: list[Rule]
     embeddings: str | None
     dimensions: int | None
     lexicon: Literal["vader"] | None

@@ -19,7 +19,9 @@ class Columns:
         """`asked` names the column of a field, if not the field's own name: empty for none."""
         free = dict.fromkeys(found)
         everything = listed(free)
-        fields = {}
+        fields, spelt = {}, set(map(_loose, free))
+        if "labels" in spelt and "label" not in spelt and asked.get("label", "label") == "label":
+            asked = {**asked, "label": "labels"}
         for field in sorted(FIELDS, key=lambda field: field not in asked):
             if not (wanted := asked.get(field, field)) and field != "text":
                 continue
@@ -41,6 +43,8 @@ class Columns:
 
     def document(self, row: Mapping[str, Any]) -> dict[str, Any]:
         document = {field: row[name] for field, name in self.fields.items() if name in row}
+        if isinstance(document.get("label"), list):
+            document["labels"] = document.pop("label")
         extra = {name: row[name] for name in row.keys() - self.fields.values()}
         meta = document.get("meta")
         if extra or meta is not None:

@@ -4,13 +4,15 @@ Nothing here knows about the service, so it also works in a notebook:
 
     recipe = Recipe.of("default")
     index = Index.build(texts, recipe)
-    model = Model.fit(index, recipe, Labels(rows, their_classes, n_classes=2))
+    model = Model.fit(index, recipe, Labels.of(rows, their_classes, n_classes=2))
     batch = select(model, unlabelled_rows, n=25, strategy="auto")
 """
 
 from nextlabel.learning.index import Index
-from nextlabel.learning.model import Examples, Labels, Model
+from nextlabel.learning.model import Model
 from nextlabel.learning.recipe import Recipe
 from nextlabel.learning.selection import Batch, select
+from nextlabel.learning.task import Labels, Rule, Task
+from nextlabel.learning.training import Examples
 
-__all__ = ["Batch", "Examples", "Index", "Labels", "Model", "Recipe", "select"]
+__all__ = ["Batch", "Examples", "Index", "Labels", "Model", "Recipe", "Rule", "Task", "select"]

@@ -1,6 +1,7 @@
 """Array types, and the few operations on them that several modules share."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -29,6 +30,13 @@ def one_hot(classes: Ints, n_classes: int) -> Floats:
     indicators = np.zeros((len(classes), n_classes), np.float32)
     indicators[np.arange(len(classes)), classes] = 1
     return indicators
+
+
+def indicators(sets: Sequence[Sequence[int]], n_classes: int) -> Sparse:
+    """A row for each set of classes."""
+    starts = np.cumsum([0, *map(len, sets)])
+    classes = np.fromiter(chain.from_iterable(sets), np.int32)
+    return Sparse((np.ones(len(classes), np.float32), classes, starts), (len(sets), n_classes))
 
 
 def reciprocal(values: Floats) -> Floats:

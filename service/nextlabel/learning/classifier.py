@@ -7,13 +7,26 @@ from nextlabel.learning.features import Features
 
 
 @dataclass(frozen=True)
+class Gaussian:
+    """A fit, read as a Gaussian process whose weights have the prior variance 1."""
+
+    intercept: float  # its prior variance
+    noise: float  # the variance of a label
+    amplitude: float  # logits for a standard deviation of 1
+    step: float  # logits for a residual of 1
+
+
+@dataclass(frozen=True)
 class Classifier:
     # A term that is in no labelled text has weight zero and is left out, so the cost of a fit
     # follows the labels, not the corpus.
     columns: Ints
     weights: Floats  # (columns, then dense dimensions) × classes
     intercepts: Floats
+    gaussian: Gaussian
     counts: Ints  # of the labels of each class that it learnt from
+    n_labels: int
+    threshold: float = 0.5  # in a multi-label task, a class is predicted above this probability
 
     def logits(self, features: Features) -> Floats:
         return features.narrowed(self.columns) @ self.weights + self.intercepts

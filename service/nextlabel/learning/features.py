@@ -4,14 +4,14 @@ The columns are terms, then character n-grams, then dense dimensions. A document
 those of its words, so that block is kept as two factors, a tenth of the size of their product.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from nextlabel.learning.arrays import Floats, Ints, Sparse, reciprocal
+from nextlabel.learning.arrays import Floats, Ints, Sparse, blocks, reciprocal, scaled
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,14 @@ class Features:
     def __len__(self) -> int:
         return len(self.dense)
 
-    def __getitem__(self, rows: Ints) -> Self:
+    def __getitem__(self, rows: Ints | slice) -> Self:
         words = self.words[rows]
         used = np.flatnonzero(np.bincount(words.indices))
         return type(self)(self.terms[rows], words[:, used], self.spellings[used], self.dense[rows])
+
+    def __mul__(self, factor: float) -> Self:
+        terms, words, dense = self.terms * factor, self.words * factor, self.dense * factor
+        return type(self)(terms, words, self.spellings, dense)
 
     def frequencies(self) -> Ints:
         """For each sparse column, about how many documents have it."""
@@ -68,8 +72,23 @@ class Features:
         grams = self.spellings.T @ (self.words.T @ values)
         return np.vstack([self.terms.T @ values, grams, self.dense.T @ values])
 
+    def products(self, other: Self) -> Floats:
+        """X · otherᵀ."""
+        if len(other) > len(self):
+            return other.products(self).T
+        columns = np.flatnonzero(other.frequencies())
+        mine, theirs = self.narrowed(columns), other.narrowed(columns)
+        identity = np.eye(len(other), dtype=np.float32)
+        parts = blocks(len(other), max(len(columns), self.words.shape[1]))
+        return np.hstack([mine @ theirs.gather(identity[:, part]) for part in parts])
+
+    def squares(self) -> Floats:
+        """The product of each row with itself."""
+        squares: Floats = self.norms() ** 2 + (self.words @ self.spellings).power(2).sum(axis=1)
+        return squares
+
     def norms(self) -> Floats:
-        """Here and in `cosines` the n-grams are left out: they add much work and little news."""
+        """From here on the n-grams are left out: they add much work and little news."""
         norms: Floats = np.sqrt(self.terms.power(2).sum(axis=1) + (self.dense**2).sum(axis=1))
         return norms
 
@@ -77,3 +96,21 @@ class Features:
         products: Floats = (self.terms @ other.terms.T).toarray() + self.dense @ other.dense.T
         products *= np.outer(reciprocal(self.norms()), reciprocal(other.norms()))
         return products
+
+    def cosines_with_row(self) -> Callable[[int], Floats]:
+        """A row of `self.cosines(self)` at a time."""
+        units = self.units()
+        terms, by_term = units.terms, units.terms.tocsc()
+
+        def cosines(row: int) -> Floats:
+            own = slice(*terms.indptr[row : row + 2])
+            shared: Floats = by_term[:, terms.indices[own]] @ terms.data[own]
+            shared += units.dense @ units.dense[row]
+            return shared
+
+        return cosines
+
+    def units(self) -> Self:
+        scales = reciprocal(self.norms())
+        terms = scaled(self.terms, scales, np.ones(self.terms.shape[1], np.float32))
+        return replace(self.of(terms), dense=self.dense * scales[:, None])

@@ -24,6 +24,7 @@ class Index:
     features: Features
     graph: Graph
     digests: Ints  # equal for copies of a text
+    lengths: Ints  # in tokens
 
     @classmethod
     def build(cls, texts: Iterable[str], recipe: Recipe, vectors: Floats | None = None) -> Self:
@@ -39,9 +40,13 @@ class Index:
         vocabulary, counts = Vocabulary.learn(tokens, recipe)
         presence = counts[:, : len(vocabulary.unigrams)].sign()
         graph = Graph.of(presence, by_idf=recipe.edge_weight == "idf")
-        if recipe.is_paper:
-            return cls(vocabulary, None, Features.of(counts.sign()), graph, np.array(digests))
-        return cls(vocabulary, *Views.learn(tokens, counts, vectors), graph, np.array(digests))
+        views, features = (
+            (None, Features.of(counts.sign()))
+            if recipe.is_paper
+            else Views.learn(tokens, counts, vectors)
+        )
+        lengths = np.bincount(tokens.rows).astype(np.int32) - 1
+        return cls(vocabulary, views, features, graph, np.array(digests), lengths)
 
     def features_of(self, texts: Iterable[str], vectors: Floats | None = None) -> Features:
         """The rows that these texts would have, with no new column."""
@@ -54,6 +59,10 @@ class Index:
     def profiles(self, rows: Ints) -> Features:
         """What to compare documents by: under `paper` the graph, where rare words weigh more."""
         return self.features[rows] if self.views else Features.of(self.graph.edges[rows])
+
+    def apart(self, features: Features) -> dict[str, Features]:
+        """Each view of these rows on its own."""
+        return self.views.apart(features) if self.views else {"words": features}
 
     def __len__(self) -> int:
         return len(self.digests)

@@ -1,4 +1,4 @@
-"""Priors for the graph's words (section II-D)."""
+"""What labelled words teach: priors for the graph (section II-D), and hints for a classifier."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -6,11 +6,16 @@ from importlib.resources import files
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats
+from nextlabel.learning.arrays import Floats, indicators
+from nextlabel.learning.index import Index
 from nextlabel.learning.propagation import normalised
 from nextlabel.learning.text import is_negation, tokenise
 from nextlabel.learning.tokens import Tokens
+from nextlabel.learning.training import Examples
 from nextlabel.learning.vocabulary import Vocabulary
+
+_MOST_HINTS = 200
+_HINT_LENGTH = 0.5  # of the features, where a document has 1
 
 
 def word_priors(
@@ -43,6 +48,20 @@ def word_priors(
     if n_classes == 2:
         _oppose_negated(votes, words)
     return normalised(votes + (1 - votes.sum(axis=1, keepdims=True)).clip(min=0) * background)
+
+
+def hints(index: Index, n_classes: int, lexicon: Mapping[str, Sequence[int]]) -> Examples:
+    """Each word that the corpus has is a faint text of its class. If many, they share texts."""
+    by_class: dict[int, list[str]] = {}
+    known = set(index.vocabulary.unigrams)
+    for word in sorted(w for w in lexicon if w in known or not known.isdisjoint(tokenise(w))):
+        for column in lexicon[word]:
+            by_class.setdefault(column, []).append(word)
+    most = max(1, _MOST_HINTS // max(1, len(by_class)))
+    bags = [(c, words[i::most]) for c, words in by_class.items() for i in range(len(words[:most]))]
+    # Each is on its own line, so that they form no pairs and negate nothing.
+    features = index.features_of("\n".join(words) for _, words in bags) * _HINT_LENGTH
+    return Examples(features, indicators([[c] for c, _ in bags], n_classes), are_labels=False)
 
 
 def _oppose_negated(votes: Floats, words: list[str]) -> None:

@@ -8,16 +8,23 @@ no labels, or labels of one class, are no special case.
 import numpy as np
 from scipy import optimize, sparse
 
-from nextlabel.learning.arrays import Floats, Ints, Sparse, one_hot, softmax
+from nextlabel.learning.arrays import Floats, Sparse, softmax
+from nextlabel.learning.classifier import Gaussian
 from nextlabel.learning.features import Features
+from nextlabel.learning.task import Task
 
 
-def fit(features: Features, classes: Ints, n_classes: int, c: float) -> tuple[Floats, Floats]:
-    """Weights and intercepts."""
+def fit(
+    features: Features, targets: Floats, task: Task, c: float
+) -> tuple[Floats, Floats, Gaussian]:
+    """Weights, intercepts, and how sure they are."""
     # Scaling the terms by √c makes the penalty the same on every parameter.
-    design = sparse.hstack([features.terms * np.sqrt(c), np.ones((len(classes), 1))])
-    fitted = _minimise(Sparse(design), one_hot(classes, n_classes))
-    return (fitted[:-1] * np.sqrt(c)).astype(np.float32), fitted[-1].astype(np.float32)
+    design = Sparse(sparse.hstack([features.terms * np.sqrt(c), np.ones((len(targets), 1))]))
+    fitted = _minimise(design, targets)
+    doubt = 1 - (softmax(design @ fitted) ** 2).sum(axis=1)
+    curvature = float(doubt.sum() + 0.5) / (len(doubt) + 1) / max(1, task.n_classes - 1)
+    gaussian = Gaussian(1 / c, 1 / (c * curvature), c**0.5, 1 / curvature)
+    return (fitted[:-1] * np.sqrt(c)).astype(np.float32), fitted[-1].astype(np.float32), gaussian
 
 
 def _minimise(design: Sparse, targets: Floats) -> Floats:

@@ -1,36 +1,38 @@
 """What has been learnt from one set of labels. It never changes: new labels make a new model."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
 
 import numpy as np
+from scipy import special
 
-from nextlabel.learning import arrays, lexicon, maxent, propagation, ridge, self_training
-from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning import arrays, lexicon, propagation, self_training
+from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.classifier import Classifier, Propagation
 from nextlabel.learning.features import Features
 from nextlabel.learning.index import Index
 from nextlabel.learning.recipe import Recipe
+from nextlabel.learning.task import Labels, Task
+from nextlabel.learning.training import Examples, train
+
+T = TypeVar("T")
 
 _MOST_CELLS = 40_000_000  # of documents × classes that self-training holds; beyond, it samples
+_SAMPLE = 2000
 
 
-@dataclass(frozen=True)
-class Labels:
-    rows: Ints
-    classes: Ints  # of each row, counted from 0
-    n_classes: int
+class Memory:
+    """Keeps what is costly and that many uses of a model never need: one value of each kind."""
 
+    def __init__(self) -> None:
+        self._values: dict[type, Any] = {}
 
-@dataclass(frozen=True)
-class Examples:
-    """Texts to learn from that are not rows of the index."""
-
-    features: Features
-    classes: Ints
-    are_labels: bool = True  # or else hints, such as the descriptions of classes
+    def recall(self, kind: type[T], make: Callable[[], T]) -> T:
+        if kind not in self._values:
+            self._values[kind] = make()
+        value: T = self._values[kind]
+        return value
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,8 @@ class Model:
     recipe: Recipe
     labels: Labels
     classifier: Classifier
-    propagation: Callable[[], Propagation]  # the result of `propagate`, which many uses never need
+    word_priors: Callable[[], Floats | None]  # from `lexicon.word_priors`, if a word has any
+    memory: Memory = field(default_factory=Memory)
 
     @classmethod
     def fit(
@@ -50,23 +53,28 @@ class Model:
         priors: Floats | None = None,
         extra: Sequence[Examples] = (),
     ) -> Self:
-        """`priors` are the paper's for the words, from `lexicon.word_priors`."""
-        parts = [Examples(index.features[labels.rows], labels.classes), *extra]
-        features = Features.stack([part.features for part in parts]) if extra else parts[0].features
-        classes = np.concatenate([part.classes for part in parts])
-        columns = np.flatnonzero(features.frequencies())
-        fit = maxent.fit if recipe.is_paper else ridge.fit
-        weights, intercepts = fit(features.narrowed(columns), classes, labels.n_classes, recipe.c)
-        labelled = np.concatenate([part.classes for part in parts if part.are_labels])
-        counts = np.bincount(labelled, minlength=labels.n_classes)
-        classifier = Classifier(columns, weights, intercepts, counts)
-        model: Self = cls(index, recipe, labels, classifier, cache(lambda: model.propagate(priors)))
-        return model
+        """`extra` are texts to learn from that are not rows of the index."""
+        own = Examples(index.features[labels.rows], labels.targets)
+        classifier = train([own, *extra], labels.task, recipe)
+        if labels.task.multi_label and classifier.weights.any():
+            logits = classifier.logits(index.features[arrays.spaced(len(index), _SAMPLE)])
+            classifier = replace(classifier, threshold=_threshold(special.expit(logits)))
+        return cls(index, recipe, labels, classifier, lambda: priors)
+
+    @property
+    def task(self) -> Task:
+        return self.labels.task
 
     @property
     def is_informed(self) -> bool:
-        """Whether labels of two classes have been seen. Until then there is nothing to doubt."""
-        return int(np.count_nonzero(self.classifier.counts)) > 1
+        """Whether two labels have differed. Until then there is nothing to doubt."""
+        counts = self.classifier.counts
+        return bool(((counts > 0) & (counts < self.classifier.n_labels)).any())
+
+    @property
+    def has_opinion(self) -> bool:
+        """Whether anything, if only a word or a description, lets it tell texts apart."""
+        return self.is_informed or bool(self.classifier.weights.any())
 
     def logits(self, rows: Ints) -> Floats:
         return self.classifier.logits(self.index.features[rows])
@@ -82,29 +90,50 @@ class Model:
         """The same for any texts, from `Index.features_of`."""
         logits = self.classifier.logits(features)
         if not propagate:
-            return arrays.softmax(logits)
+            return self.task.probabilities(logits)
         if self.recipe.is_paper:
             edges = self.index.graph.attach(features.terms)
             return propagation.normalised(self.propagation().apply(edges, arrays.softmax(logits)))
-        return arrays.softmax(self.propagation().apply(features.terms, logits))
+        return self.task.probabilities(self.propagation().apply(features.terms, logits))
+
+    def choose(self, probabilities: Floats) -> Mask:
+        """Rows × classes: what these probabilities speak for, whatever the rules say."""
+        chosen = (probabilities > self.classifier.threshold) & self.task.multi_label
+        # Unless a label has shown that a document can have no class, it gets its likeliest.
+        if probabilities.size and np.diff(self.labels.targets.indptr).all():
+            chosen[np.arange(len(chosen)), probabilities.argmax(axis=1)] = True
+        return chosen
+
+    def decide(self, probabilities: Floats) -> Mask:
+        return self.task.mended(self.choose(probabilities), probabilities)
+
+    def confidence(self, probabilities: Floats, chosen: Mask) -> Floats:
+        """The probability that just these are each row's classes."""
+        otherwise = 1 - probabilities if self.task.multi_label else 1
+        confidence: Floats = np.where(chosen, probabilities, otherwise).prod(axis=1)
+        return confidence
 
     def score(self, rows: Ints, measure: Callable[[Ints], Floats]) -> Floats:
         """Apply a `measure` that calls `predict` to any number of rows, in bounded memory."""
-        parts = arrays.blocks(len(rows), max(self.labels.n_classes, 40))
+        parts = arrays.blocks(len(rows), max(self.task.n_classes, 40))
         return np.concatenate([measure(rows[part]) for part in parts])
 
-    def propagate(self, priors: Floats | None = None) -> Propagation:
-        n_classes, alpha = self.labels.n_classes, self.recipe.alpha
-        if not self.recipe.is_paper:
-            sample = arrays.spaced(len(self.index), _MOST_CELLS // max(1, n_classes))
-            rows = np.union1d(sample, self.labels.rows)
-            terms, logits = self.index.features.terms[rows], self.score(rows, self.logits)
-            if self.index.views and self.index.views.vectors:
-                alpha *= 0.6  # the classifier then knows more that the graph does not
-            labelled = np.searchsorted(rows, self.labels.rows)
-            return self_training.propagate(terms, logits, labelled, self.labels.classes, alpha)
+    def propagation(self) -> Propagation:
+        make = self._propagate if self.recipe.is_paper else self._self_train
+        return self.memory.recall(Propagation, make)
 
-        if priors is None:
+    def _self_train(self) -> Propagation:
+        sample = arrays.spaced(len(self.index), _MOST_CELLS // max(1, self.task.n_classes))
+        rows, alpha = np.union1d(sample, self.labels.rows), self.recipe.alpha
+        terms, logits = self.index.features.terms[rows], self.score(rows, self.logits)
+        if self.task.multi_label or (self.index.views and self.index.views.vectors):
+            alpha *= 0.6  # the classifier then knows more that the graph does not
+        labels = replace(self.labels, rows=np.searchsorted(rows, self.labels.rows))
+        return self_training.propagate(terms, logits, labels, self.word_priors(), alpha)
+
+    def _propagate(self) -> Propagation:
+        n_classes, alpha = self.task.n_classes, self.recipe.alpha
+        if (priors := self.word_priors()) is None:
             priors = lexicon.word_priors(self.index.vocabulary, n_classes, {})
         edges, rows = self.index.graph.edges, np.arange(len(self.index))
         inflow = np.zeros_like(priors)
@@ -116,8 +145,15 @@ class Model:
     def _priors(self, rows: Ints) -> Floats:
         """The paper's I⁰ (section II-D): a document's label, or else its probabilities."""
         priors = self.predict(rows)
-        known = np.full(len(self.index), -1, np.int16)
-        known[self.labels.rows] = self.labels.classes
-        labelled = known[rows] >= 0
-        priors[labelled] = arrays.one_hot(known[rows[labelled]], self.labels.n_classes)
+        positions = np.full(len(self.index), -1, np.int32)
+        positions[self.labels.rows] = np.arange(len(self.labels.rows))
+        labelled = positions[rows] >= 0
+        priors[labelled] = self.labels.targets[positions[rows[labelled]]].toarray()
         return priors
+
+
+def _threshold(probabilities: Floats) -> float:
+    """The cut with the best expected F1 is half of that F1 (Lipton et al. 2014)."""
+    hits = np.cumsum(np.sort(probabilities, axis=None)[::-1], dtype=float)
+    f1 = 2 * hits / (np.arange(1, len(hits) + 1) + hits[-1:])
+    return float(f1.max(initial=1e-6)) / 2

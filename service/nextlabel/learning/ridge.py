@@ -9,35 +9,40 @@ from scipy import linalg, optimize, special
 
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.classifier import Gaussian
 from nextlabel.learning.features import Features
+from nextlabel.learning.task import Task
 
 _INTERCEPT = 0.1  # its prior variance. Chosen labels say little about how common a class is.
 EXACT = 600  # labels up to which the kernel is formed and inverted
 
 
-def fit(features: Features, classes: Ints, n_classes: int, c: float) -> tuple[Floats, Floats]:
-    """Weights and intercepts, whose scores are logits."""
-    targets = arrays.one_hot(classes, n_classes) - 1 / max(1, n_classes)
-    sample = arrays.spaced(len(classes), EXACT)
-    inverse = linalg.inv(_kernel(features[sample]) + _INTERCEPT + np.eye(len(sample)) / c)
+def fit(
+    features: Features, chosen: Floats, task: Task, c: float
+) -> tuple[Floats, Floats, Gaussian]:
+    """Weights and intercepts, whose scores are logits, and how sure they are."""
+    share = 1 / max(1 + task.multi_label, task.n_classes)
+    targets, sample = chosen - share, arrays.spaced(len(chosen), EXACT)
+    few = features[sample]
+    inverse = linalg.inv(few.products(few) + _INTERCEPT + np.eye(len(sample)) / c)
     duals = inverse @ targets[sample]
     left_out = targets[sample] - duals / np.diag(inverse)[:, None]
-    if len(sample) < len(classes):
+    # The likeliest scale of the process, as if one more label had been a complete surprise.
+    deviation = np.sqrt((np.sum(duals * targets[sample]) + share) / (duals.size + 1))
+    if len(sample) < len(chosen):
 
         def apply(x: Floats) -> Floats:
             rest: Floats = _INTERCEPT * x.sum(axis=0) + x / c
             return features @ features.gather(x) + rest
 
         duals = arrays.solve(apply, targets, tolerance=1e-3)
-    duals = (duals * _sharpness(left_out, classes[sample])).astype(np.float32)
-    return features.gather(duals), _INTERCEPT * duals.sum(axis=0)
-
-
-def _kernel(features: Features) -> Floats:
-    features = features.narrowed(np.flatnonzero(features.frequencies()))
-    identity = np.eye(len(features), dtype=np.float32)
-    parts = arrays.blocks(len(features), features.terms.shape[1] + features.spellings.shape[1])
-    return np.hstack([features @ features.gather(identity[:, part]) for part in parts])
+    if task.multi_label:
+        factor, offset = _sigmoid(left_out, chosen[sample], share)
+    else:
+        factor, offset = _sharpness(left_out, chosen[sample].nonzero()[1]), 0
+    duals = (duals * factor).astype(np.float32)
+    gaussian = Gaussian(_INTERCEPT, 1 / c, factor * float(deviation), factor)
+    return features.gather(duals), _INTERCEPT * duals.sum(axis=0) + offset, gaussian
 
 
 def _sharpness(scores: Floats, classes: Ints) -> float:
@@ -54,3 +59,17 @@ def _sharpness(scores: Floats, classes: Ints) -> float:
         return float(2 * (log_factor - usual) ** 2 - likelihood)
 
     return float(np.exp(optimize.minimize_scalar(surprise, bounds=(-2, 4), method="bounded").x))
+
+
+def _sigmoid(scores: Floats, chosen: Floats, share: float) -> tuple[float, float]:
+    """Likewise one factor and one offset for the yes or no of every class (Platt 1999)."""
+    usual = np.array([np.log(5), special.logit(share)])
+
+    def surprise(point: Floats) -> float:
+        logits = np.exp(point[0]) * scores + point[1]
+        return float(
+            2 * ((point - usual) ** 2).sum() + (np.logaddexp(0, logits) - chosen * logits).sum()
+        )
+
+    log_factor, offset = optimize.minimize(surprise, usual, bounds=[(-2, 4), (-20, 20)]).x
+    return float(np.exp(log_factor)), float(offset)

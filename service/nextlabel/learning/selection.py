@@ -4,6 +4,8 @@ A strategy sees only distinct, non-blank texts that have no labelled copy, in a 
 that breaks its ties. The other candidates follow its picks, and only when it runs out.
 """
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +13,7 @@ import numpy as np
 from nextlabel.learning import text
 from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.model import Model
-from nextlabel.learning.strategies import COLD_START, STRATEGIES, Options
+from nextlabel.learning.strategies import COLD_START, STRATEGIES, Options, Request
 
 
 @dataclass(frozen=True)
@@ -22,22 +24,51 @@ class Batch:
 
 
 def select(
-    model: Model, pool: Ints, n: int, strategy: str, options: Options | None = None, seed: int = 0
+    model: Model,
+    pool: Ints,
+    n: int,
+    strategy: str,
+    options: Options | None = None,
+    seed: int = 0,
+    costs: Floats | None = None,
 ) -> Batch:
-    """The best `n` of the rows in `pool`, or all of them if there are fewer."""
-    if STRATEGIES[strategy].needs_labels and not model.is_informed:
+    """The best `n` of the rows in `pool`, or all of them if there are fewer.
+
+    With the `costs` of all the index's rows, the best are those that gain most for their cost.
+    """
+    if (needs := STRATEGIES[strategy].needs) and not needs(model):
         strategy = COLD_START
     rng = np.random.default_rng(seed)
     candidates, spares = _triage(model, rng.permutation(pool[~np.isin(pool, model.labels.rows)]))
     rows, scores = candidates[:0], np.zeros(0)
     if wanted := min(n, len(candidates)):
-        picks, gains = STRATEGIES[strategy].pick(
-            model, candidates, wanted, options or Options(), rng
-        )
+        own = np.ones(len(candidates)) if costs is None else costs[candidates]
+        request = Request(model, candidates, own.astype("f"), wanted, options or Options(), rng)
+        picks, gains = STRATEGIES[strategy].pick(request)
         rows, scores = candidates[picks], gains.astype(float)
     spares = spares[: n - wanted]
     floor = np.full(len(spares), scores.min(initial=0))
     return Batch(np.concatenate([rows, spares]), np.concatenate([scores, floor]), strategy)
+
+
+def fill(
+    choose: Callable[[Ints, int], Batch], pool: Ints, seconds: Floats, budget: float, most: int
+) -> Batch:
+    """Up to `most` rows whose `seconds` fit the `budget`: the best first, each if it still fits.
+
+    `choose` is `select`, given a pool and `n`.
+    """
+    pool = pool[seconds[pool] <= budget]
+    n = min(most, math.ceil(1.25 * budget / np.median(seconds[pool]))) if len(pool) else 1
+    batch = choose(pool, n)
+    while seconds[batch.rows].sum() < budget and n < min(most, len(pool)):
+        batch = choose(pool, n := min(most, 2 * n))
+    kept = []
+    for position, needed in enumerate(seconds[batch.rows].tolist()):
+        if needed <= budget:
+            budget -= needed
+            kept.append(position)
+    return Batch(batch.rows[kept], batch.scores[kept], batch.strategy)
 
 
 def _triage(model: Model, pool: Ints) -> tuple[Ints, Ints]:

@@ -9,8 +9,9 @@ common each class is stays as the classifier has it.
 import numpy as np
 from scipy import optimize
 
-from nextlabel.learning.arrays import Floats, Ints, Sparse, one_hot, softmax
+from nextlabel.learning.arrays import Floats, Sparse
 from nextlabel.learning.classifier import Propagation
+from nextlabel.learning.task import Labels, Task
 
 _TURNS = 5
 _TEMPERATURE = 0.3
@@ -19,19 +20,24 @@ _TINY = 1e-6
 
 
 def propagate(
-    terms: Sparse, logits: Floats, rows: Ints, classes: Ints, alpha: float
+    terms: Sparse, logits: Floats, labels: Labels, priors: Floats | None, alpha: float
 ) -> Propagation:
-    """`rows` are those that are labelled, with `classes`."""
+    """`priors` are of the leading terms, the unigrams."""
     scores = np.zeros((terms.shape[1], logits.shape[1]), np.float32)
     if not logits.size or (spread := float((logits - logits.mean(axis=0)).std())) < _TINY:
         return Propagation(scores, 0, 1, np.zeros(logits.shape[1], np.float32))
     mean, mass = logits.mean(axis=0), terms.sum(axis=0)
     own = current = (logits - mean) / spread
     damping = (mass + np.median(mass) + _TINY)[:, None] ** -_RARITY
+    known, told = labels.task.completed(labels.targets.toarray() > 0), scores[:0]
+    if priors is not None:  # as if all of a word's documents had its class
+        leans = priors - priors.mean(axis=1, keepdims=True)
+        told = leans * (damping * mass[:, None])[: len(priors)]
     for _ in range(_TURNS):
-        beliefs = softmax((current + mean / spread / 2) / _TEMPERATURE)
-        beliefs[rows] = one_hot(classes, logits.shape[1])
+        beliefs = labels.task.probabilities((current + mean / spread / 2) / _TEMPERATURE)
+        beliefs[labels.rows] = known
         scores = damping * (terms.T @ (beliefs - beliefs.mean(axis=0)))
+        scores[: len(told)] += told
         heard = terms @ scores
         centre = heard.mean(axis=0)
         weight = alpha / max(float((heard - centre).std()), _TINY)
@@ -40,17 +46,23 @@ def propagate(
         current = blend / size
 
     # Propagation is to change decisions, and not how sure the calibrated classifier is overall.
-    factor = _matching(logits, mean + spread * current)
+    # The softmax ignores a shift of all classes, but a yes or no does not: there the means stay.
+    fixed = mean * labels.task.multi_label
+    factor = _matching(labels.task, logits, fixed, mean - fixed + spread * current)
     gain, kept = factor * spread * weight / size, factor * (1 - alpha) / size
-    return Propagation(scores, gain, kept, (factor - kept) * mean - gain * centre)
+    return Propagation(
+        scores, gain, kept, fixed + factor * (mean - fixed) - kept * mean - gain * centre
+    )
 
 
-def _matching(wanted: Floats, logits: Floats) -> float:
-    """The factor on `logits` that gives them the mean top probability of `wanted`."""
+def _matching(task: Task, wanted: Floats, fixed: Floats, logits: Floats) -> float:
+    """The factor on `logits` that, plus `fixed`, gives the mean top probability of `wanted`."""
     step = -(-len(logits) // 2000)
-    target = softmax(wanted[::step]).max(axis=1).mean()
+    target = task.probabilities(wanted[::step]).max(axis=1).mean()
 
     def gap(factor: float) -> float:
-        return float(abs(softmax(factor * logits[::step]).max(axis=1).mean() - target))
+        return float(
+            abs(task.probabilities(fixed + factor * logits[::step]).max(axis=1).mean() - target)
+        )
 
     return float(optimize.minimize_scalar(gap, bounds=(0.2, 2), method="bounded").x)

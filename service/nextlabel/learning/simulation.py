@@ -6,31 +6,41 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.index import Index
-from nextlabel.learning.model import Labels, Model
+from nextlabel.learning.model import Model
 from nextlabel.learning.recipe import Recipe
 from nextlabel.learning.selection import select
+from nextlabel.learning.strategies import Options
+from nextlabel.learning.task import Labels
 
 
 @dataclass(frozen=True)
 class Step:
     labels: int
-    accuracy: float
+    accuracy: float  # micro-F1, which is the same where a document has one class
     macro_f1: float
     calibration_error: float
 
     @staticmethod
-    def of(labels: int, probabilities: Floats, truth: Ints) -> "Step":
-        guesses, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
-        right, width = guesses == truth, probabilities.shape[1]
-        hits, claims, actual = (
-            np.bincount(c, minlength=width) for c in (truth[right], guesses, truth)
+    def of_likeliest(labels: int, probabilities: Floats, classes: Ints) -> "Step":
+        """Where each row has one of the `classes`, and its likeliest is the guess."""
+        each = np.eye(probabilities.shape[1], dtype=bool)
+        return Step.of(labels, probabilities, each[probabilities.argmax(axis=1)], each[classes])
+
+    @staticmethod
+    def of(labels: int, probabilities: Floats, guesses: Mask, truth: Mask) -> "Step":
+        """All three are rows × classes."""
+        hits, claims, actual = (each.sum(axis=0) for each in (guesses & truth, guesses, truth))
+        micro = 2 * hits.sum() / max(1, (claims + actual).sum())
+        macro = (2 * hits[actual > 0] / (claims + actual)[actual > 0]).sum() / max(
+            1, (actual > 0).sum()
         )
-        f1 = (2 * hits[actual > 0] / (claims + actual)[actual > 0]).mean()
-        # Expected calibration error, over ten bins of equal width.
+        # Expected calibration error of the likeliest class, over ten bins of equal width.
+        confidence = probabilities.max(axis=1)
+        right = truth[np.arange(len(truth)), probabilities.argmax(axis=1)]
         gaps = np.bincount(np.minimum(9, 10 * confidence).astype(int), confidence - right)
-        return Step(labels, float(right.mean()), float(f1), float(abs(gaps).sum() / len(truth)))
+        return Step(labels, float(micro), float(macro), float(abs(gaps).sum() / len(truth)))
 
 
 def split(n: int, seed: int) -> tuple[Ints, Ints]:
@@ -41,23 +51,31 @@ def split(n: int, seed: int) -> tuple[Ints, Ints]:
 
 
 def replay(
-    index: Index, recipe: Recipe, truth: Ints, strategy: str, *, seed: int, batch: int, rounds: int
+    index: Index,
+    recipe: Recipe,
+    truth: Labels,
+    strategy: str,
+    options: Options | None = None,
+    *,
+    seed: int,
+    batch: int,
+    rounds: int,
 ) -> Iterator[tuple[Step, Step]]:
     """From no labels, the test scores after each batch: the classifier's, and propagated.
 
-    The learner is told the number of classes, and the class of each document that it selects.
+    `truth` has every row, in order. The learner is told its task, and the labels that it selects.
     """
-    (test, pool), n_classes = split(len(truth), seed), int(truth.max()) + 1
-    labelled = pool[:0]
-    model = Model.fit(index, recipe, Labels(labelled, truth[labelled], n_classes))
+    test, pool = split(len(index), seed)
+    model = Model.fit(index, recipe, truth[pool[:0]])
     for _ in range(rounds):
-        labelled = np.concatenate([labelled, select(model, pool, batch, strategy, seed=seed).rows])
-        model = Model.fit(index, recipe, Labels(labelled, truth[labelled], n_classes))
-        plain, propagated = (model.predict(test, propagate=flag) for flag in (False, True))
-        yield (
-            Step.of(len(labelled), plain, truth[test]),
-            Step.of(len(labelled), propagated, truth[test]),
-        )
+        chosen = select(model, pool, batch, strategy, options, seed).rows
+        model = Model.fit(index, recipe, truth[np.concatenate([model.labels.rows, chosen])])
+        yield examine(model, truth[test]), examine(model, truth[test], propagate=True)
+
+
+def examine(model: Model, test: Labels, *, propagate: bool = False) -> Step:
+    found, truth = model.predict(test.rows, propagate=propagate), test.targets.toarray() > 0
+    return Step.of(len(model.labels.rows), found, model.decide(found), truth)
 
 
 def labels_to_reach(target: float, labels: Ints, accuracies: Floats) -> float:

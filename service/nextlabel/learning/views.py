@@ -56,6 +56,23 @@ class Views:
         weights = self.term_weights, self.gram_weights
         return self._blend(_lexical(counts, _word_counts(tokens), spellings, *weights), vectors)
 
+    def apart(self, features: Features) -> dict[str, Features]:
+        """The views that are made independently of each other, each one long again."""
+        shares = _SHARES_WITH_VECTORS if self.vectors else _SHARES
+        terms, nothing = (
+            features.terms[:, : len(self.term_weights)],
+            Features.of(features.terms[:, :0]),
+        )
+        words = features.words / shares["spellings"] ** 0.5
+        found = {
+            "words": Features.of(terms / shares["terms"] ** 0.5),
+            "characters": replace(nothing, words=words, spellings=features.spellings),
+        }
+        if self.vectors:
+            dense = features.dense[:, len(self.topics.centre) :] / _VECTOR_SHARE**0.5
+            found["vectors"] = replace(nothing, dense=dense)
+        return found
+
     def _blend(self, lexical: Features, vectors: Floats | None) -> Features:
         shares = _SHARES_WITH_VECTORS if self.vectors else _SHARES
         terms = lexical.terms * shares["terms"] ** 0.5

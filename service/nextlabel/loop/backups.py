@@ -13,10 +13,11 @@ from nextlabel.learning import Recipe
 from nextlabel.loop.service import Service
 from nextlabel.store.connection import CHUNK
 from nextlabel.store.edit import Edit
-from nextlabel.store.records import Corpus, Document, State, Vote, check_name
+from nextlabel.store.records import Corpus, Document, Rule, State, Vote, check_name
 
 _COPIED = """
-    created origin example preset open_classes embeddings dimensions lexicon round round_labels
+    created origin example preset open_classes multi_label embeddings dimensions lexicon round
+    round_labels
 """.split()
 
 
@@ -38,6 +39,10 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
     header = {field: getattr(corpus, field) for field in [*_COPIED, "name", "settings"]}
     header |= {"classes": list(classes.values()), "polarity": poles}
     header["descriptions"] = {classes[n]: text for n, text in corpus.descriptions.items()}
+    header["rules"] = [
+        backup.Rule(classes[rule.cause], classes[rule.effect], rule.implies)
+        for rule in corpus.rules
+    ]
     yield backup.Corpus(**header, round_classes=named(corpus.round_classes * is_carried) or [])
 
     serials = labelling.states.serials(State.PRESENT).tolist()
@@ -76,6 +81,7 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
         settings=_settings(header),
         classes=dict(enumerate(header.classes)),
         descriptions={number(each): text for each, text in header.descriptions.items()},
+        rules=[Rule(number(r.cause), number(r.effect), r.implies) for r in header.rules],
         next_class=len(header.classes),
         polarity={pole: number(each) for pole, each in (header.polarity or {}).items()} or None,
         round_classes=list(map(number, header.round_classes)),
@@ -85,6 +91,14 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
         raise Malformed("The backup has two documents with the same id.")
     if any(len(document.vector or ()) != (header.dimensions or 0) for document in saved):
         raise Malformed("The backup has a document whose vector is not of its `dimensions`.")
+
+    votes = (vote.classes for document in saved for vote in document.votes)
+    if not header.multi_label and any(
+        classes is not None and len(classes) != 1 for classes in votes
+    ):
+        raise Malformed(
+            "The backup has a label that is not of one class, and is not `multi_label`."
+        )
 
     def change(edit: Edit) -> None:
         if edit.corpus.uid != blank.uid:

@@ -2,11 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
 from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
+from nextlabel.learning.arrays import Mask
 from nextlabel.learning.text import plain
+from nextlabel.loop import rules
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
 from nextlabel.store.records import Corpus
+
+Answer = dict[str, str | list[str] | None]
 
 _POLES = {"positive": ("positive", "pos"), "negative": ("negative", "neg")}
 
@@ -29,6 +35,20 @@ class Classes:
             f"{place}: {quoted(name)} is not a class of this corpus, whose classes are "
             f"{listed(self._edit.corpus.classes.values())}. PATCH the corpus to add it."
         )
+
+    def ids(self, answer: str | Sequence[str], place: str) -> list[int]:
+        """Of one name or, in a multi-label corpus, a list of them."""
+        if isinstance(answer, str):
+            return [self.id(answer, place)]
+        if not self._edit.corpus.multi_label:
+            raise Invalid(
+                f"{place}: This corpus takes one `label`, not a list. "
+                'For lists, register one with "multi_label": true.'
+            )
+        numbers = sorted({self.id(name, place) for name in answer})
+        if clash := rules.clash(self._edit.corpus, numbers):
+            raise Invalid(f"{place}: This label breaks the rule that {clash}.")
+        return numbers
 
     def declare(self, names: Sequence[str]) -> None:
         """Make these the classes, in this order. An empty list lets labels add classes again."""
@@ -62,9 +82,10 @@ class Classes:
         self._edit.depend_on_votes()
         votes = [vote for cast in truth.labelling(corpus).votes.values() for vote in cast]
         uses = [*(vote.classes or [] for vote in votes), *truth.words(corpus).values()]
+        uses += [[rule.cause, rule.effect] for rule in corpus.rules]
         if used := doomed & set((corpus.polarity or {}).values()).union(*uses):
             raise Conflict(
-                f"classes: Labels, words or the polarity still use "
+                f"classes: Labels, words, rules or the polarity still use "
                 f"{listed(corpus.classes[number] for number in sorted(used))}. "
                 "List every class that is in use, or retract those first."
             )
@@ -81,6 +102,25 @@ def polarity(corpus: Corpus) -> Mapping[str, int] | None:
     ids = _ids(corpus)
     found = {pole: ids[name] for pole, names in _POLES.items() for name in names if name in ids}
     return found if len(found) == len(_POLES) else None
+
+
+def answer(corpus: Corpus, numbers: Sequence[int] | None) -> Answer:
+    """As the API gives a label: by name, under the one key that suits the corpus."""
+    names = None if numbers is None else [corpus.classes[number] for number in numbers]
+    return {"labels": names} if corpus.multi_label else {"label": names[0] if names else None}
+
+
+def answers(corpus: Corpus, chosen: Mask) -> list[Answer]:
+    """From rows × the model's columns."""
+    numbers = np.array(list(corpus.classes))
+    return [answer(corpus, numbers[row].tolist()) for row in chosen]
+
+
+def column(corpus: Corpus, name: str, place: str) -> int:
+    if (number := _ids(corpus).get(plain(name))) is None:
+        known = listed(corpus.classes.values())
+        raise Invalid(f"{place}: {quoted(name)} is not among this corpus's classes: {known}.")
+    return columns(corpus)[number]
 
 
 def columns(corpus: Corpus) -> dict[int, int]:

@@ -12,7 +12,7 @@ import msgspec
 
 from nextlabel.errors import Conflict, Invalid, NotFound, listed, quoted
 from nextlabel.learning import Recipe
-from nextlabel.loop import builds, documents, models, paging, vectors
+from nextlabel.loop import builds, documents, models, paging, rules, streaming, vectors
 from nextlabel.loop.access import Caller
 from nextlabel.loop.classes import Classes, polarity
 from nextlabel.loop.documents import NewDocument, Receipt
@@ -20,7 +20,7 @@ from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
 from nextlabel.store.jobs import JobState
-from nextlabel.store.records import Corpus, State, check_name
+from nextlabel.store.records import Corpus, Rule, State, check_name
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Registration:
     name: str
     preset: str = "default"
     embeddings: str | bool | None = None
+    multi_label: bool = False
     documents: Sequence[NewDocument] = ()
     options: Mapping[str, Any] = field(default_factory=dict)  # as `update` takes them
     example: bool = False
@@ -45,6 +46,8 @@ class Description:
     classes: list[str]
     descriptions: dict[str, str]
     open_classes: bool
+    multi_label: bool
+    rules: list[dict[str, str]]
     embeddings: str | None
     dimensions: int | None
     lexicon: str | None
@@ -57,6 +60,8 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
     """The receipt is None if this very registration has been made before."""
     if wanted.embeddings and wanted.preset == "paper":
         raise Invalid("embeddings: The `paper` preset uses none.")
+    if wanted.multi_label and wanted.preset == "paper":
+        raise Invalid("multi_label: The `paper` preset gives each document one class.")
     origin = hashlib.sha256(msgspec.json.encode(wanted, order="sorted")).hexdigest()
     blank = Corpus(
         name=check_name(wanted.name),
@@ -65,6 +70,7 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
         origin=origin,
         example=wanted.example,
         preset=wanted.preset,
+        multi_label=wanted.multi_label,
         settings=Recipe.of(wanted.preset).settings,
         embeddings=vectors.allowed_model(service, wanted.embeddings) if wanted.embeddings else None,
     )
@@ -87,11 +93,11 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
 
 
 def update(service: Service, name: str, options: Mapping[str, Any]) -> Description:
-    """Change any of `classes`, `descriptions`, `settings`, `lexicon` and `polarity`."""
+    """Change any of `classes`, `descriptions`, `rules`, `settings`, `lexicon` and `polarity`."""
 
     def change(edit: Edit) -> None:
         _apply(service, edit, options)
-        if options.keys() - {"settings", "descriptions"}:
+        if options.keys() - {"settings", "descriptions", "rules"}:
             _check_lexicon(edit.corpus)
 
     return describe(service, service.truth.edit(name, change)[0])
@@ -100,7 +106,7 @@ def update(service: Service, name: str, options: Mapping[str, Any]) -> Descripti
 def delete(service: Service, name: str) -> None:
     corpus = service.truth.corpus(name)
     service.truth.delete(corpus)
-    service.derived.forget(corpus, *models.DERIVED)
+    service.derived.forget(corpus, *models.DERIVED, streaming.Ledger)
 
 
 def count(service: Service, corpus: Corpus) -> dict[str, int]:
@@ -130,6 +136,8 @@ def describe(service: Service, corpus: Corpus, *, retry: bool = False) -> Descri
         embeddings=corpus.embeddings,
         dimensions=corpus.dimensions,
         open_classes=corpus.open_classes,
+        multi_label=corpus.multi_label,
+        rules=[rules.shown(corpus, rule) for rule in corpus.rules],
         lexicon=corpus.lexicon,
         polarity={pole: corpus.classes[number] for pole, number in poles.items()}
         if poles
@@ -175,6 +183,8 @@ def _apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
     edit.set(lexicon=options.get("lexicon", edit.corpus.lexicon))
     if "polarity" in options or not edit.corpus.lexicon:
         edit.set(polarity=None)
+    if "rules" in options:  # first, so that a class can go with the rule that uses it
+        edit.set(rules=[])
     classes = Classes(service, edit)
     if "classes" in options:
         classes.declare(options["classes"])
@@ -184,6 +194,13 @@ def _apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
         given = {classes.id(name, "descriptions"): text for name, text in described.items()}
         merged = edit.corpus.descriptions | given
         edit.set(descriptions={number: text for number, text in merged.items() if text})
+    if wanted := options.get("rules"):
+        stated = (
+            Rule(classes.id(cause, "rules"), classes.id(effect, "rules"), implies)
+            for cause, effect, implies in wanted
+        )
+        edit.set(rules=list(dict.fromkeys(stated)))
+        rules.check(edit.corpus)
     if poles := options.get("polarity"):
         edit.set(polarity={pole: classes.id(poles[pole], f"polarity.{pole}") for pole in poles})
 

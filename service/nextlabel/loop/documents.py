@@ -12,7 +12,7 @@ import msgspec
 from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
 from nextlabel.learning.text import is_blank
 from nextlabel.loop import builds, consensus, paging, vectors
-from nextlabel.loop.classes import Classes
+from nextlabel.loop.classes import Answer, Classes, answer
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
@@ -27,7 +27,7 @@ class NewDocument:
 
     text: str
     id: str | None = None
-    label: str | None = None
+    label: str | list[str] | None = None
     selectable: bool | None = None
     meta: dict[str, Any] | None = None
     vector: Sequence[float] | None = None
@@ -45,7 +45,7 @@ class Receipt:
 class DocumentView:
     id: str
     text: str
-    label: str | None
+    answer: Answer
     state: str
     selectable: bool
     meta: dict[str, Any]
@@ -65,7 +65,7 @@ def merge(
 ) -> Receipt:
     """Add the new documents and update the known ones, as a step of `edit`."""
     truth, corpus, classes = service.truth, edit.corpus, Classes(service, edit)
-    ids = list(_ids(documents))
+    ids = list(ids_of(documents))
     serials = truth.serials(corpus, ids)
     stored = {d.id: d for d in truth.documents(corpus, list(serials.values())).values()}
 
@@ -74,12 +74,16 @@ def merge(
     for position, (id_, new) in enumerate(zip(ids, documents, strict=True)):
         old = merged.get(id_) or stored.get(id_) or Document(id_, new.text)
         _check_text(service, new, old, place(position))
-        label = [classes.id(new.label, place(position))] if new.label else None
-        if label and given.setdefault(id_, label) != label:
-            raise Conflict(f"{place(position)}: An earlier row gives {quoted(id_)} another label.")
+        label = old.uploaded
+        if new.label is not None:
+            label = classes.ids(new.label, place(position))
+            if given.setdefault(id_, label) != label:
+                raise Conflict(
+                    f"{place(position)}: An earlier row gives {quoted(id_)} another label."
+                )
         selectable = old.selectable if new.selectable is None else new.selectable
         meta = old.meta if new.meta is None else new.meta
-        merged[id_] = Document(id_, new.text, selectable, meta, label or old.uploaded)
+        merged[id_] = Document(id_, new.text, selectable, meta, label)
 
     fresh = [document for id_, document in merged.items() if id_ not in stored]
     if (total := corpus.documents + len(fresh)) > (limit := service.settings.max_documents):
@@ -122,11 +126,14 @@ def page(service: Service, name: str, limit: int, cursor: str | None = None) -> 
     corpus, votes = service.truth.votes(corpus, serials.items)
     items = []
     for serial, document in service.truth.documents(corpus, serials.items).items():
-        decided = consensus.decide(votes.get(serial, []))
-        label = None if decided is None else corpus.classes[decided]
-        state = "labelled" if label else "skipped" if serial in votes else "unlabelled"
+        decided = consensus.decide(corpus, votes.get(serial, []))
+        state = (
+            "unlabelled" if serial not in votes else "skipped" if decided is None else "labelled"
+        )
         id_, text, selectable, meta, _ = msgspec.structs.astuple(document)
-        items.append(DocumentView(id_, text, label, state, selectable, meta or {}))
+        items.append(
+            DocumentView(id_, text, answer(corpus, decided), state, selectable, meta or {})
+        )
     return Page(items, serials.next)
 
 
@@ -155,7 +162,7 @@ def _check_text(service: Service, new: NewDocument, old: Document, place: str) -
         )
 
 
-def _ids(documents: Sequence[NewDocument]) -> Iterator[str]:
+def ids_of(documents: Sequence[NewDocument]) -> Iterator[str]:
     """A missing id comes from the text and its occurrence, so a repeated upload adds nothing."""
     seen: Counter[str] = Counter()
     for document in documents:

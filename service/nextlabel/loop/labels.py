@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from nextlabel.loop import documents, paging
-from nextlabel.loop.classes import Classes
+from nextlabel.loop.classes import Answer, Classes, answer
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
@@ -16,7 +16,7 @@ from nextlabel.store.records import Corpus, State, Vote
 @dataclass(frozen=True, slots=True)
 class NewLabel:
     id: str
-    label: str | None = None  # None is a skip
+    label: str | list[str] | None = None  # None is a skip
     annotator: str | None = None
     seconds: float | None = None
 
@@ -24,7 +24,7 @@ class NewLabel:
 @dataclass(frozen=True)
 class LabelView:
     id: str
-    label: str | None
+    answer: Answer
     skip: bool
     annotator: str | None
     seconds: float | None
@@ -36,7 +36,7 @@ def post(service: Service, name: str, labels: Sequence[NewLabel]) -> Corpus:
         serials = documents.locate(service, edit.corpus, [label.id for label in labels])
         classes, now, latest = Classes(service, edit), time.time(), {}
         for position, new in enumerate(labels):
-            chosen = [classes.id(new.label, f"labels[{position}]")] if new.label else None
+            chosen = None if new.label is None else classes.ids(new.label, f"labels[{position}]")
             vote = Vote(new.annotator or "", chosen, new.seconds, now)
             latest[serials[new.id], vote.annotator] = vote
         for (serial, _), vote in latest.items():
@@ -78,6 +78,6 @@ def page(service: Service, name: str, limit: int, cursor: str | None = None) -> 
 
 
 def _view(corpus: Corpus, id_: str, vote: Vote) -> LabelView:
-    label = corpus.classes[vote.classes[0]] if vote.classes else None
+    label, is_skip = answer(corpus, vote.classes), vote.classes is None
     when = datetime.fromtimestamp(vote.time, UTC)
-    return LabelView(id_, label, label is None, vote.annotator or None, vote.seconds, when)
+    return LabelView(id_, label, is_skip, vote.annotator or None, vote.seconds, when)

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nextlabel.errors import Invalid, TooLarge
-from nextlabel.learning.arrays import Floats
+from nextlabel.errors import TooLarge
+from nextlabel.learning.arrays import Floats, blocks
 from nextlabel.learning.explanation import telling_words
+from nextlabel.learning.features import Features
 from nextlabel.loop import documents, models, paging, vectors
+from nextlabel.loop.classes import Answer, answer, answers
 from nextlabel.loop.models import Snapshot
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus, Document, State
@@ -26,7 +28,7 @@ class Manner:
 @dataclass(frozen=True)
 class Prediction:
     id: str | None
-    label: str | None  # None while the corpus has no class
+    answer: Answer
     classes: list[str]
     probabilities: Floats
     words: list[dict[str, object]] | None = None
@@ -40,6 +42,27 @@ class Predictions:
     next: str | None = None
 
 
+@dataclass(frozen=True)
+class Suggestion:
+    """A label to fill in for the annotator."""
+
+    answer: Answer
+    confidence: float | None
+
+
+def suggestions(snapshot: Snapshot, features: Features) -> list[Suggestion]:
+    """A model that cannot tell texts apart yet suggests nothing."""
+    model, corpus = snapshot.model, snapshot.fit.corpus
+    if not model.has_opinion:
+        return [Suggestion(answer(corpus, None), None)] * len(features)
+    found: list[Suggestion] = []
+    for part in blocks(len(features), model.task.n_classes):
+        chosen = model.decide(probabilities := model.predict_new(features[part]))
+        confidence = model.confidence(probabilities, chosen).tolist()
+        found += map(Suggestion, answers(corpus, chosen), confidence)
+    return found
+
+
 def for_texts(
     service: Service,
     corpus: Corpus,
@@ -47,16 +70,11 @@ def for_texts(
     manner: Manner,
     given: Sequence[Sequence[float]] = (),
 ) -> Predictions:
-    """`given` are the texts' vectors, for a corpus whose documents came with theirs."""
     _check_size(corpus, len(texts), manner)
     for position, text in enumerate(texts):
         documents.check_length(service, text, f"texts[{position}]")
-    if not corpus.dimensions and given:
-        raise Invalid("vectors: This corpus's documents came with none.")
-    if corpus.dimensions and [*map(len, given)] != [corpus.dimensions] * len(texts):
-        raise Invalid(f"vectors: POST one for each text, of {corpus.dimensions} numbers.")
+    own = vectors.of_new(service, corpus, texts, given)
     snapshot = models.current(service, corpus)
-    own = np.array(given, np.float32) if given else vectors.of_texts(service, corpus, texts)
     features = snapshot.build.index.features_of(texts, own)
     matrix = snapshot.model.predict_new(features, propagate=manner.propagate)
     named = _named(snapshot, [None] * len(texts), matrix)
@@ -90,7 +108,7 @@ def _for_documents(
 ) -> Predictions:
     snapshot, texts = models.current(service, corpus), {at: d.text for at, d in asked.items()}
     model, rows = snapshot.model, snapshot.build.rows(np.array(list(asked), int))
-    matrix = np.empty((len(rows), model.labels.n_classes))
+    matrix = np.empty((len(rows), model.task.n_classes))
     matrix[rows >= 0] = model.predict(rows[rows >= 0], propagate=manner.propagate)
     if late := {at: texts[at] for at, row in zip(asked, rows, strict=True) if row < 0}:
         own = vectors.of_documents(service, corpus, late)
@@ -105,11 +123,11 @@ def _for_documents(
 
 def _named(snapshot: Snapshot, ids: Sequence[str | None], matrix: Floats) -> Predictions:
     corpus, exact = snapshot.fit.corpus, matrix.astype(float)
-    exact /= exact.sum(axis=1, keepdims=True)  # the model's single precision can be 1e-7 off
-    classes = list(corpus.classes.values())
+    if not corpus.multi_label:
+        exact /= exact.sum(axis=1, keepdims=True)  # the model's single precision can be 1e-7 off
+    names, decided = list(corpus.classes.values()), answers(corpus, snapshot.model.decide(exact))
     items = [
-        Prediction(id_, classes[row.argmax()] if classes else None, classes, row)
-        for id_, row in zip(ids, exact, strict=True)
+        Prediction(id_, label, names, p) for id_, label, p in zip(ids, decided, exact, strict=True)
     ]
     return Predictions(items, corpus.name, corpus.version)
 
@@ -118,7 +136,7 @@ def _explained(
     snapshot: Snapshot, named: Predictions, texts: Sequence[str], own: Floats | None, manner: Manner
 ) -> Predictions:
     def explain(at: int, item: Prediction) -> Prediction:
-        if not item.label:
+        if not item.classes:
             return replace(item, words=[])
         vector, winner = None if own is None else own[at], int(item.probabilities.argmax())
         found = telling_words(snapshot.model, texts[at], vector, winner, propagate=manner.propagate)

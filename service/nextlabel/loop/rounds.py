@@ -19,15 +19,16 @@ def end(service: Service, name: str) -> tuple[Corpus, bool]:
     labels, classes = snapshot.fit.labels, snapshot.fit.corpus.classes
     # By texts and class names, which a backup keeps, rather than by their numbers.
     names = np.array([text.digest(f"class {name}") for name in classes.values()], np.int64)
-    pairs = np.stack([snapshot.build.index.digests[labels.rows], names[labels.classes]])
+    rows, columns = labels.targets.nonzero()
+    pairs = np.stack([snapshot.build.index.digests[labels.rows[rows]], names[columns]])
     digest = hashlib.sha256(pairs.astype("<i8").tobytes()).hexdigest() if pairs.size else ""
     if digest == corpus.round_labels:
         return corpus, False
     carried = {}  # with every label retracted, nothing that they taught is carried on
     if digest and corpus.preset == "paper":
-        rows = normalised(snapshot.model.propagation().scores).astype("<f4")
+        posteriors = normalised(snapshot.model.propagation().scores).astype("<f4")
         words = snapshot.build.index.vocabulary.unigrams
-        carried = {word: row.tobytes() for word, row in zip(words, rows, strict=True)}
+        carried = {word: row.tobytes() for word, row in zip(words, posteriors, strict=True)}
 
     def change(edit: Edit) -> bool:
         if (edit.corpus.uid, edit.corpus.round) != (corpus.uid, corpus.round):

@@ -8,8 +8,8 @@ from scipy import stats
 
 from nextlabel.errors import Invalid
 from nextlabel.formats import json_files, uploads
-from nextlabel.learning import text
-from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning import Labels, Task, text
+from nextlabel.learning.arrays import Floats, Ints, indicators
 from nextlabel.learning.simulation import labels_to_reach
 from nextlabel.settings import MB, Settings
 
@@ -19,7 +19,7 @@ FEWEST = 50
 @dataclass(frozen=True)
 class Sample:
     texts: list[str]
-    truth: Ints
+    truth: Labels
     unlabelled: int  # rows, which were left out
 
 
@@ -40,22 +40,32 @@ def read(data: bytes, asked: Mapping[str, str], encoding: str | None) -> Sample:
     limits = Settings.read()
     plain = json_files.unzip(data, limits.max_body_mb * MB)
     upload = uploads.read(plain, {"label": "label", **asked}, encoding, limits.max_documents)
-    texts, names = [], []
+    texts, labels = [], []
     for position, row in enumerate(upload.documents):
-        label = row.get("label")
-        if not isinstance(row.get("text"), str) or isinstance(label, list | dict):
-            raise Invalid(f"{upload.place(position)}: Expected a text, and one label or none.")
-        name = int(label) if isinstance(label, float) and label.is_integer() else label
-        if name is not None and text.plain(str(name)):
+        given = row.get("labels", [row.get("label")])
+        is_nested = any(isinstance(each, list | dict) for each in given)
+        if is_nested or not isinstance(row.get("text"), str):
+            raise Invalid(f"{upload.place(position)}: Expected a text, and its classes or none.")
+        if (names := set(filter(None, map(_name, given)))) or "labels" in row:
             texts.append(row["text"])
-            names.append(text.plain(str(name)))
-    if len(texts) < FEWEST or not 2 <= len(set(names)) <= limits.max_classes:
+            labels.append(names)
+    classes = {name: column for column, name in enumerate(sorted(set().union(*labels)))}
+    if len(texts) < FEWEST or not 2 <= len(classes) <= limits.max_classes:
         raise Invalid(
             f"It takes {FEWEST} or more labelled texts, of 2 to {limits.max_classes:,} classes. "
-            f"The file has {len(texts):,}, of {len(set(names)):,}."
+            f"The file has {len(texts):,}, of {len(classes):,}."
         )
-    truth = np.unique(names, return_inverse=True)[1]
+    task = Task(len(classes), multi_label=any(len(names) != 1 for names in labels))
+    targets = indicators(
+        [sorted(map(classes.__getitem__, names)) for names in labels], len(classes)
+    )
+    truth = Labels(task, np.arange(len(texts)), targets)
     return Sample(texts, truth, len(upload.documents) - len(texts))
+
+
+def _name(label: object) -> str:
+    whole = int(label) if isinstance(label, float) and label.is_integer() else label
+    return "" if label is None else text.plain(str(whole))
 
 
 def labels_saved(labels: Ints, curves: Floats, random_curves: Floats) -> tuple[Estimate, int]:

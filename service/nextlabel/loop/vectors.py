@@ -75,6 +75,17 @@ def of_texts(service: Service, corpus: Corpus, texts: Sequence[str]) -> Floats |
     return _encoder(model).encode(texts)
 
 
+def of_new(
+    service: Service, corpus: Corpus, texts: Sequence[str], given: Sequence[Sequence[float]]
+) -> Floats | None:
+    """`given` are the texts' vectors, for a corpus whose documents came with theirs."""
+    if not corpus.dimensions and given:
+        raise Invalid("vectors: This corpus's documents came with none.")
+    if corpus.dimensions and [*map(len, given)] != [corpus.dimensions] * len(texts):
+        raise Invalid(f"vectors: POST one for each text, of {corpus.dimensions} numbers.")
+    return np.array(given, np.float32) if given else of_texts(service, corpus, texts)
+
+
 def of_documents(service: Service, corpus: Corpus, texts: Mapping[int, str]) -> Floats | None:
     """A row for each serial number. One that was deleted a moment ago has zeros."""
     if not corpus.dimensions:

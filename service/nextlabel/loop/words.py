@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nextlabel.errors import TooLarge
 from nextlabel.learning.text import plain
 from nextlabel.loop import paging
-from nextlabel.loop.classes import Classes
+from nextlabel.loop.classes import Answer, Classes, answer
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
@@ -16,7 +16,14 @@ from nextlabel.store.records import Corpus
 @dataclass(frozen=True, slots=True)
 class Word:
     word: str
-    label: str
+    label: str | list[str] | None = None  # None is a skip
+
+
+@dataclass(frozen=True)
+class WordView:
+    word: str
+    answer: Answer
+    skip: bool
 
 
 def post(service: Service, name: str, words: Sequence[Word]) -> Corpus:
@@ -26,8 +33,8 @@ def post(service: Service, name: str, words: Sequence[Word]) -> Corpus:
         classes, known = Classes(service, edit), service.truth.words(edit.corpus)
         given: dict[str, set[int]] = {}
         for position, new in enumerate(words):
-            chosen = classes.id(new.label, f"words[{position}]")
-            given.setdefault(plain(new.word), set()).add(chosen)
+            chosen = [] if new.label is None else classes.ids(new.label, f"words[{position}]")
+            given.setdefault(plain(new.word), set()).update(chosen)
         if (total := len(known.keys() | given)) > (limit := service.settings.max_words):
             raise TooLarge(f"{total:,} words would pass NEXTLABEL_MAX_WORDS, {limit:,}.")
         edit.put_words({w: sorted(c) for w, c in given.items() if sorted(c) != known.get(w)})
@@ -44,9 +51,13 @@ def remove(service: Service, name: str, words: Sequence[str]) -> tuple[Corpus, i
     return service.truth.edit(name, change)
 
 
-def page(service: Service, name: str, limit: int, cursor: str | None = None) -> Page[Word]:
-    """`limit` counts words; one with two classes is two items, on the same page."""
+def page(service: Service, name: str, limit: int, cursor: str | None = None) -> Page[WordView]:
+    """`limit` counts words; unless multi-label, one with two classes is two items."""
     priors = service.truth.priors(service.truth.corpus(name))
     words = paging.by_name(list(priors.words), limit, cursor)
-    names = priors.corpus.classes
-    return Page([Word(w, names[c]) for w in words.items for c in priors.words[w]], words.next)
+    corpus, items = priors.corpus, []
+    for word in words.items:
+        classes = priors.words[word]
+        labels = [classes] if corpus.multi_label or not classes else [[each] for each in classes]
+        items += [WordView(word, answer(corpus, each or None), not each) for each in labels]
+    return Page(items, words.next)

@@ -9,8 +9,8 @@ requests while labels keep arriving.
 import threading
 import time
 import uuid
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
@@ -76,6 +76,18 @@ class Derived:
                 break
             time.sleep(0.01)
         return value
+
+    @contextmanager
+    def editing(self, slot: Slot[T]) -> Iterator[T]:
+        """A small value that starts as `slot.kind()`, and that one process changes at a time."""
+        while True:
+            with lock.attempt(self._redis, f"{slot.key}:lock") as ours:
+                if ours:
+                    stored = self._redis.get(slot.key)
+                    yield (value := unpack(stored, slot.kind) if stored else slot.kind())
+                    self._redis.set(slot.key, pack(value), ex=_LIFETIME)
+                    return
+            time.sleep(0.005)
 
     def find(self, slot: Slot[T], basis: str, version: int) -> T | None:
         if (value := self._recall(slot, basis, version)) is not None:

@@ -11,7 +11,7 @@ SECONDS = 6
 
 @contextmanager
 def attempt(client: Client, key: str) -> Iterator[bool]:
-    """Take the lock if it is free, and say whether it was. It only ever prevents wasted work."""
+    """Take the lock if it is free, and say whether it was. No truth may depend on it."""
     lock = client.lock(key, timeout=SECONDS, thread_local=False)
     try:
         is_ours = lock.acquire(blocking=False)

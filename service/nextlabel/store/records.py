@@ -31,6 +31,12 @@ def _fields(record: bytes, kind: str) -> dict[str, Any]:
     return fields
 
 
+class Rule(msgspec.Struct, frozen=True):
+    cause: int
+    effect: int
+    implies: bool  # or else excludes
+
+
 class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
@@ -50,6 +56,8 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     descriptions: dict[int, str] = {}
     next_class: int = 0
     open_classes: bool = True
+    multi_label: bool = False
+    rules: list[Rule] = []
 
     documents: int = 0
     characters: int = 0
@@ -83,7 +91,7 @@ class Document(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 class Vote(msgspec.Struct, frozen=True, gc=False):
     annotator: str  # empty where none was named
-    classes: list[int] | None  # None is a skip
+    classes: list[int] | None  # None is a skip; an empty list says that no class applies
     seconds: float | None
     time: float
 

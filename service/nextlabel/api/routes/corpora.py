@@ -2,6 +2,7 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, validate
 
+from nextlabel.api.answers import RuleSchema
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import caller, service
 from nextlabel.api.fields import (
@@ -18,7 +19,7 @@ from nextlabel.api.fields import (
 )
 from nextlabel.api.routes.documents import NewDocumentSchema, ReceiptSchema
 from nextlabel.learning.recipe import PRESETS
-from nextlabel.loop import corpora, rounds
+from nextlabel.loop import corpora, rounds, rules
 from nextlabel.loop.corpora import Description, Registration
 from nextlabel.loop.paging import Page
 from nextlabel.store.records import NAME, NAME_RULE
@@ -73,6 +74,11 @@ class CorpusChangeSchema(Schema):
         values=fields.String(allow_none=True, validate=validate.Length(max=10_000)),
         metadata=doc("A sentence or two on each class, to predict from at once. Null removes one."),
     )
+    rules = Many(
+        fields.Nested(RuleSchema),
+        limit=rules.MAX_RULES,
+        metadata=doc("Every rule between the classes of a multi-label corpus."),
+    )
     settings = fields.Nested(SettingsSchema)
     lexicon = fields.String(
         allow_none=True,
@@ -117,6 +123,9 @@ class NewCorpusSchema(CorpusChangeSchema):
             type=["string", "boolean"],
         ),
     )
+    multi_label = fields.Boolean(
+        metadata=doc("Whether a document can have several classes, or none. It cannot be changed.")
+    )
     documents = Many(fields.Nested(NewDocumentSchema))
 
 
@@ -125,7 +134,7 @@ class CountsSchema(Schema):
     selectable = count("Those that are not held out.", 1600)
     labelled = count("Those that have a label.", 250)
     skipped = count("Those that have only skips.", 3)
-    words = count("Labelled words, apart from the built-in lexicon.", 0)
+    words = count("Labelled or skipped words, apart from the built-in lexicon.", 0)
 
 
 class BuildSchema(Schema):
@@ -157,6 +166,8 @@ class CorpusSchema(Schema):
         metadata=doc("Of the vectors its documents came with.", None),
     )
     open_classes = fields.Boolean(required=True, metadata=doc("Whether labels add classes.", False))
+    multi_label = fields.Boolean(required=True, metadata=doc("Whether labels are lists.", False))
+    rules = items(RuleSchema)
     lexicon = fields.String(required=True, allow_none=True, metadata=doc("If any.", "vader"))
     polarity = fields.Nested(
         PolaritySchema,
@@ -208,7 +219,7 @@ def create_corpus(body: dict[str, Any]) -> tuple[dict[str, Any], int, dict[str, 
     caller().require_corpus(body["name"])
     given = {
         field: body.pop(field)
-        for field in ("name", "preset", "embeddings", "documents")
+        for field in ("name", "preset", "embeddings", "multi_label", "documents")
         if field in body
     }
     wanted = Registration(**given, options=body)
@@ -233,7 +244,7 @@ def get_corpus(name: str) -> Description:
 
 @blueprint.operation("PATCH", "/corpora/<name>", body=CorpusChangeSchema, reply=CorpusSchema)
 def update_corpus(body: dict[str, Any], name: str) -> Description:
-    """Change the classes, their descriptions, the lexicon or the settings
+    """Change the classes, their descriptions and rules, the lexicon or the settings
 
     What is left out stays as it is. A class can be dropped only while nothing uses it.
     """

@@ -3,7 +3,7 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, post_load, validate
 
-from nextlabel.api import bodies, problems
+from nextlabel.api import answers, bodies, problems
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
 from nextlabel.api.fields import (
@@ -33,6 +33,7 @@ class NewDocumentSchema(Schema):
     id = Id(allow_none=True, metadata=doc("Yours. If left out, it is derived from the text.", "r1"))
     text = fields.String(required=True, metadata=doc("The text.", "Boils fast and looks lovely."))
     label = Name(allow_none=True, metadata=doc("Its class, if that is known.", "positive"))
+    labels = answers.given_labels()
     selectable = fields.Boolean(
         allow_none=True,
         metadata=doc("False holds it out as a test set: never offered, never trained on.", True),
@@ -52,7 +53,7 @@ class NewDocumentSchema(Schema):
 
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> NewDocument:
-        return NewDocument(**data)
+        return NewDocument(**answers.merged(data))
 
 
 class NewDocumentsSchema(Schema):
@@ -65,7 +66,7 @@ class UploadQuerySchema(Schema):
         metadata=doc("The column that holds the id, if not `id`. Empty for none.")
     )
     label_column = fields.String(
-        metadata=doc("The column that holds the class, if not `label`. Empty for none.")
+        metadata=doc("The column that holds the class, if not `label` or `labels`. Empty for none.")
     )
     encoding = fields.String(metadata=doc("The file's encoding, if not UTF-8 or UTF-16."))
 
@@ -109,11 +110,10 @@ class UploadedSchema(ReceiptSchema):
 class DocumentSchema(Schema):
     id = fields.String(required=True, metadata=doc("Its id.", "r1"))
     text = fields.String(required=True, metadata=doc("Its text.", "Boils fast and looks lovely."))
-    label = fields.String(
-        required=True,
-        allow_none=True,
-        metadata=doc("The class with the most votes, or among equals the latest.", "positive"),
+    label = answers.label(
+        "By the most votes, or among equals the latest. Null while there is none."
     )
+    labels = answers.labels()
     state = fields.String(
         required=True, validate=validate.OneOf(["unlabelled", "labelled", "skipped"])
     )

@@ -1,7 +1,8 @@
 from typing import Any, ClassVar
 
-from marshmallow import Schema, ValidationError, fields, post_load
+from marshmallow import Schema, fields, post_load
 
+from nextlabel.api import answers
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
 from nextlabel.api.fields import (
@@ -28,6 +29,7 @@ blueprint = Blueprint("labels", "What people have said of the documents.")
 class NewLabelSchema(Schema):
     id = Id(required=True, metadata=doc("The document.", "r1"))
     label = Name(allow_none=True, metadata=doc("Its class.", "positive"))
+    labels = answers.given_labels()
     skip = fields.Boolean(metadata=doc("True, in place of a label, for “I can't tell”.", False))
     annotator = Name(allow_none=True, metadata=doc("Who says so.", "annotator-1"))
     seconds = fields.Float(
@@ -36,9 +38,7 @@ class NewLabelSchema(Schema):
 
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> NewLabel:
-        if bool(data.get("label")) == data.pop("skip", False):
-            raise ValidationError('Give either a "label" or "skip": true.')
-        return NewLabel(**data)
+        return NewLabel(**answers.merged_or_skipped(data))
 
 
 class NewLabelsSchema(Schema):
@@ -51,9 +51,8 @@ class NewLabelsSchema(Schema):
 
 class LabelSchema(Schema):
     id = fields.String(required=True, metadata=doc("The document.", "r1"))
-    label = fields.String(
-        required=True, allow_none=True, metadata=doc("Null for a skip.", "positive")
-    )
+    label = answers.label("Null for a skip.")
+    labels = answers.labels()
     skip = fields.Boolean(required=True, metadata=doc("Whether it is a skip.", False))
     annotator = fields.String(required=True, allow_none=True, metadata=doc("If named.", None))
     seconds = fields.Float(required=True, allow_none=True, metadata=doc("If given.", 4.5))

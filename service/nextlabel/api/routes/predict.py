@@ -3,7 +3,7 @@ from typing import Any, ClassVar
 import msgspec
 from marshmallow import Schema, fields
 
-from nextlabel.api import context
+from nextlabel.api import answers, context
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
 from nextlabel.api.fields import (
@@ -66,16 +66,13 @@ def _probabilities(prediction: Prediction) -> msgspec.Raw:
 
 class PredictionSchema(Schema):
     id = fields.String(required=True, allow_none=True, metadata=doc("Null for a new text.", "r1"))
-    label = fields.String(
-        required=True,
-        allow_none=True,
-        metadata=doc("The likeliest class; null while the corpus has none.", "positive"),
-    )
+    label = answers.label("The likeliest class; null while the corpus has none.")
+    labels = answers.labels()
     probabilities = fields.Function(
         _probabilities,
         required=True,
         metadata=doc(
-            "For every class.",
+            "For every class. They sum to 1, unless the corpus is multi-label.",
             {"positive": 0.8, "negative": 0.2},
             type="object",
             additionalProperties={"type": "number", "minimum": 0, "maximum": 1},
@@ -85,7 +82,7 @@ class PredictionSchema(Schema):
         fields.Nested(TellingWordSchema),
         required=True,
         allow_none=True,
-        metadata=doc("With `explain`, up to five words that speak for the label."),
+        metadata=doc("With `explain`, up to five words that speak for the likeliest class."),
     )
 
 

@@ -1,29 +1,37 @@
-import dataclasses
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, post_load, validate
+from marshmallow import Schema, fields, post_load, validate
 
-from nextlabel.api import context
+from nextlabel.api import answers, context, options
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
 from nextlabel.api.fields import CorpusQuerySchema, between, doc, following, items, version
-from nextlabel.learning.strategies import DEFAULT, STRATEGIES, Options
-from nextlabel.loop import selecting
+from nextlabel.learning.strategies import DEFAULT, STRATEGIES
+from nextlabel.loop import selecting, word_queries
 from nextlabel.loop.selecting import Query, Selection
 
-blueprint = Blueprint("select", "Which documents to label next.")
+blueprint = Blueprint("select", "What to label next.")
 
 MAX_BATCH = 50_000
 
 
-class SelectQuerySchema(CorpusQuerySchema):
+class SelectQuerySchema(options.OptionsSchema, CorpusQuerySchema):
     strategy = fields.String(
         load_default=DEFAULT,
         validate=validate.OneOf(STRATEGIES),
         metadata=doc("`GET /strategies` says which to use when."),
     )
     n = fields.Integer(
-        load_default=10, validate=between(1, MAX_BATCH), metadata=doc("The size of the batch.")
+        validate=between(1, MAX_BATCH),
+        metadata=doc("The size of the batch: by default 10. With `seconds`, the most that it has."),
+    )
+    seconds = fields.Float(
+        validate=between(0, 10**9),
+        metadata=doc("In place of `n`: fill this much of an annotator's time."),
+    )
+    per_second = fields.Boolean(
+        load_default=False,
+        metadata=doc("Rank by gain per second of labelling, rather than per label."),
     )
     seed = fields.Integer(
         load_default=0,
@@ -31,30 +39,42 @@ class SelectQuerySchema(CorpusQuerySchema):
         metadata=doc("Decides random choices and ties."),
     )
     annotator = fields.String(
-        metadata=doc("Leave out only this person's skips, rather than everyone's.")
-    )
-    mu = fields.Float(
-        validate=between(0, 1000),
-        metadata=doc("The penalty on redundancy within the batch. By default the corpus's."),
+        metadata=doc("Leave out only this person's skips, and go by their own pace.")
     )
 
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> Query:
-        names = [option.name for option in dataclasses.fields(Options) if option.name in data]
-        for name in names:
-            if name not in STRATEGIES[data["strategy"]].options:
-                takers = [key for key, strategy in STRATEGIES.items() if name in strategy.options]
-                raise ValidationError(f"Only for the strategies {', '.join(takers)}.", name)
-        options = Options(**{name: data.pop(name) for name in names})
-        annotator = data.pop("annotator", "").strip() or None
-        return Query(**data, annotator=annotator, options=options)
+        data.setdefault("n", MAX_BATCH if "seconds" in data else 10)
+        data["annotator"] = data.get("annotator", "").strip() or None
+        return Query(**options.gathered(data))
 
 
-class SelectedSchema(Schema):
+class ViewSchema(Schema):
+    view = fields.String(
+        required=True, metadata=doc("`words`, `characters`, `graph` or `vectors`.", "words")
+    )
+    label = answers.label("What this view would say.")
+    labels = answers.labels()
+
+
+class ConflictSchema(Schema):
+    views = items(ViewSchema)
+    rules = fields.List(
+        fields.Nested(answers.RuleSchema),
+        required=True,
+        metadata=doc("Those that the classifier would break, were it not held to them."),
+    )
+
+
+class SelectedSchema(answers.SuggestedSchema):
     id = fields.String(required=True, metadata=doc("The document.", "r2"))
     text = fields.String(required=True, metadata=doc("Its text.", "The lid broke within a week."))
     score = fields.Float(required=True, metadata=doc("On the strategy's own scale.", 0.61))
+    seconds = fields.Float(required=True, metadata=doc("How long it should take to label.", 3.75))
     meta = fields.Dict(required=True)
+    conflict = fields.Nested(
+        ConflictSchema, required=True, allow_none=True, metadata=doc("If that strategy ran.", None)
+    )
 
 
 class SelectionSchema(Schema):
@@ -66,8 +86,37 @@ class SelectionSchema(Schema):
         required=True,
         metadata=doc("True if it ran in place of one that needs labels of two classes.", False),
     )
+    target = fields.String(
+        required=True, allow_none=True, metadata=doc("The class that `relevant` seeks.", None)
+    )
     reason = fields.String(
-        required=True, allow_none=True, metadata=doc("Why there are fewer than `n` items.", None)
+        required=True, allow_none=True, metadata=doc("Why the batch is short, if it is.", None)
+    )
+
+
+class WordQuerySchema(CorpusQuerySchema):
+    n = fields.Integer(load_default=10, validate=between(1, 1000), metadata=doc("How many words."))
+
+
+class SnippetSchema(Schema):
+    id = fields.String(required=True, metadata=doc("The document.", "r2"))
+    text = fields.String(required=True, metadata=doc("Part of it.", "The lid broke within a week."))
+
+
+class ProposedWordSchema(Schema):
+    word = fields.String(required=True, metadata=doc("In lower case.", "broke"))
+    suggested_label = answers.label("Its likeliest class. Null until anything is learnt.")
+    suggested_labels = answers.labels()
+    score = fields.Float(required=True, metadata=doc("Higher is more telling.", 0.002))
+    snippets = items(SnippetSchema)
+
+
+class WordSelectionSchema(Schema):
+    items = items(ProposedWordSchema)
+    corpus = fields.String(required=True, metadata=doc("The corpus.", "reviews"))
+    version = version()
+    cold_start = fields.Boolean(
+        required=True, metadata=doc("True if nothing is learnt yet, and these are topics.", False)
     )
 
 
@@ -83,6 +132,8 @@ class StrategySchema(Schema):
     when = fields.String(required=True, metadata=doc("When to use it."))
     source = fields.String(required=True)
     needs_labels = fields.Boolean(required=True)
+    multi_label = fields.Boolean(required=True, metadata=doc("Whether it serves such a corpus."))
+    stream = fields.Boolean(required=True, metadata=doc("Whether `/select/stream` takes it."))
     options = items(OptionSchema)
 
 
@@ -100,6 +151,16 @@ def select_documents(query: Query) -> Selection:
     return selecting.select(service(), context.corpus(query.corpus), query)
 
 
+@blueprint.operation("GET", "/select/words", query=WordQuerySchema, reply=WordSelectionSchema)
+def select_words(query: dict[str, Any]) -> word_queries.Selection:
+    """Choose words to label
+
+    The classes take turns, each with its most telling word. Label or skip them with
+    `POST /corpora/{name}/words`.
+    """
+    return word_queries.select(service(), context.corpus(query.get("corpus")), query["n"])
+
+
 @blueprint.operation("GET", "/strategies", reply=StrategyListSchema, errors=())
 def list_strategies() -> dict[str, Any]:
     """List the strategies, and when to use each"""
@@ -109,6 +170,8 @@ def list_strategies() -> dict[str, Any]:
         | {
             "name": name,
             "default": name == DEFAULT,
+            "needs_labels": strategy.needs is not None,
+            "stream": strategy.stream is not None,
             "options": [{"name": each, **parameters[each].metadata} for each in strategy.options],
         }
         for name, strategy in STRATEGIES.items()

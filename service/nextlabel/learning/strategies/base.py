@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from operator import attrgetter
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
 
 from nextlabel.learning.arrays import Floats, Ints, top
+from nextlabel.learning.features import Features
 from nextlabel.learning.model import Model
 
 
@@ -16,12 +18,47 @@ class Options:
     """The options of all strategies. Each reads those that its `Strategy.options` names."""
 
     mu: float | None = None
+    committee: Literal["bagging", "posterior"] = "bagging"
+    disagreement: Literal["vote_entropy", "soft_vote_entropy", "kl"] = "vote_entropy"
+    loss: Literal["zero_one", "log"] = "log"
+    beta: float = 1
+    target: int | None = None
 
 
-# Positions among the candidates, best first, and their scores.
+# Positions among the candidates, best first, and what each gains for its cost.
 Picks: TypeAlias = tuple[Ints, Floats]
-# (model, candidate rows, n, options, random generator), where 1 ≤ n ≤ the number of candidates.
-Pick: TypeAlias = Callable[[Model, Ints, int, Options, Generator], Picks]
+# The gain from a label for each of some texts, taken on its own. It is never negative.
+Measure: TypeAlias = Callable[[Model, Features, Options], Floats]
+
+
+@dataclass(frozen=True)
+class Request:
+    model: Model
+    rows: Ints  # the candidates, shuffled
+    costs: Floats  # of each candidate
+    n: int  # from 1 to the number of candidates
+    options: Options
+    rng: Generator
+
+    def measured(self, measure: Measure, first: int | None = None) -> Floats:
+        """Of every candidate, or of the `first` so many."""
+        features, rows = self.model.index.features, self.rows[:first]
+        return self.model.score(
+            rows, lambda part: measure(self.model, features[part], self.options)
+        )
+
+    def best(self, gains: Floats) -> Picks:
+        """Given the gains of the first so many candidates."""
+        scores = gains / self.costs[: len(gains)]
+        picks = top(scores, self.n)
+        return picks, scores[picks]
+
+    def some_labelled(self, most: int) -> Ints:
+        rows = self.model.labels.rows
+        return rows[self.rng.permutation(len(rows))[:most]]
+
+
+Pick: TypeAlias = Callable[[Request], Picks]
 
 
 @dataclass(frozen=True)
@@ -31,16 +68,16 @@ class Strategy:
     when: str
     source: str
     options: tuple[str, ...] = ()
-    needs_labels: bool = True
+    needs: Callable[[Model], bool] | None = attrgetter("is_informed")  # or another stands in
+    multi_label: bool = True  # whether it can serve such a task
+    stream: Measure | None = None  # by which it can judge texts as they arrive
 
 
-def highest(measure: Callable[[Model, Ints], Floats]) -> Pick:
-    """The strategy that scores each document on its own and takes the best."""
+def highest(measure: Measure, sample: int | None = None) -> Pick:
+    """The strategy that takes the best by a measure: of all, or of a sample if it is costly."""
 
-    def pick(model: Model, rows: Ints, n: int, options: Options, rng: Generator) -> Picks:
-        scores = model.score(rows, lambda part: measure(model, part))
-        best = top(scores, n)
-        return best, scores[best]
+    def pick(request: Request) -> Picks:
+        return request.best(request.measured(measure, sample and max(sample, 4 * request.n)))
 
     return pick
 

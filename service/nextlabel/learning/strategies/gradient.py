@@ -6,31 +6,31 @@ prediction, so its length is ‖x‖ · ‖l − p‖. The three strategies diff
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Ints, one_hot
+from nextlabel.learning.arrays import Floats
+from nextlabel.learning.features import Features
 from nextlabel.learning.model import Model
+from nextlabel.learning.strategies.base import Options
 
 
-def mgl(model: Model, rows: Ints) -> Floats:
+def mgl(model: Model, features: Features, options: Options) -> Floats:
     """Equation 5: l is the class that propagation decides on."""
-    decisions = model.predict(rows, propagate=True).argmax(axis=1)
-    return _length(model, rows, one_hot(decisions, model.labels.n_classes))
+    decisions = model.choose(model.predict_new(features, propagate=True))
+    return _length(model, features, decisions.astype(np.float32))
 
 
-def mgl_soft(model: Model, rows: Ints) -> Floats:
+def mgl_soft(model: Model, features: Features, options: Options) -> Floats:
     """Equation 6: l is propagation's whole distribution."""
-    return _length(model, rows, model.predict(rows, propagate=True))
+    return _length(model, features, model.predict_new(features, propagate=True))
 
 
-def egl(model: Model, rows: Ints) -> Floats:
+def egl(model: Model, features: Features, options: Options) -> Floats:
     """The length for each class in turn, averaged by p. (Putting p itself for l would give 0.)"""
-    p = model.predict(rows).astype(float)
+    p = model.predict_new(features).astype(float)
     distances = np.sqrt((1 - 2 * p + (p**2).sum(axis=1, keepdims=True)).clip(min=0))
-    lengths: Floats = model.index.features[rows].norms() * (p * distances).sum(axis=1)
+    lengths: Floats = features.norms() * (p * distances).sum(axis=1)
     return lengths
 
 
-def _length(model: Model, rows: Ints, guess: Floats) -> Floats:
-    lengths: Floats = model.index.features[rows].norms() * np.linalg.norm(
-        guess - model.predict(rows), axis=1
-    )
+def _length(model: Model, features: Features, guess: Floats) -> Floats:
+    lengths: Floats = features.norms() * np.linalg.norm(guess - model.predict_new(features), axis=1)
     return lengths

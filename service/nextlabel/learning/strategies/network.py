@@ -6,42 +6,39 @@ of document k, H_k its entropy and U the candidates, adding k to the batch B gai
     H_k · w_k·(Σ_{j∈U} w_j − w_k)  −  (1 + μ) · Σ_{i∈B} (H_k + H_i) · w_k·w_i
 """
 
-from functools import partial
-
 import numpy as np
-from numpy.random import Generator
 
-from nextlabel.learning.arrays import Floats, Ints, Sparse, top
-from nextlabel.learning.model import Model
-from nextlabel.learning.strategies.base import Options, Picks
+from nextlabel.learning.arrays import Floats, Sparse, top
+from nextlabel.learning.strategies.base import Picks, Request
 from nextlabel.learning.strategies.uncertainty import entropy
 
 
-def bng(model: Model, rows: Ints, n: int, options: Options, rng: Generator) -> Picks:
-    return _maximise(model, rows, model.score(rows, partial(entropy, model)), n, options)
+def bng(request: Request) -> Picks:
+    return _maximise(request, request.measured(entropy))
 
 
-def graph_cut(model: Model, rows: Ints, n: int, options: Options, rng: Generator) -> Picks:
+def graph_cut(request: Request) -> Picks:
     """The same with H = 1 (section IV-C)."""
-    return _maximise(model, rows, np.ones(len(rows)), n, options)
+    return _maximise(request, np.ones(len(request.rows)))
 
 
-def _maximise(model: Model, rows: Ints, worth: Floats, n: int, options: Options) -> Picks:
-    mu = model.recipe.mu if options.mu is None else options.mu
-    edges = model.index.graph.edges[rows].astype(float)
-    gains = worth * (edges @ edges.sum(axis=0) - edges.power(2).sum(axis=1))
+def _maximise(request: Request, worth: Floats) -> Picks:
+    model, costs, n = request.model, request.costs, request.n
+    mu = model.recipe.mu if request.options.mu is None else request.options.mu
+    edges = model.index.graph.edges[request.rows].astype(float)
+    gains = worth * (edges @ edges.sum(axis=0) - edges.power(2).sum(axis=1)) / costs
     # Gains only fall as the batch grows. So a search among those that start highest is exact if
     # its last pick still gains more than anything outside them began with.
     size = 8 * n
     while True:
-        shortlist = top(gains, size)
-        picks, scores = _greedy(edges[shortlist], worth[shortlist], gains[shortlist], n, mu)
-        if size >= len(rows) or scores[-1] >= gains[shortlist[-1]]:
-            return shortlist[picks], scores
+        few = top(gains, size)
+        picks, scores = _greedy(edges[few], worth[few], gains[few], (1 + mu) / costs[few], n)
+        if size >= len(gains) or scores[-1] >= gains[few[-1]]:
+            return few[picks], scores
         size *= 4
 
 
-def _greedy(edges: Sparse, worth: Floats, gains: Floats, n: int, mu: float) -> Picks:
+def _greedy(edges: Sparse, worth: Floats, gains: Floats, penalties: Floats, n: int) -> Picks:
     """Algorithm 4. A pick lowers the gain of just the documents that share a word with it."""
     by_word = edges.tocsc()
     picks, scores = np.empty(n, int), np.empty(n)
@@ -50,5 +47,5 @@ def _greedy(edges: Sparse, worth: Floats, gains: Floats, n: int, mu: float) -> P
         scores[step], gains[pick] = gains[pick], -np.inf
         own = slice(*edges.indptr[pick : pick + 2])
         affinity = by_word[:, edges.indices[own]] @ edges.data[own]
-        gains -= (1 + mu) * (worth + worth[pick]) * affinity
+        gains -= penalties * (worth + worth[pick]) * affinity
     return picks, scores

@@ -5,53 +5,47 @@ the scores of the others, whatever that label turns out to be. So a batch can be
 each pick discounting what the earlier ones will teach, with no refit.
 """
 
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
-from numpy.random import Generator
 from scipy import linalg
 
 from nextlabel.learning.arrays import Floats, Ints, top
 from nextlabel.learning.model import Model
-from nextlabel.learning.strategies import sampling
-from nextlabel.learning.strategies.base import Options, Picks, in_groups
+from nextlabel.learning.strategies import sampling, uncertainty
+from nextlabel.learning.strategies.base import Picks, Request, in_groups
 
 SHORTLIST = 1000  # for each group of picks
 MOST_LABELS = 1000  # that the covariance is conditioned on
 NOISE = 0.3
 
 
-def auto(model: Model, rows: Ints, n: int, options: Options, rng: Generator) -> Picks:
+def auto(request: Request) -> Picks:
+    model, rows, n = request.model, request.rows, request.n
     # The share of labels that are alone in their class estimates the share of documents whose
     # class has not been seen (Good 1953). That share of the batch goes looking for them.
     counts = model.classifier.counts
     n_exploring = int(n * np.count_nonzero(counts == 1) / counts.sum())
     exploring = rows[:0]
     if n_exploring:
-        exploring, _ = sampling.representative(model, rows, n_exploring, options, rng)
+        exploring, _ = sampling.representative(replace(request, n=n_exploring))
     if n_exploring == n:
         return exploring, np.zeros(n)
 
-    gaps = model.score(rows, partial(_gaps, model))
+    gaps = request.measured(uncertainty.gaps)
     doubt = np.exp(-gaps / (np.median(gaps) + 1e-6))
     doubt[exploring] = -1
-    ranked = top(doubt, min(len(rows) - n_exploring, max(SHORTLIST, 4 * n)))
-    labelled = sampling.some_labelled(model, MOST_LABELS, rng)
+    ranked = top(doubt / request.costs, min(len(rows) - n_exploring, max(SHORTLIST, 4 * n)))
+    labelled = request.some_labelled(MOST_LABELS)
 
     def choose(group: Ints, wanted: int) -> Picks:
         covariance = _covariance(
             model, np.concatenate([labelled, rows[exploring[:250]]]), rows[group]
         )
-        return greedy(covariance, doubt[group], wanted)
+        return greedy(covariance, doubt[group], request.costs[group], wanted)
 
     picks, gains = in_groups(ranked, n - n_exploring, SHORTLIST, choose)
     return np.concatenate([picks, exploring]), np.concatenate([gains, np.zeros(n_exploring)])
-
-
-def _gaps(model: Model, rows: Ints) -> Floats:
-    second, first = np.partition(model.logits(rows), -2, axis=1)[:, -2:].T
-    gaps: Floats = first - second
-    return gaps
 
 
 def _covariance(model: Model, known: Ints, rows: Ints) -> Floats:
@@ -63,7 +57,7 @@ def _covariance(model: Model, known: Ints, rows: Ints) -> Floats:
     return covariance
 
 
-def greedy(covariance: Floats, weights: Floats, n: int) -> Picks:
+def greedy(covariance: Floats, weights: Floats, costs: Floats, n: int) -> Picks:
     """Each pick i most lowers the weighted variance, by Σ_j weight_j · Σ_ij² / (Σ_ii + noise).
 
     A pick takes v·vᵀ from Σ. The v are kept instead, and only the sums are brought up to date.
@@ -72,7 +66,7 @@ def greedy(covariance: Floats, weights: Floats, n: int) -> Picks:
     taken = np.zeros((n, len(weights)), covariance.dtype)
     picks, scores = np.empty(n, int), np.empty(n)
     for step in range(n):
-        gains = sums.clip(min=0) / (variances + NOISE)
+        gains = sums.clip(min=0) / (variances + NOISE) / costs
         gains[picks[:step]] = -1
         pick = picks[step] = gains.argmax()
         scores[step], earlier = gains[pick], taken[:step]

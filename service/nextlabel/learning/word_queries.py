@@ -1,0 +1,94 @@
+"""Which words to ask about, as in DUALIST (Settles 2011): those that tell most about a class."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+from scipy import special
+
+from nextlabel.learning import arrays, text
+from nextlabel.learning.arrays import Floats, Ints, Sparse
+from nextlabel.learning.model import Model
+
+_SAMPLE, _MOST_CELLS = 50_000, 10_000_000  # documents, and documents × classes
+_MOST_WORDS = 20_000  # the commonest
+
+
+@dataclass(frozen=True)
+class Proposal:
+    word: str
+    likely: int | None  # its class, once the model has an opinion
+    score: float
+    rows: Ints  # of the documents that have it
+
+
+def propose(model: Model, n: int, settled: Collection[str]) -> list[Proposal]:
+    """Up to `n` words that are not `settled`. The classes take turns, each with its best word."""
+    index, words = model.index, model.index.vocabulary.unigrams
+    rows = arrays.spaced(len(index), min(_SAMPLE, _MOST_CELLS // max(1, model.task.n_classes)))
+    presence = index.graph.edges[rows].sign()
+    frequencies = presence.sum(axis=0) * [_is_askable(w) and w not in settled for w in words]
+    columns = arrays.top(frequencies, min(_MOST_WORDS, int(np.count_nonzero(frequencies))))
+    if not len(columns):
+        return []
+    holders = presence[:, columns].T.tocsr()
+    if model.has_opinion:
+        # An answer is worth more the more documents it reaches.
+        gains = information(holders, _beliefs(model, rows)) * holders.mean(axis=1)[:, None]
+        likely, scores = gains.argmax(axis=1), gains.max(axis=1).clip(min=0)
+    else:
+        likely, scores = np.zeros(len(columns), int), _focus(holders, index.features.dense[rows])
+    return [
+        Proposal(
+            words[columns[at]],
+            int(likely[at]) if model.has_opinion else None,
+            float(scores[at]),
+            rows[holders.indices[slice(*holders.indptr[at : at + 2])]],
+        )
+        for at in _in_turns(likely, scores)[:n]
+    ]
+
+
+def information(holders: Sparse, beliefs: Floats) -> Floats:
+    """Words × classes: the mutual information, in nats, of having the word and having the class.
+
+    It is negative where the word speaks against the class.
+    """
+    both = holders @ beliefs.astype(float) / len(beliefs)
+    word, class_ = holders.mean(axis=1)[:, None], beliefs.mean(axis=0, dtype=float)
+
+    def entropy(*shares: Floats) -> Floats:
+        total: Floats = reduce(np.add, (special.entr(share.clip(min=0)) for share in shares))
+        return total
+
+    joint = entropy(both, word - both, class_ - both, 1 - word - class_ + both)
+    mutual: Floats = entropy(word, 1 - word) + entropy(class_, 1 - class_) - joint
+    mutual *= np.sign(both - word * class_)
+    return mutual
+
+
+def _beliefs(model: Model, rows: Ints) -> Floats:
+    beliefs = model.predict(rows, propagate=True)
+    _, here, there = np.intersect1d(rows, model.labels.rows, return_indices=True)
+    beliefs[here] = model.labels.targets[there].toarray()
+    return beliefs
+
+
+def _focus(holders: Sparse, topics: Floats) -> Floats:
+    """With nothing learnt yet: words that are common and, if there are topics, keep to one."""
+    counts = holders.sum(axis=1)
+    focus: Floats = ((holders @ topics) ** 2).sum(axis=1) / counts if topics.size else counts
+    return focus / int(holders.shape[1])
+
+
+def _in_turns(classes: Ints, scores: Floats) -> Ints:
+    """Positions: the best of every class, then the second best, and so on."""
+    order = np.lexsort((-scores, classes))
+    turns = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
+    return order[np.lexsort((-scores[order], turns))]
+
+
+def _is_askable(word: str) -> bool:
+    is_plain = not (word.startswith("NOT_") or word.isdigit() or word in text.STOP_WORDS)
+    return is_plain and text.is_word(word)

@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+from sklearn.metrics import mutual_info_score
+
+from nextlabel.learning import lexicon, word_queries
+from nextlabel.learning.arrays import Sparse
+from tests.support import texts
+
+ROWS = texts.documents(150, topics=3)
+
+
+def proposed(api, n=6):
+    return api.get("/select/words", n=n)["items"]
+
+
+def test_the_measure_is_mutual_information():
+    rng = np.random.default_rng(0)
+    has, classes = rng.random((4, 50)) < 0.3, rng.integers(3, size=50)
+    expected = [[mutual_info_score(word, classes == c) for c in range(3)] for word in has]
+    found = word_queries.information(Sparse(has.astype("f")), np.eye(3)[classes])
+    assert abs(found) == pytest.approx(np.array(expected), abs=1e-6)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_each_class_gets_its_words_with_snippets(api, preset):
+    api.register(ROWS, labelled=15, preset=preset)
+    items, text_of = proposed(api), {row["id"]: row["text"] for row in ROWS}
+    assert sorted(item["suggested_label"] for item in items[:3]) == ["food", "space", "sport"]
+    for item in items:
+        assert item["word"] in texts.TOPICS[item["suggested_label"]]
+        assert len(item["snippets"]) == 3
+        for snippet in item["snippets"]:
+            assert item["word"] in snippet["text"] == text_of[snippet["id"]]
+
+
+def test_answered_and_skipped_words_do_not_return_and_a_skip_teaches_nothing(api):
+    api.register(ROWS, labelled=15)
+    first, second = proposed(api, 2)
+    before = api.probabilities(first["word"], propagate=True)
+    api.post("/corpora/c/words", {"words": [{"word": first["word"].upper(), "skip": True}]})
+    assert api.probabilities(first["word"], propagate=True) == before
+    assert api.every("/corpora/c/words") == [{"word": first["word"], "label": None, "skip": True}]
+    api.post("/corpora/c/words", {"words": [{"word": second["word"], "label": "food"}]})
+    assert not {first["word"], second["word"]} & {item["word"] for item in proposed(api, 1000)}
+    api.post("/corpora/c/words/delete", {"words": [first["word"]]})
+    assert first["word"] in {item["word"] for item in proposed(api, 1000)}
+
+
+def test_an_answer_reaches_the_graph_as_well_as_the_classifier():
+    sentences, classes = [row["text"] for row in ROWS], {row: row % 3 for row in range(9)}
+    plain = texts.model(sentences, classes, 3, preset="default")
+    priors = lexicon.word_priors(plain.index.vocabulary, 3, {"today": [2]})
+    told = texts.model(sentences, classes, 3, priors, preset="default")
+    features = plain.index.features_of(["today"])
+    before, after = (model.predict_new(features, propagate=True)[0, 2] for model in (plain, told))
+    assert after > before + 0.1
+
+
+def test_with_nothing_learnt_it_proposes_topics_and_a_long_text_is_cut(api):
+    api.register([])
+    assert proposed(api) == []
+    rows = [{"text": f"{'. ' * 200}{row['text'].title()}{' !' * 200}"} for row in ROWS]
+    api.post("/corpora/c/documents", {"documents": rows})
+    reply = api.get("/select/words", n=3)
+    assert reply["cold_start"]
+    for item in reply["items"]:
+        assert (item["suggested_label"], item["word"] in texts.FILLER) == (None, False)
+        snippet = item["snippets"][0]["text"]
+        assert (snippet[0], snippet[-1], item["word"].title() in snippet) == ("…", "…", True)
+        assert len(snippet) < 140
