@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from sklearn.metrics import mutual_info_score
 
-from nextlabel.learning import lexicon, word_queries
+from nextlabel.learning import Index, Recipe, Task, lexicon, word_queries
 from nextlabel.learning.arrays import Sparse
 from tests.support import texts
 
@@ -13,12 +12,22 @@ def proposed(api, n=6):
     return api.get("/select/words", n=n)["items"]
 
 
-def test_the_measure_is_mutual_information():
+def test_a_word_is_worth_its_lift_times_its_reach_and_the_doubt_in_its_documents():
     rng = np.random.default_rng(0)
-    has, classes = rng.random((4, 50)) < 0.3, rng.integers(3, size=50)
-    expected = [[mutual_info_score(word, classes == c) for c in range(3)] for word in has]
-    found = word_queries.information(Sparse(has.astype("f")), np.eye(3)[classes])
-    assert abs(found) == pytest.approx(np.array(expected), abs=1e-6)
+    has, beliefs = rng.random((4, 50)) < 0.3, rng.dirichlet(np.ones(3), 50)
+    usual, found = beliefs.mean(axis=0), word_queries.worth(Sparse(has * 1.0), beliefs, Task(3))
+    for word, worth in zip(has, found, strict=True):
+        lift = (np.vstack([beliefs[word], *[usual] * 10]).mean(axis=0) - usual) / (1 - usual)
+        doubt = 1.001 - beliefs[word].max(axis=1).mean()
+        assert worth == pytest.approx(lift * word.mean() ** 0.5 * doubt**2, rel=1e-3)
+
+
+def test_a_word_takes_the_topics_of_the_documents_that_have_it():
+    index = Index.build([row["text"] for row in ROWS], Recipe.of())
+    word = texts.TOPICS["sport"][0]
+    has = [word in row["text"].split() for row in ROWS]
+    hint = lexicon.hints(index, 3, {word: [0]}).features
+    assert hint.dense[0] == pytest.approx(index.features.dense[has].mean(axis=0), abs=1e-5)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])

@@ -106,3 +106,10 @@ def solve(apply: Callable[[Floats], Floats], right: Floats, tolerance: float) ->
     system = LinearOperator((right.size, right.size), matvec=flat, dtype=right.dtype)
     solution: Floats = cg(system, right.ravel(), rtol=tolerance, maxiter=1000)[0]
     return solution.reshape(right.shape)
+
+
+def means(members: Sparse, values: Floats) -> Floats:
+    """For each row of `members`, the mean of the rows of `values` at which it is positive."""
+    marks = members.sign()
+    found: Floats = marks @ values * reciprocal(marks.sum(axis=1))[:, None]
+    return found

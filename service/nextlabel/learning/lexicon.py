@@ -1,12 +1,14 @@
 """What labelled words teach: priors for the graph (section II-D), and hints for a classifier."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, indicators
+from nextlabel.learning.arrays import Floats, indicators, means, spaced
+from nextlabel.learning.features import Features
 from nextlabel.learning.index import Index
 from nextlabel.learning.propagation import normalised
 from nextlabel.learning.text import is_negation, tokenise
@@ -15,7 +17,8 @@ from nextlabel.learning.training import Examples
 from nextlabel.learning.vocabulary import Vocabulary
 
 _MOST_HINTS = 200
-_HINT_LENGTH = 0.5  # of the features, where a document has 1
+_SHARED_LENGTH = 0.5  # of the features of a text of several words, where a document has 1
+_SAMPLE = 50_000
 
 
 def word_priors(
@@ -51,7 +54,7 @@ def word_priors(
 
 
 def hints(index: Index, n_classes: int, lexicon: Mapping[str, Sequence[int]]) -> Examples:
-    """Each word that the corpus has is a faint text of its class. If many, they share texts."""
+    """Each word that the corpus has is a text of its class. If many, they share texts."""
     by_class: dict[int, list[str]] = {}
     known = set(index.vocabulary.unigrams)
     for word in sorted(w for w in lexicon if w in known or not known.isdisjoint(tokenise(w))):
@@ -59,9 +62,21 @@ def hints(index: Index, n_classes: int, lexicon: Mapping[str, Sequence[int]]) ->
             by_class.setdefault(column, []).append(word)
     most = max(1, _MOST_HINTS // max(1, len(by_class)))
     bags = [(c, words[i::most]) for c, words in by_class.items() for i in range(len(words[:most]))]
+    bags.sort(key=lambda bag: len(bag[1]))
+    lone = [words[0] for _, words in bags if len(words) == 1]
     # Each is on its own line, so that they form no pairs and negate nothing.
-    features = index.features_of("\n".join(words) for _, words in bags) * _HINT_LENGTH
+    shared = index.features_of("\n".join(words) for _, words in bags[len(lone) :])
+    features = Features.stack([_in_context(index, lone), shared * _SHARED_LENGTH])
     return Examples(features, indicators([[c] for c, _ in bags], n_classes), are_labels=False)
+
+
+def _in_context(index: Index, entries: list[str]) -> Features:
+    """A word has no topic or vector to speak of, so it takes the mean of its documents'."""
+    words, own = index.vocabulary.unigrams, index.features_of(entries)
+    used = [c for c in np.unique(own.terms.indices) if c < len(words) and words[c] != "\n"]
+    rows = spaced(len(index), _SAMPLE)
+    of_words = means(index.graph.edges[rows][:, used].T, index.features.dense[rows])
+    return replace(own, dense=means(own.terms[:, used], of_words))
 
 
 def _oppose_negated(votes: Floats, words: list[str]) -> None:

@@ -1,18 +1,19 @@
-"""Which words to ask about, as in DUALIST (Settles 2011): those that tell most about a class."""
+"""Which words to ask about, as in DUALIST (Settles 2011): those that lean to a class."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import reduce
 
 import numpy as np
-from scipy import special
 
 from nextlabel.learning import arrays, text
 from nextlabel.learning.arrays import Floats, Ints, Sparse
 from nextlabel.learning.model import Model
+from nextlabel.learning.task import Task
 
 _SAMPLE, _MOST_CELLS = 50_000, 10_000_000  # documents, and documents × classes
 _MOST_WORDS = 20_000  # the commonest
+_SCEPTICISM = 10  # ordinary documents that are imagined to have each word too
+_LEAST_DOUBT = 0.001  # so that words still have a class when every document is labelled
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,7 @@ def propose(model: Model, n: int, settled: Collection[str]) -> list[Proposal]:
         return []
     holders = presence[:, columns].T.tocsr()
     if model.has_opinion:
-        # An answer is worth more the more documents it reaches.
-        gains = information(holders, _beliefs(model, rows)) * holders.mean(axis=1)[:, None]
+        gains = worth(holders, _beliefs(model, rows), model.task)
         likely, scores = gains.argmax(axis=1), gains.max(axis=1).clip(min=0)
     else:
         likely, scores = np.zeros(len(columns), int), _focus(holders, index.features.dense[rows])
@@ -50,22 +50,18 @@ def propose(model: Model, n: int, settled: Collection[str]) -> list[Proposal]:
     ]
 
 
-def information(holders: Sparse, beliefs: Floats) -> Floats:
-    """Words × classes: the mutual information, in nats, of having the word and having the class.
+def worth(holders: Sparse, beliefs: Floats, task: Task) -> Floats:
+    """Words × classes: what it is worth to ask whether a word speaks for a class.
 
-    It is negative where the word speaks against the class.
+    The word should lean to the class, or it will be skipped. It should also be in many doubtful
+    documents, or the answer will tell the model only what it knows.
     """
-    both = holders @ beliefs.astype(float) / len(beliefs)
-    word, class_ = holders.mean(axis=1)[:, None], beliefs.mean(axis=0, dtype=float)
-
-    def entropy(*shares: Floats) -> Floats:
-        total: Floats = reduce(np.add, (special.entr(share.clip(min=0)) for share in shares))
-        return total
-
-    joint = entropy(both, word - both, class_ - both, 1 - word - class_ + both)
-    mutual: Floats = entropy(word, 1 - word) + entropy(class_, 1 - class_) - joint
-    mutual *= np.sign(both - word * class_)
-    return mutual
+    counts, usual = holders.sum(axis=1)[:, None], beliefs.mean(axis=0)
+    lifts = (holders @ beliefs - counts * usual) / (counts + _SCEPTICISM) / (1.0001 - usual)
+    doubts = 1 - task.questions(beliefs).max(axis=2).prod(axis=1, keepdims=True)
+    reach = np.sqrt(counts / len(beliefs))
+    gains: Floats = lifts * reach * (arrays.means(holders, doubts) + _LEAST_DOUBT) ** 2
+    return gains
 
 
 def _beliefs(model: Model, rows: Ints) -> Floats:

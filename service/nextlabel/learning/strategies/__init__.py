@@ -55,7 +55,7 @@ STRATEGIES = {
     "density": Strategy(
         uncertainty.density,
         summary="Entropy, weighted by how like the rest of the pool a document is.",
-        when="In place of entropy where odd documents would otherwise fill the batch.",
+        when="Where odd documents would fill entropy's batch. Elsewhere it does worse.",
         source=_LECTURE,
         options=("beta",),
     ),
@@ -100,13 +100,13 @@ STRATEGIES = {
     "badge": Strategy(
         diversity.badge,
         summary="Documents whose labels would move the classifier far, and in different ways.",
-        when="Large batches, and to compare with other tools.",
+        when="To compare with other tools. Auto is more accurate.",
         source="Ash et al. (2020)",
     ),
     "coreset": Strategy(
         diversity.coreset,
         summary="The documents that are least like anything labelled.",
-        when="To find outliers and gaps. It trains a worse model than random does.",
+        when="To find outliers and gaps. It trains no better a model than random does.",
         source="Sener and Savarese (2018)",
         needs=None,
     ),
@@ -141,7 +141,7 @@ STRATEGIES = {
     "graph_cut": Strategy(
         network.graph_cut,
         summary="Batch network gain with no regard to uncertainty.",
-        when="For comparison only: it does about as well as random.",
+        when="For comparison only: it does no better than random.",
         source=f"{_PAPER}, section IV-C",
         options=("mu",),
         needs=None,
