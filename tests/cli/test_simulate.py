@@ -14,7 +14,7 @@ from tests.support import EXAMPLE, texts
 def test_it_reports_each_strategy_and_draws_the_curves(tmp_path):
     arguments = [str(EXAMPLE), "--batch", "30", "--runs", "2", "--plot", str(tmp_path / "c.svg")]
     lines = CliRunner().invoke(simulate, arguments, catch_exceptions=False).stdout.splitlines()
-    assert lines[0] == "100 texts of 2 classes."
+    assert lines[0] == "100 texts of 2 classes: 'negative', 'positive'."
     assert "At 80 labels" in lines[2]
     assert [line.split()[0] for line in lines[3:6]] == ["random", "auto", "margin"]
     assert "<svg" in (tmp_path / "c.svg").read_text()
@@ -52,7 +52,9 @@ def test_labels_match_as_they_do_in_the_service_and_rows_without_one_are_counted
     [
         ([{"text": "t", "class": "a"}], "no column 'label'"),
         ([{"text": "t", "label": "a"}] * 60, "has 60, of 1"),
-        ([{"text": "t", "label": [["a"]]}], "line 1: Expected a text, and its classes"),
+        ([{"text": "t", "label": [["a"]]}], "line 1: A label is a class"),
+        ([{"text": None, "label": "a"}], "line 1: The text is missing"),
+        ([], "The file is empty"),
     ],
 )
 def test_an_unusable_file_is_refused_with_its_cause(rows, cause):

@@ -9,6 +9,7 @@ from typing import IO, Any
 import click
 import numpy as np
 
+from nextlabel.errors import listed
 from nextlabel.learning import Index, Recipe
 from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.encoder import Encoder
@@ -47,7 +48,7 @@ def simulate(file: IO[bytes], strategies: tuple[str, ...], **options: Any) -> No
     sample = simulating.read(file.read(), asked, options["encoding"])
     n, recipe, batch = len(sample.texts), Recipe.of(options["preset"]), options["batch"]
     left_out = f" Rows with no label, left out: {sample.unlabelled:,}." * bool(sample.unlabelled)
-    click.echo(f"{n:,} texts of {sample.truth.task.n_classes} classes.{left_out}")
+    click.echo(f"{n:,} texts of {len(sample.classes)} classes: {listed(sample.classes)}.{left_out}")
     if sample.truth.task.multi_label:
         _check_multi_label(recipe, strategies)
         click.echo("A text can have several, so accuracy stands for micro-F1.")

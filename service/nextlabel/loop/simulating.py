@@ -20,6 +20,7 @@ FEWEST = 50
 class Sample:
     texts: list[str]
     truth: Labels
+    classes: list[str]
     unlabelled: int  # rows, which were left out
 
 
@@ -39,13 +40,16 @@ class Estimate:
 def read(data: bytes, asked: Mapping[str, str], encoding: str | None) -> Sample:
     limits = Settings.read()
     plain = json_files.unzip(data, limits.max_body_mb * MB)
+    if not plain.strip():
+        raise Invalid("The file is empty.")
     upload = uploads.read(plain, {"label": "label", **asked}, encoding, limits.max_documents)
     texts, labels = [], []
     for position, row in enumerate(upload.documents):
         given = row.get("labels", [row.get("label")])
-        is_nested = any(isinstance(each, list | dict) for each in given)
-        if is_nested or not isinstance(row.get("text"), str):
-            raise Invalid(f"{upload.place(position)}: Expected a text, and its classes or none.")
+        if not isinstance(row.get("text"), str):
+            raise Invalid(f"{upload.place(position)}: The text is missing, or is not a string.")
+        if any(isinstance(each, list | dict) for each in given):
+            raise Invalid(f"{upload.place(position)}: A label is a class, or a list of classes.")
         if (names := set(filter(None, map(_name, given)))) or "labels" in row:
             texts.append(row["text"])
             labels.append(names)
@@ -60,7 +64,7 @@ def read(data: bytes, asked: Mapping[str, str], encoding: str | None) -> Sample:
         [sorted(map(classes.__getitem__, names)) for names in labels], len(classes)
     )
     truth = Labels(task, np.arange(len(texts)), targets)
-    return Sample(texts, truth, len(upload.documents) - len(texts))
+    return Sample(texts, truth, list(classes), len(upload.documents) - len(texts))
 
 
 def _name(label: object) -> str:
