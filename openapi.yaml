@@ -1137,7 +1137,7 @@ paths:
               - Quiet, quick and lovely.
               - It came on a Tuesday.
       summary: Say of each text whether to ask for its label
-      description: A blank text, or a copy of a labelled one, is never asked about.
+      description: It never asks about a blank, or a copy of a text that is labelled, skipped or not selectable.
       tags:
       - stream
       operationId: select_from_stream
@@ -3057,7 +3057,13 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+        cold_start:
+          type: boolean
+          description: True while nothing is learnt, and texts score alike.
+          examples:
+          - false
       required:
+      - cold_start
       - corpus
       - items
       - next

@@ -62,6 +62,44 @@ def test_each_class_goes_by_the_majority_and_a_tie_by_the_latest(api):
     assert vote(api, ["food"], "c")["labels"] == ["sport", "food"]
 
 
+@pytest.mark.parametrize(
+    ("votes", "expected"),
+    [
+        ([["sport"], ["news"], ["food"]], ["news"]),
+        ([["sport"], ["sport"]], ["sport"]),
+        ([["space"], ["food"], []], ["food"]),
+        ([[], [], ["food"]], []),
+    ],
+)
+def test_a_vote_counts_for_what_it_implies_and_no_class_needs_a_majority(api, votes, expected):
+    register(api, rules=[NEWS])
+    assert [vote(api, labels, str(i)) for i, labels in enumerate(votes)][-1]["labels"] == expected
+
+
+def test_a_model_that_knows_little_does_not_claim_every_class(api):
+    words = [word for topic in texts.TOPICS.values() for word in topic]
+    api.register(ROWS, multi_label=True, classes=words)
+    assert api.get("/predict")["cold_start"]
+    api.call("PATCH", "/corpora/c", {"descriptions": {word: word for word in words}})
+    reply = api.get("/predict", limit=120)
+    assert not reply["cold_start"]
+    assert 120 <= sum(len(item["labels"]) for item in reply["items"]) < 3 * 120
+
+
+def test_a_rule_that_a_stored_label_breaks_is_refused(api):
+    register(api, 0)
+    vote(api, ["sport", "food"])
+    rules = {"rules": [NEWS, {"if": "food", "excludes": "news"}]}
+    assert "'sport', 'food'" in api.refusal(409, "PATCH", "/corpora/c", rules)
+
+
+def test_a_file_with_both_columns_must_say_which(api):
+    file = b'{"text": "a", "label": "food"}\n{"text": "b", "labels": ["food"]}'
+    register(api, 0)
+    assert "label_column" in api.refusal(422, "POST", "/corpora/c/documents", file)
+    assert api.post("/corpora/c/documents", file, label_column="labels")["labelled"] == 1
+
+
 @pytest.mark.parametrize("column", ["label", "Labels"])
 def test_a_file_has_its_lists_in_either_column(api, column):
     rows = [{"text": str(i), column: each} for i, each in enumerate([["a", "b"], "a", [], None])]
@@ -87,7 +125,10 @@ def test_a_strategy_serves_it_or_names_those_that_can(api, strategy):
 
 def test_predictions_obey_the_rules_and_conflict_names_those_they_would_break(api):
     rules = [NEWS, {"if": "food", "excludes": "space"}]
-    register(api)
+    allowed = [row for row in ROWS if not {"food", "space"} <= set(row["labels"])]
+    mixed = [{"text": f"soup oven {i} orbit rocket"} for i in range(5)]
+    api.register(allowed, 60, multi_label=True, classes=CLASSES)
+    api.post("/corpora/c/documents", {"documents": mixed})
     assert api.call("PATCH", "/corpora/c", {"rules": rules})["rules"] == rules
     found = [set(item["labels"]) for item in api.every("/predict")]
     assert {"sport", "news"} in found

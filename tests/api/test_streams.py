@@ -74,7 +74,30 @@ def test_what_is_added_keeps_its_id_and_meta_and_can_be_labelled(api):
 def test_refusals(api, service):
     api.register([row | {"vector": [1, 2]} for row in ROWS[:10]], labelled=10)
     assert "of 2 numbers" in api.refusal(422, "POST", "/select/stream", {"text": CLEAR})
+    labelled = {"documents": [{"text": CLEAR, "label": "sport"}]}
+    assert "no labels" in api.refusal(422, "POST", "/select/stream", labelled)
     assert "one of" in api.refusal(422, "POST", "/select/stream", {})
     assert "qbc" in api.refusal(422, "POST", "/select/stream", {"text": ""}, strategy="auto")
     annotator = api.using(access.create_key(service, "k", "annotator", []))
     assert "admin" in annotator.refusal(403, "POST", "/select/stream", {"text": CLEAR}, add=True)
+
+
+def test_what_the_corpus_holds_is_not_added_again_and_the_test_set_is_left_alone(api):
+    held = [
+        {"id": i, "text": f"{MIXED} {i}", "selectable": i != "test"} for i in ("test", "a", "b")
+    ]
+    api.register(ROWS[:10], labelled=10)
+    api.post("/corpora/c/documents", {"documents": held})
+    api.post("/corpora/c/labels", {"labels": [{"id": "b", "skip": True}]})
+    before = api.everything()
+    items = judged(api, *(row["text"].upper() for row in held), add=True, threshold=0)
+    assert [(i["id"], i["ask"]) for i in items] == [(None, False), ("a", True), (None, False)]
+    assert api.everything() == before
+
+
+def test_a_repeat_keeps_its_answer_when_its_score_has_changed_but_not_once_labelled(api):
+    api.register(ROWS[:100], labelled=100)
+    (first,) = judged(api, MIXED, budget=1, add=True)
+    assert judged(api, MIXED, budget=1, threshold=1)[0]["ask"]
+    api.label(first["id"], "food")
+    assert not judged(api, MIXED, budget=1)[0]["ask"]

@@ -47,7 +47,7 @@ def test_a_document_that_is_not_built_yet_is_predicted_by_its_vector(api, replic
     ("vector", "cause"),
     [
         (None, "all must"),
-        ([1, 2], "[2, 3]"),
+        ([1, 2], "3 numbers, not 2"),
         ([], "list of 1 to"),
         (["a"], "list of"),
         ([1e99], "within"),

@@ -17,6 +17,10 @@ def test_a_pace_is_learnt_despite_noise_and_a_tab_left_open():
     assert found == pytest.approx([8.5, 33], rel=0.15)
 
 
+def test_the_first_label_may_be_the_one_that_was_left_open():
+    assert Pace.fit(np.array([20]), np.array([30_000.0])).seconds(np.array([20])) < 3 * 7
+
+
 @pytest.mark.parametrize("seconds", [[], [1e-300], [1e9], [1e-9, 1e9]])
 def test_any_times_give_a_cost_that_is_positive_and_grows_with_length(seconds):
     pace = Pace.fit(np.zeros(len(seconds), int), np.array(seconds))

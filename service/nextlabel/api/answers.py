@@ -37,7 +37,7 @@ def merged(data: dict[str, Any]) -> dict[str, Any]:
 def merged_or_skipped(data: dict[str, Any]) -> dict[str, Any]:
     is_skip = data.pop("skip", False)
     if ((data := merged(data))["label"] is None) != is_skip:
-        raise ValidationError('Give either a "label" or "skip": true.')
+        raise ValidationError('Give either a label ("label" or "labels") or "skip": true.')
     return data
 
 

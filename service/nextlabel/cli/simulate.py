@@ -31,7 +31,13 @@ from nextlabel.loop.simulating import Estimate
     help="To compare with random. Repeatable.",
 )
 @click.option("--preset", type=click.Choice(list(PRESETS)), default="default")
-@click.option("--labels", "budget", type=click.IntRange(1), default=500, help="In each run.")
+@click.option(
+    "--labels",
+    "budget",
+    type=click.IntRange(1),
+    default=500,
+    help="In each run, rounded up to whole batches.",
+)
 @click.option("--batch", type=click.IntRange(1), default=25, help="Labels in a round.")
 @click.option("--runs", type=click.IntRange(2), default=5, help="Each holds out another fifth.")
 @click.option("--embeddings", metavar="MODEL", help="A Hugging Face name or a folder.")
@@ -46,7 +52,11 @@ def simulate(file: IO[bytes], strategies: tuple[str, ...], **options: Any) -> No
     _check(options)
     asked = {field: options[field] for field in ("text", "label") if options[field]}
     sample = simulating.read(file.read(), asked, options["encoding"])
-    n, recipe, batch = len(sample.texts), Recipe.of(options["preset"]), options["batch"]
+    n, recipe, batch = (
+        len(sample.texts),
+        Recipe.of(options["preset"]),
+        min(options["batch"], options["budget"]),
+    )
     left_out = f" Rows with no label, left out: {sample.unlabelled:,}." * bool(sample.unlabelled)
     click.echo(f"{n:,} texts of {len(sample.classes)} classes: {listed(sample.classes)}.{left_out}")
     if sample.truth.task.multi_label:
@@ -58,15 +68,17 @@ def simulate(file: IO[bytes], strategies: tuple[str, ...], **options: Any) -> No
     rounds = -(-min(options["budget"], n - n // 5) // batch)
     labels = np.minimum(batch * np.arange(1, rounds + 1), n - n // 5)
     curves = {name: np.zeros((options["runs"], rounds)) for name in ["random", *strategies]}
+    macro = {name: np.zeros(options["runs"]) for name in curves}
     steps = len(curves) * options["runs"] * rounds
     with click.progressbar(length=steps, label="Replaying", file=sys.stderr) as progress:
         for name, seed in product(curves, range(options["runs"])):
             run = replay(index, recipe, sample.truth, name, seed=seed, batch=batch, rounds=rounds)
             for step, (_, propagated) in enumerate(run):
                 curves[name][seed, step] = 100 * propagated.accuracy
+                macro[name][seed] += 100 * propagated.macro_f1 / rounds
                 progress.update(1)
 
-    _report(labels, curves)
+    _report(labels, curves, macro)
     if options["plot"]:
         _draw(labels, curves, options["plot"])
 
@@ -96,16 +108,20 @@ def _embed(texts: list[str], model: str) -> Floats:
         return np.vstack([encoder.encode([text]) for text in progress])
 
 
-def _report(labels: Ints, curves: dict[str, Floats]) -> None:
+def _report(labels: Ints, curves: dict[str, Floats], macro: dict[str, Floats]) -> None:
     def shown(estimate: Estimate, digits: int) -> str:
         return f"{estimate.mean:.{digits}f} ± {estimate.margin:.{digits}f}"
 
-    click.echo(f"\n{'Strategy':16}{'Mean accuracy':16}{f'At {labels[-1]:,} labels':18}Labels saved")
+    def row(*cells: str) -> None:
+        click.echo("".join(f"{cell:17}" for cell in cells).rstrip())
+
+    click.echo()
+    row("Strategy", "Mean accuracy", "Mean macro-F1", f"At {labels[-1]:,} labels", "Labels saved")
     for name, curve in curves.items():
         saved, missed = simulating.labels_saved(labels, curve, curves["random"])
         savings = shown(saved, 0) + f" (never got there in {missed} of the runs)" * bool(missed)
-        mean, last = shown(Estimate.of(curve.mean(axis=1)), 1), shown(Estimate.of(curve[:, -1]), 1)
-        click.echo(f"{name:16}{mean:16}{last:18}{savings * (name != 'random')}".rstrip())
+        figures = curve.mean(axis=1), macro[name], curve[:, -1]
+        row(name, *(shown(Estimate.of(runs), 1) for runs in figures), savings * (name != "random"))
     click.echo(
         "\nAccuracy is in percent, on a held-out fifth, with propagation; ± is a 95% interval over"
         "\nthe runs. Labels saved: how much sooner than random it reaches random's final accuracy."

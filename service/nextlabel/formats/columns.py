@@ -19,8 +19,13 @@ class Columns:
         """`asked` names the column of a field, if not the field's own name: empty for none."""
         free = dict.fromkeys(found)
         everything = listed(free)
-        fields, spelt = {}, set(map(_loose, free))
-        if "labels" in spelt and "label" not in spelt and asked.get("label", "label") == "label":
+        fields = {}
+        if "label" not in asked and "labels" in (spelt := set(map(_loose, free))):
+            if "label" in spelt:
+                raise Invalid(
+                    "There is a column 'label' and a column 'labels'. "
+                    "Put all labels in one, or name the right one with ?label_column=."
+                )
             asked = {**asked, "label": "labels"}
         for field in sorted(FIELDS, key=lambda field: field not in asked):
             if not (wanted := asked.get(field, field)) and field != "text":

@@ -25,10 +25,14 @@ class Pace:
         """A robust fit to the logarithms, so that a tab left open overnight is one more label."""
         sample = arrays.spaced(len(lengths), _MOST_TIMES)
         lengths, seconds = lengths[sample], seconds[sample].clip(min=_QUICKEST)
+        # Until there are four, the rest are imagined at the usual pace, to outvote an odd one.
+        imagined = np.repeat(lengths[:1], max(0, 4 - len(lengths)))
+        usual = cls(*np.exp(_USUAL)).seconds(imagined)
 
         def errors(logs: Floats) -> Floats:
-            misses = np.log(cls(*np.exp(logs)).seconds(lengths) / seconds)
-            return np.concatenate([misses, (logs - _USUAL) / 4])
+            pace = cls(*np.exp(logs))
+            misses = pace.seconds(lengths) / seconds, pace.seconds(imagined) / usual
+            return np.concatenate([*map(np.log, misses), (logs - _USUAL) / 4])
 
         bounds = _USUAL - 10, _USUAL + 10
         logs = optimize.least_squares(errors, _USUAL, bounds=bounds, loss="soft_l1", f_scale=0.3).x

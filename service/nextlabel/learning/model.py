@@ -20,6 +20,7 @@ T = TypeVar("T")
 
 _MOST_CELLS = 40_000_000  # of documents × classes that self-training holds; beyond, it samples
 _SAMPLE = 2000
+_MOST_CLAIMS = 1.5  # classes predicted, for each that is expected
 
 
 class Memory:
@@ -153,7 +154,13 @@ class Model:
 
 
 def _threshold(probabilities: Floats) -> float:
-    """The cut with the best expected F1 is half of that F1 (Lipton et al. 2014)."""
-    hits = np.cumsum(np.sort(probabilities, axis=None)[::-1], dtype=float)
+    """The cut with the best expected F1 is half of that F1 (Lipton et al. 2014).
+
+    For a model that knows little, that cut admits every class. So it may not claim many more
+    than it expects there to be.
+    """
+    ranked = np.sort(probabilities, axis=None)[::-1]
+    hits = np.cumsum(ranked, dtype=float)
     f1 = 2 * hits / (np.arange(1, len(hits) + 1) + hits[-1:])
-    return float(f1.max(initial=1e-6)) / 2
+    surplus = ranked[int(_MOST_CLAIMS * ranked.sum()) :]
+    return float(max(f1.max(initial=1e-6) / 2, surplus.max(initial=0)))

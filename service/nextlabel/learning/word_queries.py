@@ -87,4 +87,5 @@ def _in_turns(classes: Ints, scores: Floats) -> Ints:
 
 def _is_askable(word: str) -> bool:
     is_plain = not (word.startswith("NOT_") or word.isdigit() or word in text.STOP_WORDS)
-    return is_plain and text.is_word(word)
+    is_fragment = len(word) == 1 and word.isascii()  # of "ca n't" or "U.S."
+    return is_plain and text.is_word(word) and not is_fragment

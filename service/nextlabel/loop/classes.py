@@ -33,7 +33,7 @@ class Classes:
             return self._add(name)
         raise Invalid(
             f"{place}: {quoted(name)} is not a class of this corpus, whose classes are "
-            f"{listed(self._edit.corpus.classes.values())}. PATCH the corpus to add it."
+            f"{listed(self._edit.corpus.classes.values())}. To add it, PATCH `classes`."
         )
 
     def ids(self, answer: str | Sequence[str], place: str) -> list[int]:

@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -201,6 +202,10 @@ def _apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
         )
         edit.set(rules=list(dict.fromkeys(stated)))
         rules.check(edit.corpus)
+        if not edit.is_new:
+            edit.depend_on_votes()
+            votes = service.truth.labelling(edit.corpus).votes.values()
+            rules.check_votes(edit.corpus, chain.from_iterable(votes))
     if poles := options.get("polarity"):
         edit.set(polarity={pole: classes.id(poles[pole], f"polarity.{pole}") for pole in poles})
 

@@ -39,6 +39,7 @@ class Predictions:
     items: list[Prediction]
     corpus: str
     version: int
+    cold_start: bool
     next: str | None = None
 
 
@@ -129,7 +130,7 @@ def _named(snapshot: Snapshot, ids: Sequence[str | None], matrix: Floats) -> Pre
     items = [
         Prediction(id_, label, names, p) for id_, label, p in zip(ids, decided, exact, strict=True)
     ]
-    return Predictions(items, corpus.name, corpus.version)
+    return Predictions(items, corpus.name, corpus.version, not snapshot.model.has_opinion)
 
 
 def _explained(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from nextlabel.errors import Invalid
+from nextlabel.errors import Invalid, listed
 from nextlabel.formats import json_files, uploads
 from nextlabel.learning import Labels, Task, text
 from nextlabel.learning.arrays import Floats, Ints, indicators
@@ -42,7 +42,10 @@ def read(data: bytes, asked: Mapping[str, str], encoding: str | None) -> Sample:
     plain = json_files.unzip(data, limits.max_body_mb * MB)
     if not plain.strip():
         raise Invalid("The file is empty.")
-    upload = uploads.read(plain, {"label": "label", **asked}, encoding, limits.max_documents)
+    upload = uploads.read(plain, {"text": "text", **asked}, encoding, limits.max_documents)
+    if upload.columns and "label" not in upload.columns.fields:
+        others = listed(upload.columns.others)
+        raise Invalid(f"There is no column 'label'. Name one of {others} with --label-column.")
     texts, labels = [], []
     for position, row in enumerate(upload.documents):
         given = row.get("labels", [row.get("label")])

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from nextlabel.learning import streams, text
+from nextlabel.learning.arrays import Ints
 from nextlabel.learning.strategies import Options
 from nextlabel.loop import builds, documents, models, predicting, selecting, vectors
 from nextlabel.loop.documents import NewDocument
+from nextlabel.loop.models import Snapshot
 from nextlabel.loop.predicting import Suggestion
 from nextlabel.loop.service import Service
 from nextlabel.store.derived import Slot
@@ -71,26 +73,29 @@ def judge(
     usual = 0 if query.budget else streams.REGIONS[measure]
     threshold = (usual if query.threshold is None else query.threshold) * model.is_informed
     scores = streams.scores(model, features, query.strategy, options).tolist()
-    settled = np.append(model.index.digests[model.labels.rows], text.BLANK)
-    is_open = ~np.isin(np.array([text.digest(each) for each in texts], np.int64), settled)
+    digests = np.array([text.digest(each) for each in texts], np.int64)
+    is_open = ~np.isin(digests, _settled(snapshot))
     eligible = (is_open & np.greater_equal(scores, threshold)).tolist()
     decisions = [(is_eligible, False) for is_eligible in eligible]
     if query.budget:
         with service.derived.editing(Slot(corpus, Ledger)) as ledger:
-            decisions = _spend(ledger, measure, query.budget, arrivals, scores, eligible)
+            spent = _spend(ledger, measure, query.budget, arrivals, scores, eligible)
+        decisions = [(ask and bool(is_open[at]), repeat) for at, (ask, repeat) in enumerate(spent)]
 
-    if query.add:
-        arrivals = [
-            replace(each, id=next(documents.ids_of([each]))) if is_asked else each
-            for each, (is_asked, _) in zip(arrivals, decisions, strict=True)
-        ]
-        _add(service, corpus, arrivals, [at for at, (ask, _) in enumerate(decisions) if ask])
+    if query.add and (asked := [at for at, (ask, _) in enumerate(decisions) if ask]):
+        arrivals = _add(service, snapshot, arrivals, asked, digests)
     parts = zip(
         arrivals, decisions, scores, predicting.suggestions(snapshot, features), strict=True
     )
     items = [Verdict(d.id, *decision, score, suggested) for d, decision, score, suggested in parts]
     version, is_cold = snapshot.fit.corpus.version, not model.is_informed
     return Verdicts(items, corpus.name, version, query.strategy, is_cold, threshold)
+
+
+def _settled(snapshot: Snapshot) -> Ints:
+    """The digests of what needs no asking: blank, labelled, skipped or in the test set."""
+    closed = np.concatenate([np.flatnonzero(~snapshot.fit.open_rows), *snapshot.fit.skips.values()])
+    return np.append(snapshot.build.index.digests[closed], text.BLANK)
 
 
 def _spend(
@@ -108,15 +113,33 @@ def _spend(
         key = int.from_bytes(hashlib.blake2b(identity, digest_size=6).digest())
         if not (is_repeat := key in ledger.recent):
             ledger.recent[key] = budget.admits(score, share, key / 2**48, is_eligible=is_eligible)
-        decisions.append((ledger.recent[key] and is_eligible, is_repeat))
+        decisions.append((ledger.recent[key], is_repeat))
     ledger.recent = dict(list(ledger.recent.items())[-max(REMEMBERED, len(arrivals)) :])
     return decisions
 
 
 def _add(
-    service: Service, corpus: Corpus, arrivals: Sequence[NewDocument], asked: list[int]
-) -> None:
-    if asked:
-        new = [arrivals[position] for position in asked]
-        now, _ = documents.add(service, corpus.name, new, lambda at: f"documents[{asked[at]}]")
-        builds.ensure(service, now)
+    service: Service,
+    snapshot: Snapshot,
+    arrivals: Sequence[NewDocument],
+    asked: list[int],
+    digests: Ints,
+) -> list[NewDocument]:
+    """The arrivals, with an id for each that is `asked` about.
+
+    One that has no id, and whose text the corpus holds already, stands for that document.
+    """
+    corpus, build, named = snapshot.fit.corpus, snapshot.build, list(arrivals)
+    shared, _, rows = np.intersect1d(digests[asked], build.index.digests, return_indices=True)
+    serials = dict(zip(shared.tolist(), build.serials[rows].tolist(), strict=True))
+    held, new = service.truth.documents(corpus, list(serials.values())), []
+    for at in asked:
+        if named[at].id is None and (twin := held.get(serials.get(digests[at], -1))):
+            named[at] = replace(named[at], id=twin.id)
+        else:
+            named[at] = replace(named[at], id=next(documents.ids_of([named[at]])))
+            new.append(at)
+    added = [named[at] for at in new]
+    now, _ = documents.add(service, corpus.name, added, lambda at: f"documents[{new[at]}]")
+    builds.ensure(service, now)
+    return named

@@ -47,10 +47,11 @@ def store(service: Service, edit: Edit, given: Mapping[int, Sequence[float]], n_
             "vector: A corpus with an `embeddings` model or the `paper` preset takes none."
         )
     if corpus.dimensions and corpus.documents > n_new:
-        sizes, due = (
-            sizes | {corpus.dimensions},
-            range(corpus.next_serial - n_new, corpus.next_serial),
-        )
+        if others := sizes - {corpus.dimensions}:
+            raise Invalid(
+                f"vector: The stored ones have {corpus.dimensions} numbers, not {min(others)}."
+            )
+        due = range(corpus.next_serial - n_new, corpus.next_serial)
         missing = sum(serial not in given for serial in due)
     else:
         missing = corpus.documents - len(given) if given else 0
@@ -82,7 +83,10 @@ def of_new(
     if not corpus.dimensions and given:
         raise Invalid("vectors: This corpus's documents came with none.")
     if corpus.dimensions and [*map(len, given)] != [corpus.dimensions] * len(texts):
-        raise Invalid(f"vectors: POST one for each text, of {corpus.dimensions} numbers.")
+        raise Invalid(
+            f"Each text needs a vector of {corpus.dimensions} numbers, as the documents have. "
+            "POST them to /predict as `vectors`, and to a stream within `documents`."
+        )
     return np.array(given, np.float32) if given else of_texts(service, corpus, texts)
 
 

@@ -91,6 +91,9 @@ class PredictionsSchema(Schema):
     next = following()
     corpus = fields.String(required=True, metadata=doc("The corpus.", "reviews"))
     version = version()
+    cold_start = fields.Boolean(
+        required=True, metadata=doc("True while nothing is learnt, and texts score alike.", False)
+    )
 
 
 @blueprint.operation(

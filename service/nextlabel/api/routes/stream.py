@@ -59,6 +59,8 @@ class ArrivalsSchema(Schema):
     def _make(self, data: dict[str, Any], **kwargs: Any) -> dict[str, list[NewDocument]]:
         if len(data) != 1:
             raise ValidationError('Give one of "texts", "text" and "documents".')
+        if any(each.label is not None for each in data.get("documents", [])):
+            raise ValidationError("A stream takes no labels. Post them afterwards.", "documents")
         texts = [data["text"]] if "text" in data else data.get("texts", [])
         return {"documents": data.get("documents") or list(map(NewDocument, texts))}
 
@@ -96,7 +98,7 @@ class VerdictsSchema(Schema):
 def select_from_stream(query: Query, body: dict[str, list[NewDocument]]) -> Verdicts:
     """Say of each text whether to ask for its label
 
-    A blank text, or a copy of a labelled one, is never asked about.
+    It never asks about a blank, or a copy of a text that is labelled, skipped or not selectable.
     """
     if query.add:
         caller().require_role(ADMIN)
