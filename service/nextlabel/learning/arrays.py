@@ -27,9 +27,9 @@ def blocks(length: int, width: int) -> Iterator[slice]:
 
 
 def one_hot(classes: Ints, n_classes: int) -> Floats:
-    indicators = np.zeros((len(classes), n_classes), np.float32)
-    indicators[np.arange(len(classes)), classes] = 1
-    return indicators
+    marks = np.zeros((len(classes), n_classes), np.float32)
+    marks[np.arange(len(classes)), classes] = 1
+    return marks
 
 
 def indicators(sets: Sequence[Sequence[int]], n_classes: int) -> Sparse:
@@ -49,6 +49,18 @@ def scaled(matrix: Sparse, rows: Floats, columns: Floats) -> Sparse:
     """diag(rows) · matrix · diag(columns), sharing the index arrays of `matrix`."""
     data = matrix.data * np.repeat(rows, np.diff(matrix.indptr)) * columns[matrix.indices]
     return Sparse((data.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def products_with_row(matrix: Sparse) -> Callable[[int], Floats]:
+    """A row of matrix · matrixᵀ at a time, which reads only the columns that the row has."""
+    by_column = matrix.tocsc()
+
+    def products(row: int) -> Floats:
+        own = slice(*matrix.indptr[row : row + 2])
+        found: Floats = by_column[:, matrix.indices[own]] @ matrix.data[own]
+        return found
+
+    return products
 
 
 def top(scores: Floats, n: int) -> Ints:

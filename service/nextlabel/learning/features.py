@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Sparse, blocks, reciprocal, scaled
 
 
@@ -100,11 +101,10 @@ class Features:
     def cosines_with_row(self) -> Callable[[int], Floats]:
         """A row of `self.cosines(self)` at a time."""
         units = self.units()
-        terms, by_term = units.terms, units.terms.tocsc()
+        of_terms = arrays.products_with_row(units.terms)
 
         def cosines(row: int) -> Floats:
-            own = slice(*terms.indptr[row : row + 2])
-            shared: Floats = by_term[:, terms.indices[own]] @ terms.data[own]
+            shared = of_terms(row)
             shared += units.dense @ units.dense[row]
             return shared
 

@@ -43,6 +43,15 @@ class Task:
             return np.stack([probabilities, 1 - probabilities], axis=-1)
         return probabilities[..., None, :]
 
+    def doubt(self, probabilities: Floats) -> Floats:
+        """The chance that each row's likeliest label is wrong."""
+        doubt: Floats = 1 - self.questions(probabilities).max(axis=2).prod(axis=1)
+        return doubt
+
+    def meant(self, targets: Sparse) -> Mask:
+        """What is learnt from labels: their classes, and all that those imply."""
+        return self.completed(targets.toarray() > 0)
+
     def completed(self, chosen: Mask) -> Mask:
         """With every class that these imply."""
         return chosen @ self._implied > 0 if self.rules else chosen

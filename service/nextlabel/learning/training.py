@@ -22,7 +22,7 @@ class Examples:
 
 def train(parts: Sequence[Examples], task: Task, recipe: Recipe) -> Classifier:
     features = Features.stack([part.features for part in parts]) if parts[1:] else parts[0].features
-    chosen = task.completed(np.vstack([part.targets.toarray() > 0 for part in parts]))
+    chosen = np.vstack([task.meant(part.targets) for part in parts])
     columns = np.flatnonzero(features.frequencies())
     fit = maxent.fit if recipe.is_paper else ridge.fit
     fitted = fit(features.narrowed(columns), chosen.astype(np.float32), task, recipe.c)

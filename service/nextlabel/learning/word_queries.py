@@ -58,7 +58,7 @@ def worth(holders: Sparse, beliefs: Floats, task: Task) -> Floats:
     """
     counts, usual = holders.sum(axis=1)[:, None], beliefs.mean(axis=0)
     lifts = (holders @ beliefs - counts * usual) / (counts + _SCEPTICISM) / (1.0001 - usual)
-    doubts = 1 - task.questions(beliefs).max(axis=2).prod(axis=1, keepdims=True)
+    doubts = task.doubt(beliefs)[:, None]
     reach = np.sqrt(counts / len(beliefs))
     gains: Floats = lifts * reach * (arrays.means(holders, doubts) + _LEAST_DOUBT) ** 2
     return gains

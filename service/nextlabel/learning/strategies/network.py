@@ -8,7 +8,7 @@ of document k, H_k its entropy and U the candidates, adding k to the batch B gai
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Sparse, top
+from nextlabel.learning.arrays import Floats, Sparse, products_with_row, top
 from nextlabel.learning.strategies.base import Picks, Request
 from nextlabel.learning.strategies.uncertainty import entropy
 
@@ -40,12 +40,10 @@ def _maximise(request: Request, worth: Floats) -> Picks:
 
 def _greedy(edges: Sparse, worth: Floats, gains: Floats, penalties: Floats, n: int) -> Picks:
     """Algorithm 4. A pick lowers the gain of just the documents that share a word with it."""
-    by_word = edges.tocsc()
+    affinity = products_with_row(edges)
     picks, scores = np.empty(n, int), np.empty(n)
     for step in range(n):
-        pick = picks[step] = gains.argmax()
+        pick = picks[step] = int(gains.argmax())
         scores[step], gains[pick] = gains[pick], -np.inf
-        own = slice(*edges.indptr[pick : pick + 2])
-        affinity = by_word[:, edges.indices[own]] @ edges.data[own]
-        gains -= penalties * (worth + worth[pick]) * affinity
+        gains -= penalties * (worth + worth[pick]) * affinity(pick)
     return picks, scores

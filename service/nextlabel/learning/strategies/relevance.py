@@ -22,7 +22,7 @@ def relevant(request: Request) -> Picks:
     """One ranker has only the words, to follow a narrow subject; one has every view."""
     model, target, index = request.model, request.options.target, request.model.index
     column, labels = rarest(model) if target is None else target, model.labels
-    is_target = model.task.completed(labels.targets.toarray() > 0)[:, column]
+    is_target = model.task.meant(labels.targets)[:, column]
 
     def words(rows: Ints) -> Features:
         return index.apart(index.features[rows])["words"]

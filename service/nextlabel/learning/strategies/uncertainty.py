@@ -18,9 +18,7 @@ def entropy(model: Model, features: Features, options: Options) -> Floats:
 
 
 def least_confident(model: Model, features: Features, options: Options) -> Floats:
-    """The chance that the likeliest label is wrong."""
-    doubt: Floats = 1 - _questions(model, features).max(axis=2).prod(axis=1)
-    return doubt
+    return model.task.doubt(model.predict_new(features))
 
 
 def margin(model: Model, features: Features, options: Options) -> Floats:
