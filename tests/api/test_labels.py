@@ -6,6 +6,7 @@ from tests.support import texts
 
 ROWS = texts.documents(20)
 PATH = "/corpora/c/labels"
+EITHER = 'either a label ("label" or "labels") or "skip": true'
 
 
 @pytest.fixture(autouse=True)
@@ -104,8 +105,8 @@ def test_a_label_with_no_annotator_can_be_retracted_alone(api):
     [
         ({"id": "nope", "label": "food"}, "no document with id 'nope'"),
         ({"id": "d1", "label": "fod"}, "labels[1]: 'fod' is not a class"),
-        ({"id": "d1"}, "either a label"),
-        ({"id": "d1", "label": "food", "skip": True}, "either a label"),
+        ({"id": "d1"}, EITHER),
+        ({"id": "d1", "label": "food", "skip": True}, EITHER),
         ({"id": "d1", "label": ["food"]}, "labels[1].label"),
         ({"id": "d1", "label": "food", "seconds": -1}, "labels[1].seconds"),
         ({"label": "food"}, "labels[1].id: Missing"),

@@ -25,11 +25,11 @@ def test_words_are_listed_replaced_and_removed(api):
     post(api, ("Goal", "food"), ("both", "sport"), ("both", "food"), ("é&", "food"))
     version = post(api, ("goal ", "sport"))["version"]
     assert post(api, ("goal", "sport"))["version"] == version
-    assert [(item["word"], item["label"]) for item in api.every(PATH, limit=1)] == [
-        ("both", "food"),
-        ("both", "sport"),
-        ("goal", "sport"),
-        ("é&", "food"),
+    assert [tuple(item.values()) for item in api.every(PATH, limit=1)] == [
+        ("both", "food", False),
+        ("both", "sport", False),
+        ("goal", "sport", False),
+        ("é&", "food", False),
     ]
     assert api.post(f"{PATH}/delete", {"words": ["BOTH", "absent"]})["deleted"] == 1
     assert len(api.every(PATH)) == 2
