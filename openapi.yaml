@@ -2,7 +2,9 @@
 info:
   description: 'Tells a labelling tool which texts people should label next. Register a corpus, then repeat:
 
-    `GET /select`, and post the labels. `/predict` answers at any time.
+    `GET /select` or, for a team, `POST /select`, and post the labels. `/predict`
+
+    answers at any time.
 
 
     Writes are all or nothing and safe to repeat. Errors are RFC 9457 problem details.
@@ -198,7 +200,10 @@ paths:
               settings:
                 c: 0.5
       summary: Change the classes, their descriptions and rules, the lexicon or the settings
-      description: What is left out stays as it is. A class can be dropped only while nothing uses it.
+      description: 'What is left out stays as it is. A class can be renamed or merged at any time, and
+        labels
+
+        may go on using its old name. It can be dropped only while nothing uses it.'
       tags:
       - corpora
       operationId: update_corpus
@@ -315,7 +320,7 @@ paths:
       parameters:
       - in: query
         name: text_column
-        description: The column that holds the text, if not `text`.
+        description: The column that holds the text, if not `text`. Empty for none.
         schema:
           type: string
         required: false
@@ -332,10 +337,61 @@ paths:
           type: string
         required: false
       - in: query
-        name: encoding
-        description: The file's encoding, if not UTF-8 or UTF-16.
+        name: annotator_column
+        description: The column that holds who gave the label, if not `annotator`. Empty for none.
         schema:
           type: string
+        required: false
+      - in: query
+        name: seconds_column
+        description: The column that holds how long the label took, if not `seconds`. Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: If it is not evident.
+        schema:
+          type: string
+          enum:
+          - csv
+          - tsv
+          - xlsx
+          - json
+          - jsonl
+          - text
+        required: false
+      - in: query
+        name: encoding
+        description: If not UTF-8, UTF-16 or Windows-1252.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: delimiter
+        description: If not a comma, semicolon, tab or bar.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: quotes
+        description: False if a quote in a table is just a character.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: sheet
+        description: Of a workbook, if several have the right columns.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: header_row
+        description: Counted from 1, if it is not evident.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000
         required: false
       responses:
         '422':
@@ -365,10 +421,12 @@ paths:
         '507':
           $ref: '#/components/responses/Problem507'
       summary: Add documents
-      description: 'Send `{"documents": [...]}`, or a file that holds a JSON array or JSON Lines, plain
-        or
+      description: 'Send `{"documents": [...]}` or a file, plain or gzipped: CSV, TSV, xlsx, JSON, JSON
+        Lines, a
 
-        gzipped. A known id must come with the same text, and its other fields are then updated.'
+        text on each line, or an export of Label Studio, doccano or Prodigy. A known id must come with
+
+        the same text, and its other fields are then updated.'
       tags:
       - documents
       operationId: add_documents
@@ -422,6 +480,23 @@ paths:
         schema:
           type: string
         required: false
+      - in: query
+        name: q
+        description: Words that the text must all have, in any case. `refund*` is any ending.
+        schema:
+          type: string
+          maxLength: 500
+        required: false
+      - in: query
+        name: state
+        description: Only these.
+        schema:
+          type: string
+          enum:
+          - unlabelled
+          - labelled
+          - skipped
+        required: false
       responses:
         '422':
           $ref: '#/components/responses/Problem422'
@@ -443,7 +518,7 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
-      summary: List the documents, in the order they were added
+      summary: List or search the documents, in the order they were added
       tags:
       - documents
       operationId: list_documents
@@ -502,6 +577,82 @@ paths:
       required: true
   /corpora/{name}/labels:
     post:
+      parameters:
+      - in: query
+        name: text_column
+        description: The column that holds the text, if not `text`. Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: id_column
+        description: The column that holds the id, if not `id`. Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: label_column
+        description: The column that holds the class, if not `label` or `labels`. Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: annotator_column
+        description: The column that holds who gave the label, if not `annotator`. Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: seconds_column
+        description: The column that holds how long the label took, if not `seconds`. Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: If it is not evident.
+        schema:
+          type: string
+          enum:
+          - csv
+          - tsv
+          - xlsx
+          - json
+          - jsonl
+          - text
+        required: false
+      - in: query
+        name: encoding
+        description: If not UTF-8, UTF-16 or Windows-1252.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: delimiter
+        description: If not a comma, semicolon, tab or bar.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: quotes
+        description: False if a quote in a table is just a character.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: sheet
+        description: Of a workbook, if several have the right columns.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: header_row
+        description: Counted from 1, if it is not evident.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000
+        required: false
       responses:
         '422':
           $ref: '#/components/responses/Problem422'
@@ -510,7 +661,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Accepted'
+                $ref: '#/components/schemas/LabelsTaken'
         '400':
           $ref: '#/components/responses/Problem400'
         '401':
@@ -529,6 +680,16 @@ paths:
           $ref: '#/components/responses/Problem503'
         '507':
           $ref: '#/components/responses/Problem507'
+      summary: Label or skip documents
+      description: 'Send `{"labels": [...]}`, or a file with a column of labels and one of ids or texts.
+        An
+
+        annotator''s later label of a document replaces their earlier one. Labels that name no
+
+        annotator count as those of one person.'
+      tags:
+      - labels
+      operationId: add_labels
       requestBody:
         required: true
         content:
@@ -541,14 +702,19 @@ paths:
                 label: positive
               - id: r2
                 label: negative
-      summary: Label or skip documents
-      description: 'An annotator''s later label of a document replaces their earlier one. Labels that
-        name no
-
-        annotator count as those of one person.'
-      tags:
-      - labels
-      operationId: add_labels
+          application/octet-stream:
+            schema:
+              type: string
+              format: binary
+          multipart/form-data:
+            schema:
+              type: object
+              properties:
+                file:
+                  type: string
+                  format: binary
+              required:
+              - file
       x-role: annotator
     parameters:
     - name: name
@@ -641,7 +807,10 @@ paths:
               ids:
               - r2
       summary: Retract labels and skips
-      description: A document that is left with no label is on offer again.
+      description: 'A document that is left with no label is on offer again. Final decisions go only if
+        the key
+
+        is an admin''s.'
       tags:
       - labels
       operationId: delete_labels
@@ -933,9 +1102,11 @@ paths:
         required: false
       - in: query
         name: annotator
-        description: Leave out only this person's skips, and go by their own pace.
+        description: 'Who will label: their own skips, leases and pace count.'
         schema:
-          type: string
+          type:
+          - string
+          - 'null'
         required: false
       responses:
         '422':
@@ -959,11 +1130,187 @@ paths:
         '503':
           $ref: '#/components/responses/Problem503'
       summary: Choose the documents to label next, best first
-      description: 'This reserves nothing: until labels arrive, the same request gets the same batch.'
+      description: 'This reserves nothing, and leaves out what others have leased. Until labels or leases
+        change,
+
+        the same request gets the same batch.'
       tags:
       - select
       operationId: select_documents
       x-role: read-only
+    post:
+      parameters:
+      - in: query
+        name: corpus
+        description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: committee
+        description: 'How `qbc` makes its members: from resampled labels, or drawn. By default `bagging`.'
+        schema:
+          type: string
+          enum:
+          - bagging
+          - posterior
+        required: false
+      - in: query
+        name: disagreement
+        description: How `qbc` measures their disagreement. By default `vote_entropy`.
+        schema:
+          type: string
+          enum:
+          - vote_entropy
+          - soft_vote_entropy
+          - kl
+        required: false
+      - in: query
+        name: loss
+        description: The loss that `eer` expects to lower. By default `log`.
+        schema:
+          type: string
+          enum:
+          - zero_one
+          - log
+        required: false
+      - in: query
+        name: beta
+        description: The power of likeness to the pool in `density`. By default 1.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 10.0
+        required: false
+      - in: query
+        name: target
+        description: The class that `relevant` seeks. By default the rarest.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: mu
+        description: The penalty on redundancy within the batch. By default the corpus's.
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1000.0
+        required: false
+      - in: query
+        name: strategy
+        description: '`GET /strategies` says which to use when.'
+        schema:
+          type: string
+          default: auto
+          enum:
+          - auto
+          - margin
+          - least_confident
+          - entropy
+          - density
+          - qbc
+          - qbd
+          - eer
+          - conflict
+          - relevant
+          - badge
+          - coreset
+          - bng
+          - mgl
+          - mgl_soft
+          - egl
+          - graph_cut
+          - representative
+          - random
+        required: false
+      - in: query
+        name: n
+        description: 'The size of the batch: by default 10. With `seconds`, the most that it has.'
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 50000
+        required: false
+      - in: query
+        name: seconds
+        description: 'In place of `n`: fill this much of an annotator''s time.'
+        schema:
+          type: number
+          minimum: 0.0
+          maximum: 1000000000.0
+        required: false
+      - in: query
+        name: per_second
+        description: Rank by gain per second of labelling, rather than per label.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: seed
+        description: Decides random choices and ties.
+        schema:
+          type: integer
+          default: 0
+          minimum: 0
+          maximum: 4294967295
+        required: false
+      - in: query
+        name: annotator
+        description: 'Who will label: their own skips, leases and pace count.'
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: top_up
+        description: Whether to fill an open lease up to `n` again.
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: lease_seconds
+        description: How long it lasts. By default the corpus's.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 31622400
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Selection'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      summary: Choose documents, and lease them to one annotator
+      description: 'Nobody else is offered them until they are labelled, skipped or released, or the lease
+        expires.
+
+        A repeat renews the lease, and returns what is left of it. A batch includes its share of the
+
+        audit and of second opinions.'
+      tags:
+      - select
+      operationId: lease_documents
+      x-role: annotator
   /select/words:
     get:
       parameters:
@@ -1161,17 +1508,17 @@ paths:
           type: string
         required: false
       - in: query
-        name: corpus
-        description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
-        schema:
-          type: string
-        required: false
-      - in: query
         name: propagate
         description: Whether to refine the classifier's answers by propagation over the graph.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: corpus
+        description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
+        schema:
+          type: string
         required: false
       - in: query
         name: explain
@@ -1231,17 +1578,17 @@ paths:
     post:
       parameters:
       - in: query
-        name: corpus
-        description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
-        schema:
-          type: string
-        required: false
-      - in: query
         name: propagate
         description: Whether to refine the classifier's answers by propagation over the graph.
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: corpus
+        description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
+        schema:
+          type: string
         required: false
       - in: query
         name: explain
@@ -1291,6 +1638,391 @@ paths:
       - predict
       operationId: predict
       x-role: read-only
+  /corpora/{name}/leases:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LeasePage'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: List the documents that are leased
+      tags:
+      - team
+      operationId: list_leases
+      x-role: read-only
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/leases/delete:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Deleted'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Release'
+            example:
+              annotator: annotator-1
+      summary: Release leased documents, so that others are offered them
+      tags:
+      - team
+      operationId: delete_leases
+      x-role: annotator
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/annotators:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Team'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: Report each annotator's work, and how far they agree
+      tags:
+      - team
+      operationId: list_annotators
+      x-role: read-only
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/review:
+    get:
+      parameters:
+      - in: query
+        name: limit
+        description: Items on a page.
+        schema:
+          type: integer
+          default: 100
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: kind
+        description: Only these.
+        schema:
+          type: string
+          enum:
+          - conflict
+          - suspect
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Review'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: List conflicts, then the labels that are likeliest to be wrong
+      description: 'To settle one, post a label with `"final": true`. It then leaves the list.'
+      tags:
+      - team
+      operationId: review_labels
+      x-role: read-only
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/progress:
+    get:
+      parameters:
+      - in: query
+        name: propagate
+        description: Whether to refine the classifier's answers by propagation over the graph.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: min_gain
+        description: The advice is to stop once the last quarter of the labels gained less.
+        schema:
+          type: number
+          default: 0.005
+          minimum: 0.0
+          maximum: 1.0
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Progress'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: Estimate the model's accuracy, and advise on stopping
+      description: 'The estimate comes from the audit that `POST /select` mixes into its batches, and
+        from any
+
+        labelled documents that are not selectable.'
+      tags:
+      - results
+      operationId: get_progress
+      x-role: read-only
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/export:
+    get:
+      parameters:
+      - in: query
+        name: propagate
+        description: Whether to refine the classifier's answers by propagation over the graph.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: format
+        description: JSON Lines also has every vote, and the probabilities.
+        schema:
+          type: string
+          default: csv
+          enum:
+          - csv
+          - jsonl
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: The file.
+          content:
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: Download every document, with its human label and the model's prediction
+      tags:
+      - results
+      operationId: export_documents
+      x-role: read-only
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/model:
+    get:
+      parameters:
+      - in: query
+        name: propagate
+        description: Whether to refine the classifier's answers by propagation over the graph.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: The file.
+          content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: Download the classifier, to predict with no service
+      description: It is a NumPy archive with no pickle, which `nextlabel.offline.load` reads.
+      tags:
+      - results
+      operationId: export_model
+      x-role: read-only
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
   /healthz:
     get:
       responses:
@@ -1362,6 +2094,10 @@ tags:
   description: Whether to ask about each text as it arrives.
 - name: predict
   description: What the model makes of a text.
+- name: team
+  description: Who holds what, how far they agree, and which labels to check.
+- name: results
+  description: How good the model is, and how to take it away.
 - name: health
   description: For load balancers and orchestrators.
 - name: metrics
@@ -1543,6 +2279,34 @@ components:
           description: The default penalty on redundancy in `bng` and `graph_cut`.
           examples:
           - 1
+        audit_share:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: 'Of leased documents: drawn at random and held out, to measure by.'
+          examples:
+          - 0.1
+        overlap_share:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: 'Of documents: leased to several annotators.'
+          examples:
+          - 0
+        overlap_annotators:
+          type: integer
+          minimum: 2
+          maximum: 100
+          description: How many label each of those.
+          examples:
+          - 2
+        lease_seconds:
+          type: integer
+          minimum: 1
+          maximum: 31622400
+          description: How long a lease lasts.
+          examples:
+          - 1800
       additionalProperties: false
     Polarity:
       type: object
@@ -1564,6 +2328,60 @@ components:
       required:
       - negative
       - positive
+      additionalProperties: false
+    NewVote:
+      type: object
+      properties:
+        label:
+          type:
+          - string
+          - integer
+          - 'null'
+          description: Its class.
+          examples:
+          - positive
+        labels:
+          type:
+          - array
+          - 'null'
+          description: In place of `label`, in a multi-label corpus. Empty if no class applies.
+          items:
+            type:
+            - string
+            - integer
+        skip:
+          type: boolean
+          description: True, in place of a label, for “I can't tell”.
+          examples:
+          - false
+        annotator:
+          type:
+          - string
+          - integer
+          - 'null'
+          description: Who says so.
+          examples:
+          - annotator-1
+        seconds:
+          type:
+          - number
+          - 'null'
+          minimum: 0.0
+          maximum: 1000000000.0
+          description: How long it took.
+          examples:
+          - 4.5
+        final:
+          type: boolean
+          description: True for a lead's decision, which outweighs all votes. For admins.
+          examples:
+          - false
+        time:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it was given, if not just now.
       additionalProperties: false
     NewDocument:
       type: object
@@ -1598,6 +2416,18 @@ components:
             type:
             - string
             - integer
+        votes:
+          type: array
+          description: Labels that say whose they are.
+          items:
+            $ref: '#/components/schemas/NewVote'
+        audit:
+          type:
+          - boolean
+          - 'null'
+          description: 'As in an export: whether it is of the audit sample.'
+          examples:
+          - null
         selectable:
           type:
           - boolean
@@ -2070,6 +2900,20 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Polarity'
           - type: 'null'
+        rename:
+          type: object
+          description: A new name for each of these classes.
+          additionalProperties:
+            type:
+            - string
+            - integer
+        merge:
+          type: object
+          description: For each of these classes, the one that it becomes. It cannot be undone.
+          additionalProperties:
+            type:
+            - string
+            - integer
       additionalProperties: false
     Round:
       type: object
@@ -2104,6 +2948,83 @@ components:
       required:
       - documents
       additionalProperties: false
+    File:
+      type: object
+      properties:
+        format:
+          type: string
+          enum:
+          - csv
+          - tsv
+          - xlsx
+          - json
+          - jsonl
+          - text
+        tool:
+          type:
+          - string
+          - 'null'
+          description: '`label-studio`, `doccano`, `prodigy` or `nextlabel`, if it made the file.'
+          examples:
+          - null
+        encoding:
+          type:
+          - string
+          - 'null'
+          description: Of a text file.
+          examples:
+          - utf-8
+        delimiter:
+          type:
+          - string
+          - 'null'
+          description: Between a table's cells.
+          examples:
+          - ;
+        sheet:
+          type:
+          - string
+          - 'null'
+          description: Of a workbook.
+          examples:
+          - null
+        header_row:
+          type:
+          - integer
+          - 'null'
+          description: Rows above it were skipped.
+          examples:
+          - 1
+        ignored_columns:
+          type: array
+          description: Those with no header, counted from 1.
+          examples:
+          - []
+          items:
+            type: integer
+        rows:
+          type: integer
+          description: That were read.
+          examples:
+          - 2
+        note:
+          type:
+          - string
+          - 'null'
+          description: Anything else that was left out.
+          examples:
+          - null
+      required:
+      - delimiter
+      - encoding
+      - format
+      - header_row
+      - ignored_columns
+      - note
+      - rows
+      - sheet
+      - tool
+      additionalProperties: false
     Columns:
       type: object
       properties:
@@ -2116,7 +3037,7 @@ components:
             type: string
         meta:
           type: array
-          description: The other columns, which were kept in `meta`.
+          description: The other columns. Those of documents were kept in `meta`.
           examples:
           - - stars
           items:
@@ -2128,6 +3049,15 @@ components:
     Uploaded:
       type: object
       properties:
+        file:
+          description: How a file was read.
+          anyOf:
+          - $ref: '#/components/schemas/File'
+          - type: 'null'
+        columns:
+          anyOf:
+          - $ref: '#/components/schemas/Columns'
+          - type: 'null'
         added:
           type: integer
           description: New documents.
@@ -2148,11 +3078,6 @@ components:
           description: Rows whose text has no letter, digit or emoji. They are kept, and offered last.
           examples:
           - 0
-        columns:
-          description: How a file was read.
-          anyOf:
-          - $ref: '#/components/schemas/Columns'
-          - type: 'null'
         classes:
           type: array
           description: The corpus's, now.
@@ -2180,6 +3105,7 @@ components:
       - blank
       - classes
       - columns
+      - file
       - known
       - labelled
       - status
@@ -2202,7 +3128,7 @@ components:
           type:
           - string
           - 'null'
-          description: By the most votes, or among equals the latest. Null while there is none.
+          description: The consensus of its votes. Null while there is none.
           examples:
           - positive
         labels:
@@ -2220,10 +3146,16 @@ components:
           - skipped
         selectable:
           type: boolean
+        audit:
+          type: boolean
+          description: Whether it was drawn to measure by.
+          examples:
+          - false
         meta:
           type: object
           additionalProperties: {}
       required:
+      - audit
       - id
       - meta
       - selectable
@@ -2280,13 +3212,6 @@ components:
     NewLabel:
       type: object
       properties:
-        id:
-          type:
-          - string
-          - integer
-          description: The document.
-          examples:
-          - r1
         label:
           type:
           - string
@@ -2326,6 +3251,24 @@ components:
           description: How long it took.
           examples:
           - 4.5
+        final:
+          type: boolean
+          description: True for a lead's decision, which outweighs all votes. For admins.
+          examples:
+          - false
+        time:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When it was given, if not just now.
+        id:
+          type:
+          - string
+          - integer
+          description: The document.
+          examples:
+          - r1
       required:
       - id
       additionalProperties: false
@@ -2339,9 +3282,18 @@ components:
       required:
       - labels
       additionalProperties: false
-    Accepted:
+    LabelsTaken:
       type: object
       properties:
+        file:
+          description: How a file was read.
+          anyOf:
+          - $ref: '#/components/schemas/File'
+          - type: 'null'
+        columns:
+          anyOf:
+          - $ref: '#/components/schemas/Columns'
+          - type: 'null'
         accepted:
           type: integer
           description: The items in the request, all of which are now stored.
@@ -2354,16 +3306,13 @@ components:
           - 12
       required:
       - accepted
+      - columns
+      - file
       - version
       additionalProperties: false
     Label:
       type: object
       properties:
-        id:
-          type: string
-          description: The document.
-          examples:
-          - r1
         label:
           type:
           - string
@@ -2397,12 +3346,23 @@ components:
           description: If given.
           examples:
           - 4.5
+        final:
+          type: boolean
+          description: Whether it is a lead's decision.
+          examples:
+          - false
         time:
           type: string
           format: date-time
-          description: When it arrived.
+          description: When it was given.
+        id:
+          type: string
+          description: The document.
+          examples:
+          - r1
       required:
       - annotator
+      - final
       - id
       - seconds
       - skip
@@ -2488,6 +3448,23 @@ components:
             $ref: '#/components/schemas/NewWord'
       required:
       - words
+      additionalProperties: false
+    Accepted:
+      type: object
+      properties:
+        accepted:
+          type: integer
+          description: The items in the request, all of which are now stored.
+          examples:
+          - 2
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+      required:
+      - accepted
+      - version
       additionalProperties: false
     Word:
       type: object
@@ -2598,7 +3575,7 @@ components:
           type:
           - string
           - 'null'
-          description: For pre-annotation. Null until anything is learnt.
+          description: For pre-annotation. Null until anything is learnt, and in an audit.
           examples:
           - positive
         suggested_labels:
@@ -2630,6 +3607,15 @@ components:
           description: On the strategy's own scale.
           examples:
           - 0.61
+        purpose:
+          type: string
+          enum:
+          - learn
+          - overlap
+          - audit
+          description: To `learn` from, for a second opinion (`overlap`), or to `audit` the model by.
+          examples:
+          - learn
         seconds:
           type: number
           description: How long it should take to label.
@@ -2650,6 +3636,7 @@ components:
       - conflict
       - id
       - meta
+      - purpose
       - score
       - seconds
       - text
@@ -2695,9 +3682,18 @@ components:
           description: Why the batch is short, if it is.
           examples:
           - null
+        expires:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When the lease ends, if there is one.
+          examples:
+          - null
       required:
       - cold_start
       - corpus
+      - expires
       - items
       - reason
       - strategy
@@ -2883,7 +3879,7 @@ components:
           type:
           - string
           - 'null'
-          description: For pre-annotation. Null until anything is learnt.
+          description: For pre-annotation. Null until anything is learnt, and in an audit.
           examples:
           - positive
         suggested_labels:
@@ -3098,6 +4094,559 @@ components:
               type: number
             minItems: 1
             maxItems: 8192
+      additionalProperties: false
+    Lease:
+      type: object
+      properties:
+        id:
+          type: string
+          description: The document.
+          examples:
+          - r1
+        annotator:
+          type:
+          - string
+          - 'null'
+          description: If named.
+          examples:
+          - annotator-1
+        purpose:
+          type: string
+          enum:
+          - learn
+          - overlap
+          - audit
+          description: To `learn` from, for a second opinion (`overlap`), or to `audit` the model by.
+          examples:
+          - learn
+        expires:
+          type: string
+          format: date-time
+      required:
+      - annotator
+      - expires
+      - id
+      - purpose
+      additionalProperties: false
+    LeasePage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Lease'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, if there is one.
+          examples:
+          - null
+      required:
+      - items
+      - next
+      additionalProperties: false
+    Release:
+      type: object
+      properties:
+        annotator:
+          type:
+          - string
+          - integer
+          - 'null'
+          description: 'Whose leases go: null for the unnamed one.'
+        ids:
+          type: array
+          description: Only those on these documents.
+          items:
+            type:
+            - string
+            - integer
+      additionalProperties: false
+    Annotator:
+      type: object
+      properties:
+        annotator:
+          type:
+          - string
+          - 'null'
+          description: If named.
+          examples:
+          - annotator-1
+        labels:
+          type: integer
+          description: Their labels, final decisions aside.
+          examples:
+          - 240
+        skips:
+          type: integer
+          description: Their skips.
+          examples:
+          - 3
+        decisions:
+          type: integer
+          description: Their final decisions.
+          examples:
+          - 0
+        leased:
+          type: integer
+          description: Documents that they hold now.
+          examples:
+          - 10
+        median_seconds:
+          type:
+          - number
+          - 'null'
+          description: Of their labels that have `seconds`.
+          examples:
+          - 4.5
+        shared:
+          type: integer
+          description: Their labels of documents that someone else labelled too.
+          examples:
+          - 48
+        agreement:
+          type:
+          - number
+          - 'null'
+          description: On those, the share of the others who agree with them.
+          examples:
+          - 0.88
+        reliability:
+          type:
+          - number
+          - 'null'
+          description: How often they are estimated to be right. It weighs their votes.
+          examples:
+          - 0.93
+      required:
+      - agreement
+      - annotator
+      - decisions
+      - labels
+      - leased
+      - median_seconds
+      - reliability
+      - shared
+      - skips
+      additionalProperties: false
+    Agreement:
+      type: object
+      properties:
+        documents:
+          type: integer
+          description: With labels from two or more annotators.
+          examples:
+          - 120
+        conflicts:
+          type: integer
+          description: Of those, where they differ and no lead has decided.
+          examples:
+          - 14
+        observed:
+          type:
+          - number
+          - 'null'
+          description: The share of pairs of labels that agree.
+          examples:
+          - 0.88
+        alpha:
+          type:
+          - number
+          - 'null'
+          description: 'Krippendorff''s: 1 is full agreement, and 0 is that of chance.'
+          examples:
+          - 0.76
+      required:
+      - alpha
+      - conflicts
+      - documents
+      - observed
+      additionalProperties: false
+    Team:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Annotator'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, if there is one.
+          examples:
+          - null
+        agreement:
+          $ref: '#/components/schemas/Agreement'
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+      required:
+      - agreement
+      - items
+      - next
+      - version
+      additionalProperties: false
+    Vote:
+      type: object
+      properties:
+        label:
+          type:
+          - string
+          - 'null'
+          description: Null for a skip.
+          examples:
+          - positive
+        labels:
+          type:
+          - array
+          - 'null'
+          description: The same, in its place, if the corpus is multi-label.
+          items:
+            type: string
+        skip:
+          type: boolean
+          description: Whether it is a skip.
+          examples:
+          - false
+        annotator:
+          type:
+          - string
+          - 'null'
+          description: If named.
+          examples:
+          - null
+        seconds:
+          type:
+          - number
+          - 'null'
+          description: If given.
+          examples:
+          - 4.5
+        final:
+          type: boolean
+          description: Whether it is a lead's decision.
+          examples:
+          - false
+        time:
+          type: string
+          format: date-time
+          description: When it was given.
+      required:
+      - annotator
+      - final
+      - seconds
+      - skip
+      - time
+      additionalProperties: false
+    Reviewed:
+      type: object
+      properties:
+        suggested_label:
+          type:
+          - string
+          - 'null'
+          description: For pre-annotation. Null until anything is learnt, and in an audit.
+          examples:
+          - positive
+        suggested_labels:
+          type:
+          - array
+          - 'null'
+          description: The same, in its place, if the corpus is multi-label.
+          items:
+            type: string
+        confidence:
+          type:
+          - number
+          - 'null'
+          description: The probability that the suggestion is right.
+          examples:
+          - 0.55
+        id:
+          type: string
+          description: The document.
+          examples:
+          - r2
+        text:
+          type: string
+          description: Its text.
+          examples:
+          - The lid broke within a week.
+        kind:
+          type: string
+          enum:
+          - conflict
+          - suspect
+        score:
+          type:
+          - number
+          - 'null'
+          description: One less the model's probability of the label. Null if it agrees.
+          examples:
+          - 0.9
+        label:
+          type:
+          - string
+          - 'null'
+          description: The consensus of its votes.
+          examples:
+          - positive
+        labels:
+          type:
+          - array
+          - 'null'
+          description: The same, in its place, if the corpus is multi-label.
+          items:
+            type: string
+        votes:
+          type: array
+          items:
+            $ref: '#/components/schemas/Vote'
+      required:
+      - confidence
+      - id
+      - kind
+      - score
+      - text
+      - votes
+      additionalProperties: false
+    Review:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Reviewed'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, if there is one.
+          examples:
+          - null
+        conflicts:
+          type: integer
+          description: 'In all: documents on which annotators differ.'
+          examples:
+          - 14
+        suspects:
+          type: integer
+          description: 'In all: others whose label the model doubts.'
+          examples:
+          - 31
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+      required:
+      - conflicts
+      - items
+      - next
+      - suspects
+      - version
+      additionalProperties: false
+    Interval:
+      type: object
+      properties:
+        estimate:
+          type: number
+          description: From 0 to 1.
+          examples:
+          - 0.84
+        low:
+          type: number
+          description: The interval's lower end.
+          examples:
+          - 0.77
+        high:
+          type: number
+          description: Its upper end.
+          examples:
+          - 0.89
+      required:
+      - estimate
+      - high
+      - low
+      additionalProperties: false
+    ClassFigures:
+      type: object
+      properties:
+        name:
+          type: string
+          description: The class.
+          examples:
+          - positive
+        labels:
+          type: integer
+          description: That the model learnt from.
+          examples:
+          - 410
+        held_out:
+          type: integer
+          description: That it did not see.
+          examples:
+          - 47
+        predicted_share:
+          type: number
+          description: Of the corpus.
+          examples:
+          - 0.52
+        precision:
+          description: On the held-out labels.
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        recall:
+          description: On the held-out labels.
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        words:
+          type: array
+          description: That speak most for it.
+          examples:
+          - - love
+            - great
+          items:
+            type: string
+      required:
+      - held_out
+      - labels
+      - name
+      - precision
+      - predicted_share
+      - recall
+      - words
+      additionalProperties: false
+    Point:
+      type: object
+      properties:
+        labels:
+          type: integer
+          description: The first so many.
+          examples:
+          - 450
+        accuracy:
+          description: Of their model, on today's held-out labels.
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        changed:
+          type: number
+          description: The share of its predictions that have changed since.
+          examples:
+          - 0.08
+      required:
+      - accuracy
+      - changed
+      - labels
+      additionalProperties: false
+    Stopping:
+      type: object
+      properties:
+        advice:
+          type: string
+          enum:
+          - too_early
+          - continue
+          - stop
+        reason:
+          type: string
+          description: The evidence, in words.
+        recent_labels:
+          type:
+          - integer
+          - 'null'
+          description: The last quarter of the labels.
+          examples:
+          - 225
+        changed:
+          type:
+          - number
+          - 'null'
+          description: The share of predictions that those changed.
+          examples:
+          - 0.04
+        gain:
+          type:
+          - number
+          - 'null'
+          description: The accuracy that they added, by the model's own probabilities.
+          examples:
+          - 0.008
+      required:
+      - advice
+      - changed
+      - gain
+      - reason
+      - recent_labels
+      additionalProperties: false
+    Progress:
+      type: object
+      properties:
+        corpus:
+          type: string
+          description: The corpus.
+          examples:
+          - reviews
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+        labels:
+          type: integer
+          description: That the model learnt from.
+          examples:
+          - 900
+        audit:
+          type: integer
+          description: Held-out labels of the audit sample.
+          examples:
+          - 100
+        test:
+          type: integer
+          description: Held-out labels of documents that are not selectable.
+          examples:
+          - 0
+        accuracy:
+          description: On texts that the model has not seen. Null if it is too soon to tell.
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Why there is no accuracy, if so.
+          examples:
+          - null
+        classes:
+          type: array
+          items:
+            $ref: '#/components/schemas/ClassFigures'
+        curve:
+          type: array
+          items:
+            $ref: '#/components/schemas/Point'
+        stopping:
+          $ref: '#/components/schemas/Stopping'
+      required:
+      - accuracy
+      - audit
+      - classes
+      - corpus
+      - curve
+      - labels
+      - reason
+      - stopping
+      - test
+      - version
       additionalProperties: false
     Health:
       type: object

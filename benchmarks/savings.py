@@ -9,7 +9,17 @@ import numpy as np
 
 from benchmarks import common
 from benchmarks.cold_start import NINE
-from nextlabel.learning import Index, Labels, Model, Recipe, lexicon, select, selection, streams
+from nextlabel.learning import (
+    Context,
+    Index,
+    Labels,
+    Model,
+    Recipe,
+    lexicon,
+    select,
+    selection,
+    streams,
+)
 from nextlabel.learning.costs import Pace
 from nextlabel.learning.simulation import examine, replay, split
 from nextlabel.learning.strategies import Options
@@ -53,8 +63,8 @@ def by_time(per_second: bool, index: Index, truth: Labels, pool: np.ndarray, see
     for _ in range(20):
         rows, left = model.labels.rows, left + 600
         seconds = Pace.fit(index.lengths[rows], actual[rows]).seconds(index.lengths)
-        costs = seconds if per_second else None
-        choose = partial(select, model, strategy="auto", seed=seed, costs=costs)
+        context = Context(seconds if per_second else None)
+        choose = partial(select, model, strategy="auto", seed=seed, context=context)
         batch = selection.fill(choose, pool, seconds, left, len(pool)).rows
         done = batch[np.cumsum(actual[batch]) <= left]
         left -= actual[done].sum()

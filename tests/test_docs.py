@@ -10,6 +10,7 @@ import pytest
 from nextlabel.learning import Recipe
 from nextlabel.learning.strategies import STRATEGIES
 from nextlabel.settings import Settings
+from nextlabel.store.records import Teamwork
 from tests.support import ROOT
 
 
@@ -27,6 +28,8 @@ def test_every_setting_is_listed_with_its_default():
     for name, default in Recipe.of("default").settings.items():
         paper = Recipe.of("paper").settings[name]
         assert f"| `{name}` | `{json.dumps(default)}` | `{json.dumps(paper)}` |" in page
+    for name, default in msgspec.structs.asdict(Teamwork()).items():
+        assert f"| `{name}` | `{default}` |" in page
 
 
 def test_every_strategy_and_route_is_listed(api):

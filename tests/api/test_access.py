@@ -17,8 +17,13 @@ READ = PUBLIC | {
     *("list_corpora", "get_corpus", "list_documents", "list_labels", "list_words"),
     *("select_documents", "select_words", "list_strategies"),
     *("list_predictions", "predict", "get_metrics"),
+    *("list_leases", "list_annotators", "review_labels"),
+    *("get_progress", "export_documents", "export_model"),
 }
-ANNOTATE = READ | {"add_labels", "delete_labels", "add_words", "delete_words", "select_from_stream"}
+ANNOTATE = READ | {
+    *("add_labels", "delete_labels", "add_words", "delete_words", "select_from_stream"),
+    *("lease_documents", "delete_leases"),
+}
 ADMINISTER = ANNOTATE | {
     *("create_corpus", "update_corpus", "delete_corpus", "retry_build", "end_round"),
     *("add_documents", "delete_documents"),

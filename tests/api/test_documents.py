@@ -48,7 +48,7 @@ def test_a_known_document_takes_the_fields_given_and_keeps_the_rest(api):
     add(api, {"id": "a", "text": "t", "selectable": False})
     add(api, {"id": "a", "text": "t"})
     expected = {"label": "x", "state": "labelled", "selectable": False, "meta": {"k": [1]}}
-    assert api.every(PATH) == [{"id": "a", "text": "t", **expected}]
+    assert api.every(PATH) == [{"id": "a", "text": "t", "audit": False, **expected}]
 
 
 def test_the_same_file_again_does_not_undo_a_correction_but_a_changed_one_counts(api):
@@ -151,17 +151,16 @@ def test_columns_can_be_named_and_the_rest_are_kept(api):
 @pytest.mark.parametrize(
     ("data", "status", "cause"),
     [
-        (b"", 400, "The body is empty"),
+        (b"", 400, "The file is empty"),
         (b'{"text": "a"}\n\n{"text": "b"\n', 400, "Line 3 is not valid JSON"),
         (b'{"text": a}\n{"text": "b"}', 400, "Line 1 is not valid JSON"),
         (b'{"text": "a"}{"text": "b"}', 400, "--data-binary"),
-        (b'{"text": "a"}\n{"text": "caf\xe9"}', 400, "Line 2 is not utf-8 text"),
         (b'{"text": NaN}', 400, "not valid JSON"),
         (b'{"text": "\\ud800"}', 400, "not valid JSON"),
         (FILES["gzip"][:-9], 400, "cut short"),
         (b"[" * 100_000, 400, "far past the limit of 32"),
         (b'{"text": "a", "k": ' + b"[" * 40 + b"]" * 40 + b"}", 422, "limit of 32 levels"),
-        (b'{"body": "a", "n": 1}', 422, "columns are 'body', 'n'. Name the right one with ?text_"),
+        (b'{"body": "a", "n": 1}', 422, "columns are 'body', 'n'. Name the right one with `text_"),
         (b'{"Text": "a", "TEXT": "b"}', 422, "'Text', 'TEXT' could be the text"),
         (b'{"text": "a"}\n{"id": 1}', 422, "line 2.text: Missing"),
         (b'{"text": "a"}\n{"text": null}', 422, "line 2.text"),
@@ -183,3 +182,38 @@ def test_a_bad_file_is_refused_whole_with_its_cause(api, data, status, cause):
 @pytest.mark.parametrize("encoding", ["nonsense", "hex", "a\0b", "unicode_escape", "idna"])
 def test_an_unusable_encoding_is_refused(api, encoding):
     api.refusal(400, "POST", PATH, b'{"text": "\\ud800 \xe9"}', encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("q", "expected"),
+    [
+        ("REFUND", [0, 4]),
+        ("refund*", [0, 1, 4]),
+        ("late refund", [0]),
+        ("fund", []),
+        ("cafe\u0301", [2]),
+        ("阴天", [3]),
+        ("天阴", []),
+        ("e-mail", [4]),
+    ],
+)
+def test_a_search_finds_whole_words_however_rare(api, q, expected):
+    rows = [
+        "Late. Refund, please!",
+        "refunded",
+        "Café",
+        "今天是个阴天",
+        "refund by e-mail",
+        "e mail",
+    ]
+    add(api, *({"id": at, "text": text} for at, text in enumerate(rows)))
+    assert [int(d["id"]) for d in api.every(PATH, limit=1, q=q)] == expected
+
+
+def test_a_list_can_keep_to_one_state(api):
+    add(api, *texts.unlabelled(ROWS[:3]))
+    api.label("d0", "sport")
+    api.label("d1", None, skip=True)
+    for state, id_ in {"labelled": "d0", "skipped": "d1", "unlabelled": "d2"}.items():
+        assert [d["id"] for d in api.every(PATH, state=state)] == [id_]
+    assert "Each term" in api.refusal(422, "GET", PATH, q="*")

@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from nextlabel.learning.strategies import STRATEGIES
+from nextlabel.loop.consensus import Consensus
+from nextlabel.store.records import Vote
 from tests.support import texts
 
 CLASSES = ["sport", "food", "space"]
@@ -19,19 +21,40 @@ ANNOTATORS = st.sampled_from(["a", "b", "c"])
 REPLICAS = st.sampled_from([0, 1])
 
 
-def test_the_service_agrees_with_a_plain_model(replica, database):
+def test_the_service_agrees_with_a_plain_model(replica, database, service):
     class Machine(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
             database.flushall()
             self.apis = [replica(), replica()]
-            self.apis[0].post("/corpora", {"name": "c", "classes": CLASSES})
+            self.apis[0].post(
+                "/corpora", {"name": "c", "classes": CLASSES, "settings": {"audit_share": 0}}
+            )
+            self.corpus = service.truth.corpus("c")
+            self.holders = {}  # id → the annotator who has leased it
             self.selectable = {}  # id → bool, in order of arrival
             self.votes = {}  # id → annotator → class, or None for a skip; the latest last
 
         def decided(self, id_):
-            votes = [label for label in reversed(self.votes[id_].values()) if label]
-            return max(votes, key=Counter(votes).get, default=None)
+            """With the weights worked out afresh."""
+            every = {
+                each: [Vote(who, label and [CLASSES.index(label)]) for who, label in votes.items()]
+                for each, votes in self.votes.items()
+            }
+            shared = [votes for votes in every.values() if len(votes) > 1]
+            weights = Consensus.of(self.corpus, shared).weights if len(every[id_]) > 1 else {}
+            tally = Counter()
+            for who, label in reversed(self.votes[id_].items()):
+                tally.update({label: weights.get(who, 1)} if label else {})
+            return max(tally, key=tally.get, default=None)
+
+        def offered(self, who):
+            return {
+                id_
+                for id_, votes in self.votes.items()
+                if self.selectable[id_] and not any(votes.values()) and who not in votes
+                if self.holders.get(id_, who) == who
+            }
 
         @rule(via=REPLICAS, ids=SOME_IDS, selectable=st.sampled_from([True, True, False]))
         def add(self, via, ids, selectable):
@@ -40,6 +63,8 @@ def test_the_service_agrees_with_a_plain_model(replica, database):
             assert reply["added"] == len(set(ids) - set(self.votes))
             for id_ in ids:
                 self.selectable[id_] = selectable
+                if not selectable:
+                    self.holders.pop(id_, None)
                 self.votes.setdefault(id_, {})
 
         @rule(via=REPLICAS, id_=IDS)
@@ -48,6 +73,7 @@ def test_the_service_agrees_with_a_plain_model(replica, database):
             assert reply["deleted"] == (id_ in self.votes)
             self.selectable.pop(id_, None)
             self.votes.pop(id_, None)
+            self.holders.pop(id_, None)
 
         @rule(via=REPLICAS, data=st.data(), who=ANNOTATORS, label=st.sampled_from([*CLASSES, None]))
         def label(self, via, data, who, label):
@@ -58,8 +84,9 @@ def test_the_service_agrees_with_a_plain_model(replica, database):
             self.apis[via].post(
                 "/corpora/c/labels", {"labels": labels}, status=[200 if is_valid else 422]
             )
-            for votes in (self.votes[id_] for id_ in ids if is_valid):
-                if votes.get(who, "none yet") != label:
+            for id_ in ids * is_valid:
+                if (votes := self.votes[id_]).get(who, "none yet") != label:
+                    self.holders.pop(id_, None)
                     votes.pop(who, None)
                     votes[who] = label
 
@@ -79,16 +106,22 @@ def test_the_service_agrees_with_a_plain_model(replica, database):
             n=st.integers(1, 9),
         )
         def select(self, via, who, strategy, n):
-            offered = {
-                id_
-                for id_, votes in self.votes.items()
-                if self.selectable[id_] and not self.decided(id_) and who not in votes
-            }
+            offered = self.offered(who)
             items = self.apis[via].get("/select", strategy=strategy, n=n, annotator=who)["items"]
             assert (
                 len({item["id"] for item in items} & offered) == len(items) == min(n, len(offered))
             )
             assert all(item["text"] == TEXTS[item["id"]] for item in items)
+
+        @rule(via=REPLICAS, who=ANNOTATORS, n=st.integers(1, 3))
+        def lease(self, via, who, n):
+            offered = self.offered(who)
+            held = {id_ for id_ in offered if id_ in self.holders}
+            ids = {
+                item["id"] for item in self.apis[via].post("/select", n=n, annotator=who)["items"]
+            }
+            assert len(ids & (held or offered)) == len(ids) == min(n, len(held or offered))
+            self.holders |= dict.fromkeys(ids, who)
 
         @rule(via=REPLICAS, propagate=st.booleans())
         def predict(self, via, propagate):
@@ -123,7 +156,9 @@ def test_the_service_agrees_with_a_plain_model(replica, database):
             assert [(each["id"], each["annotator"], each["label"]) for each in labels] == [
                 (id_, *vote) for id_, votes in self.votes.items() for vote in votes.items()
             ]
-            assert corpus["counts"]["labelled"] == sum(bool(self.decided(i)) for i in self.votes)
+            assert corpus["counts"]["labelled"] == sum(any(v.values()) for v in self.votes.values())
+            leases = self.apis[0].every("/corpora/c/leases")
+            assert {lease["id"]: lease["annotator"] for lease in leases} == self.holders
 
     run_state_machine_as_test(
         Machine, settings=hypothesis.settings(max_examples=25, stateful_step_count=40)

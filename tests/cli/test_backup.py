@@ -31,6 +31,10 @@ def fill(api):
     api.label("d0", "food", annotator="b", seconds=1 / 3)
     api.label("d9", None, skip=True, annotator="a")
     api.post("/corpora/c/words", {"words": [{"word": "today", "label": c} for c in poles.values()]})
+    api.call("PATCH", "/corpora/c", {"classes": ["food", "sport", "meals"]})
+    api.label("d2", "meals", annotator="lead", final=True)
+    api.call("PATCH", "/corpora/c", {"merge": {"meals": "food"}, "settings": {"audit_share": 0.5}})
+    api.post("/corpora/c/documents", {"documents": [texts.documents(4)[3] | {"audit": True}]})
     api.post("/corpora/c/rounds")
 
 

@@ -6,6 +6,7 @@ from click.testing import CliRunner
 
 from nextlabel.cli.simulate import simulate
 from nextlabel.errors import Invalid
+from nextlabel.formats.sources import Hints
 from nextlabel.learning import Index, Labels, Model, Recipe, simulation
 from nextlabel.loop import simulating
 from tests.support import EXAMPLE, texts
@@ -43,7 +44,7 @@ def lines(rows):
 
 def test_labels_match_as_they_do_in_the_service_and_rows_without_one_are_counted():
     rows = [{"Body": "t", "label": label} for label in ["Pos", " pos", 0, 0.0, None, ""] * 20]
-    sample = simulating.read(lines(rows), {"text": "body"}, None)
+    sample = simulating.read(lines(rows), Hints({"text": "body"}))
     assert (sample.truth.targets.indices[:4].tolist(), sample.unlabelled) == ([1, 1, 0, 0], 40)
 
 
@@ -59,7 +60,7 @@ def test_labels_match_as_they_do_in_the_service_and_rows_without_one_are_counted
 )
 def test_an_unusable_file_is_refused_with_its_cause(rows, cause):
     with pytest.raises(Invalid, match=cause):
-        simulating.read(lines(rows), {}, None)
+        simulating.read(lines(rows), Hints())
 
 
 def test_a_multi_label_file_is_replayed_by_the_strategies_that_can():
@@ -68,3 +69,13 @@ def test_a_multi_label_file_is_replayed_by_the_strategies_that_can():
     assert (
         "these strategies: auto" in CliRunner().invoke(simulate, [*arguments, "eer"], file).stderr
     )
+
+
+def test_a_table_with_several_annotators_gives_each_text_its_commonest_label():
+    votes = [f"t{i};{who};{(i + (who == 'c')) % 2}" for i in range(50) for who in "abc"]
+    sample = simulating.read("\n".join(["Text;Annotator;Label", *votes]).encode("utf-16"), Hints())
+    assert sample.truth.targets.indices.tolist() == [0, 1] * 25
+
+
+def test_a_message_names_the_flag_that_settles_it():
+    assert "--text-column" in CliRunner().invoke(simulate, ["-"], b"body,label\na,b\n").stderr

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from nextlabel.learning import select
+from nextlabel.learning import Context, select
 from nextlabel.learning.recipe import PRESETS
 from nextlabel.learning.strategies import COLD_START, STRATEGIES
 from tests.support import texts
@@ -62,7 +62,7 @@ def test_with_costs_it_prefers_what_is_cheap(strategy, preset):
     model = texts.model(sentences, {row: row % 2 for row in range(12)}, preset=preset)  # in doubt
     for cheap in 0, 1:
         costs = np.where(np.arange(100) % 2 == cheap, 1, 1e4)
-        batch = select(model, texts.pool(model), 3, strategy, costs=costs)
+        batch = select(model, texts.pool(model), 3, strategy, context=Context(costs))
         assert (batch.rows % 2 == cheap).all()
         assert (np.diff(batch.scores) <= 1e-9).all()
 

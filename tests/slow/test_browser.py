@@ -3,6 +3,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support import texts
+
 
 @pytest.fixture
 def page():
@@ -21,3 +23,31 @@ def test_the_docs_page_works_with_no_other_host(serve, page):
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text('"corpus": "example"')
     assert all(each.startswith((url, "data:")) for each in asked)
+
+
+MARKUP = "<img src=x onerror=alert(1)></td></style><b id=injected>{{7*7}}&amp;"
+
+
+def test_the_status_page_shows_markup_as_text_and_fetches_nothing(serve, page):
+    serving, asked = serve(admin_key="secret"), []
+    rows = [row | {"selectable": at >= 30} for at, row in enumerate(texts.documents(80))]
+    serving.api.register([*rows, {"id": f"<i>{MARKUP}", "text": f"text {MARKUP}"}], labelled=80)
+    serving.api.patch(rename={"food": f"class {MARKUP}"})
+    for who, label in (f"annotator {MARKUP}", "food"), ("b", "sport"):
+        serving.api.label(f"<i>{MARKUP}", label, annotator=who)
+
+    assert page.request.get(serving.url).status == 401
+    page.on("request", lambda request: asked.append(request.url))
+    page.set_extra_http_headers({"Authorization": "Bearer secret"})
+    page.goto(serving.url)
+
+    for kind in "text", "class", "annotator":
+        expect(page.get_by_text(f"{kind} {MARKUP}", exact=True).first).to_be_visible()
+    expect(page.locator("img, #injected")).to_have_count(0)
+    expect(page.locator("svg circle")).to_have_count(8)
+    assert asked == [f"{serving.url}/"]
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    with page.expect_download() as download:
+        page.get_by_role("link", name="CSV").click()
+    assert download.value.suggested_filename == "c.csv"

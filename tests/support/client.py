@@ -65,6 +65,17 @@ class Client:
             f"/corpora/{name}/labels", {"labels": [{"id": id_, "label": label, **more}]}
         )
 
+    def leased(self, annotator, **params):
+        return [item["id"] for item in self.post("/select", annotator=annotator, **params)["items"]]
+
+    def patch(self, name="c", **changes):
+        return self.call("PATCH", f"/corpora/{name}", changes)
+
+    def download(self, path, **params):
+        response = self.send("GET", path, params=params)
+        assert response.status_code == 200, response.text
+        return response.content if hasattr(response, "content") else response.data
+
     def selected(self, **params):
         return [item["id"] for item in self.get("/select", **params)["items"]]
 

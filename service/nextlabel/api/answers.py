@@ -1,10 +1,11 @@
 """A label is `label`, or in a multi-label corpus the list `labels`: each field has one type."""
 
-from typing import Any
+from typing import Any, get_args
 
-from marshmallow import Schema, ValidationError, fields, post_load
+from marshmallow import Schema, ValidationError, fields, post_load, validate
 
 from nextlabel.api.fields import Many, Name, doc
+from nextlabel.store.records import Purpose
 
 
 def label(description: str, source: str = "answer") -> fields.String:
@@ -18,6 +19,12 @@ def labels(source: str = "answer") -> fields.List[Any]:
     return fields.List(
         fields.String(), attribute=f"{source}.labels", allow_none=True, metadata=metadata
     )
+
+
+def purpose() -> fields.String:
+    description = "To `learn` from, for a second opinion (`overlap`), or to `audit` the model by."
+    choices = validate.OneOf(get_args(Purpose))
+    return fields.String(required=True, validate=choices, metadata=doc(description, "learn"))
 
 
 def given_labels() -> Many:
@@ -43,7 +50,7 @@ def merged_or_skipped(data: dict[str, Any]) -> dict[str, Any]:
 
 class SuggestedSchema(Schema):
     suggested_label = label(
-        "For pre-annotation. Null until anything is learnt.", "suggestion.answer"
+        "For pre-annotation. Null until anything is learnt, and in an audit.", "suggestion.answer"
     )
     suggested_labels = labels("suggestion.answer")
     confidence = fields.Float(

@@ -3,13 +3,13 @@
 from typing import Any
 
 import msgspec
-from flask import Flask, Response, redirect
+from flask import Flask, Response
 from flask.json.provider import JSONProvider
 from flask_smorest import Api
 from flask_swagger_ui import get_swaggerui_blueprint
 
 from nextlabel import __version__
-from nextlabel.api import guard, problems, telemetry
+from nextlabel.api import guard, problems, status, telemetry
 from nextlabel.api.routes import (
     corpora,
     documents,
@@ -17,8 +17,10 @@ from nextlabel.api.routes import (
     labels,
     metrics,
     predict,
+    results,
     select,
     stream,
+    team,
     words,
 )
 from nextlabel.loop.service import Service
@@ -26,7 +28,8 @@ from nextlabel.settings import MB, Settings
 
 _DESCRIPTION = """\
 Tells a labelling tool which texts people should label next. Register a corpus, then repeat:
-`GET /select`, and post the labels. `/predict` answers at any time.
+`GET /select` or, for a team, `POST /select`, and post the labels. `/predict`
+answers at any time.
 
 Writes are all or nothing and safe to repeat. Errors are RFC 9457 problem details.
 
@@ -73,10 +76,11 @@ def create_app(settings: Settings | None = None) -> Flask:
     problems.install(app, api)
     telemetry.install(app)
     guard.install(app)
-    for routes in corpora, documents, labels, words, select, stream, predict, health, metrics:
+    groups = corpora, documents, labels, words, select, stream, predict, team, results
+    for routes in *groups, health, metrics:
         api.register_blueprint(routes.blueprint)
 
     page = {"app_name": "nextlabel API", "layout": "BaseLayout", "validatorUrl": None}
     app.register_blueprint(get_swaggerui_blueprint("/docs", "/openapi.json", page))
-    app.add_url_rule("/", "home", lambda: redirect("/docs"))
+    app.register_blueprint(status.blueprint)
     return app

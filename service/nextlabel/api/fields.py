@@ -10,6 +10,7 @@ from nextlabel.formats.json_files import MAX_NESTING
 
 MAX_NAME_LENGTH = 500
 MAX_PAGE = 10_000
+MAX_LEASE = 366 * 24 * 3600
 _NUMBER = Annotated[float, msgspec.Meta(ge=-1e15, le=1e15)]  # squares must fit single precision
 _VECTOR = Annotated[list[_NUMBER], msgspec.Meta(min_length=1, max_length=8192)]
 
@@ -126,6 +127,11 @@ def count(description: str, example: int) -> fields.Integer:
     return fields.Integer(required=True, metadata=doc(description, example))
 
 
+def figure(description: str, example: float) -> fields.Float:
+    """One that is null while it cannot be worked out."""
+    return fields.Float(required=True, allow_none=True, metadata=doc(description, example))
+
+
 def items(schema: type[Schema]) -> fields.List[Any]:
     return fields.List(fields.Nested(schema), required=True)
 
@@ -145,6 +151,13 @@ class PageQuerySchema(Schema):
 class CorpusQuerySchema(Schema):
     corpus = fields.String(
         metadata=doc("By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.")
+    )
+
+
+class PropagateQuerySchema(Schema):
+    propagate = fields.Boolean(
+        load_default=False,
+        metadata=doc("Whether to refine the classifier's answers by propagation over the graph."),
     )
 
 

@@ -1,5 +1,6 @@
 """`nextlabel simulate`: replay a labelled file, to see whether active learning would help."""
 
+import re
 import sys
 from importlib.util import find_spec
 from itertools import product
@@ -9,7 +10,8 @@ from typing import IO, Any
 import click
 import numpy as np
 
-from nextlabel.errors import listed
+from nextlabel.errors import Problem, listed
+from nextlabel.formats.sources import FORMATS, MAX_HEADER_ROW, Hints
 from nextlabel.learning import Index, Recipe
 from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.encoder import Encoder
@@ -46,12 +48,17 @@ from nextlabel.loop.simulating import Estimate
 )
 @click.option("--text-column", "text", help="If not `text`.")
 @click.option("--label-column", "label", help="If not `label`.")
-@click.option("--encoding", help="If not UTF-8 or UTF-16.")
+@click.option("--multi-label", is_flag=True, help="Read a cell such as `a, b` as two classes.")
+@click.option("--format", type=click.Choice(FORMATS), help="This and the rest: if it asks for one.")
+@click.option("--encoding")
+@click.option("--delimiter")
+@click.option("--quotes", type=bool, default=True)
+@click.option("--sheet")
+@click.option("--header-row", type=click.IntRange(1, MAX_HEADER_ROW))
 def simulate(file: IO[bytes], strategies: tuple[str, ...], **options: Any) -> None:
     """Replay a labelled FILE from no labels, and report the labels that each strategy saves."""
     _check(options)
-    asked = {field: options[field] for field in ("text", "label") if options[field]}
-    sample = simulating.read(file.read(), asked, options["encoding"])
+    sample = _read(file, options)
     n, recipe, batch = (
         len(sample.texts),
         Recipe.of(options["preset"]),
@@ -81,6 +88,17 @@ def simulate(file: IO[bytes], strategies: tuple[str, ...], **options: Any) -> No
     _report(labels, curves, macro)
     if options["plot"]:
         _draw(labels, curves, options["plot"])
+
+
+def _read(file: IO[bytes], options: dict[str, Any]) -> simulating.Sample:
+    asked = {field: options[field] for field in ("text", "label") if options[field]}
+    said = {name: options[name] for name in Hints.__annotations__ if name in options}
+    try:
+        hints = Hints(asked, declared=[getattr(file, "name", "")], **said)
+        return simulating.read(file.read(), hints, multi_label=options["multi_label"])
+    except Problem as problem:  # it names a query's parameters, which here are flags
+        message = re.sub(r"`(\w+)`", lambda name: "--" + name[1].replace("_", "-"), str(problem))
+        raise click.ClickException(message) from None
 
 
 def _check(options: dict[str, Any]) -> None:

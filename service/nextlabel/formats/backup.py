@@ -32,6 +32,7 @@ class Corpus(_Line, kw_only=True):
     settings: dict[str, Any]
     classes: list[str]
     descriptions: dict[str, str]
+    aliases: dict[str, str]
     open_classes: bool
     multi_label: bool
     rules: list[Rule]
@@ -49,15 +50,17 @@ class Vote(msgspec.Struct):
     classes: list[str] | None
     seconds: float | None
     time: float
+    final: bool
 
 
 class Document(_Line):
     id: str
     text: str
     selectable: bool
+    audit: bool
     meta: dict[str, Any] | None
     vector: list[float] | None
-    uploaded: list[str] | None
+    uploaded: list[Vote]
     votes: list[Vote]
 
 

@@ -1,12 +1,14 @@
 """Which of a file's columns hold the text, the id and the label. The rest are kept as `meta`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 from nextlabel.errors import Invalid, listed, quoted
+from nextlabel.formats.sources import loose
 
-FIELDS = ("text", "id", "label", "selectable", "meta", "vector")
+FIELDS = "text", "id", "label", "selectable", "meta", "vector"
+VOTE_FIELDS = "annotator", "seconds", "skip", "final"
 
 
 @dataclass(frozen=True)
@@ -15,48 +17,45 @@ class Columns:
     others: list[str]
 
     @classmethod
-    def match(cls, found: Iterable[str], asked: Mapping[str, str]) -> Self:
+    def match(
+        cls, found: Iterable[str], asked: Mapping[str, str], fields: Sequence[str] = FIELDS
+    ) -> Self:
         """`asked` names the column of a field, if not the field's own name: empty for none."""
         free = dict.fromkeys(found)
-        everything = listed(free)
-        fields = {}
-        if "label" not in asked and "labels" in (spelt := set(map(_loose, free))):
+        everything, matched = list(free), {}
+        if "label" not in asked and "labels" in (spelt := set(map(loose, free))):
             if "label" in spelt:
                 raise Invalid(
                     "There is a column 'label' and a column 'labels'. "
-                    "Put all labels in one, or name the right one with ?label_column=."
+                    "Put all labels in one, or name the right one with `label_column`."
                 )
             asked = {**asked, "label": "labels"}
-        for field in sorted(FIELDS, key=lambda field: field not in asked):
-            if not (wanted := asked.get(field, field)) and field != "text":
+        for field in sorted(fields, key=lambda field: field not in asked):
+            if not (wanted := asked.get(field, field)):
                 continue
-            alike = [name for name in free if _loose(name) == _loose(wanted)]
+            alike = [name for name in free if loose(name) == loose(wanted)]
             if wanted in alike or len(alike) == 1:
-                fields[field] = wanted if wanted in alike else alike[0]
-                del free[fields[field]]
+                matched[field] = wanted if wanted in alike else alike[0]
+                del free[matched[field]]
             elif alike:
                 raise Invalid(
                     f"Each of the columns {listed(alike)} could be the {field}. "
-                    f"Rename the right one {quoted(wanted)}."
+                    f"Name the right one exactly with `{field}_column`, or rename the others."
                 )
-            elif field in asked or field == "text":
-                raise Invalid(
-                    f"There is no column {quoted(wanted)}; the columns are {everything}. "
-                    f"Name the right one with ?{field}_column=."
-                )
-        return cls(fields, list(free))
+            elif field in asked:
+                raise missing(field, wanted, everything)
+        return cls(matched, list(free))
 
-    def document(self, row: Mapping[str, Any]) -> dict[str, Any]:
-        document = {field: row[name] for field, name in self.fields.items() if name in row}
-        if isinstance(document.get("label"), list):
-            document["labels"] = document.pop("label")
-        extra = {name: row[name] for name in row.keys() - self.fields.values()}
-        meta = document.get("meta")
-        if extra or meta is not None:
-            own = meta if isinstance(meta, dict) else {} if meta is None else {"meta": meta}
-            document["meta"] = dict(sorted(extra.items())) | own
-        return document
+    def require(self, *fields: str) -> None:
+        """At least one of these."""
+        if self.fields.keys().isdisjoint(fields):
+            raise missing(fields[0], fields[0], [*self.fields.values(), *self.others])
 
 
-def _loose(name: str) -> str:
-    return name.strip().casefold()
+def missing(field: str, wanted: str, columns: Iterable[str]) -> Invalid:
+    return Invalid(
+        f"There is no column {quoted(wanted)}; the columns are {listed(columns)}. "
+        f"Name the right one with `{field}_column`."
+        + " A table needs a header row. If each line is one text, set `format` to text."
+        * (field == "text")
+    )

@@ -37,8 +37,8 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise Malformed(
-            f"Line {line} is not {encoding} text. Save it as UTF-8 or, when uploading documents, "
-            "name the encoding, as in ?encoding=cp1252."
+            f"Line {line} is not {encoding} text. Save it as UTF-8 or, when uploading a file, "
+            "name the right `encoding`."
         ) from None
     except (LookupError, ValueError):
         raise Malformed(f"encoding: {quoted(encoding)} is not a known text encoding.") from None

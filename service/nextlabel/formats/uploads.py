@@ -1,47 +1,119 @@
 """An uploaded file as a list of documents, each in the shape that the JSON API takes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from typing import Any
 
 from nextlabel.errors import Invalid, Malformed, TooLarge
-from nextlabel.formats import json_files
-from nextlabel.formats.columns import Columns
+from nextlabel.formats import cells, delimited, dialects, encodings, json_files
+from nextlabel.formats.columns import FIELDS, VOTE_FIELDS, Columns
+from nextlabel.formats.sources import Hints, Reading, Source, Target, loose
+
+_DECLARED = {
+    "csv": r"\.csv$|/csv$",
+    "tsv": r"\.tsv$|/tab-separated-values$",
+    "text": r"\.txt$|^text/plain$",
+    "json": r"json$|jsonl$",
+}
+# JSON below a comment or a code fence is broken JSON, and not plain text.
+_JSON = re.compile(r'\s*(\{|\[(?!\w)|(#|//|```).*\s+[\[{]\s*["{])')
 
 
 @dataclass(frozen=True)
 class Upload:
     documents: list[Any]
-    lines: list[int] | None = None  # where each document stood, if each had a line of its own
-    columns: Columns | None = None
-
-    def place(self, position: int) -> str:
-        return f"line {self.lines[position]}" if self.lines else f"documents[{position}]"
+    source: Source
+    columns: Columns | None = None  # None for the API's own shape, which is taken as it is
 
 
-def read(data: bytes, asked: Mapping[str, str], encoding: str | None, most: int) -> Upload:
-    """Read `{"documents": [...]}`, a JSON array or JSON Lines. `asked` is as in `Columns.match`."""
-    values = dict(islice(json_files.values(json_files.decode(data, encoding)), most + 1))
-    is_enveloped = False
-    match list(values.values()):
-        case []:
-            raise Malformed("The body is empty. With curl, send a file as --data-binary @FILE.")
-        case [{"documents": list(rows), **rest}] if not rest:
-            upload, is_enveloped = Upload(rows), True
-        case [{"documents": list() | dict(), **rest}] if "text" not in rest and not asked:
-            raise Invalid('Send an object whose "documents" holds a list, and nothing else.')
-        case [list(rows)]:
-            upload = Upload(rows)
-        case rows:
-            upload = Upload(rows, list(values))
-
-    if len(upload.documents) > most:
-        raise TooLarge(f"The rows are more than NEXTLABEL_MAX_DOCUMENTS, {most:,}.")
-    if not upload.documents or (is_enveloped and not asked):  # the API's own shape is strict
-        return upload
-    for position, row in enumerate(upload.documents):
+def read(data: bytes, hints: Hints, target: Target) -> Upload:
+    source = _source(data, hints, target)
+    if len(source.rows) > target.most_rows:
+        raise TooLarge(f"The rows are more than NEXTLABEL_MAX_DOCUMENTS, {target.most_rows:,}.")
+    if not source.rows or (source.place.startswith(target.kind) and not hints.columns):
+        return Upload(source.rows, source)
+    for position, row in enumerate(source.rows):
         if not isinstance(row, dict):
-            raise Invalid(f'{upload.place(position)}: Expected an object, such as {{"text": "…"}}.')
-    columns = Columns.match(chain.from_iterable(upload.documents), asked)
-    return Upload([columns.document(row) for row in upload.documents], upload.lines, columns)
+            raise Invalid(f'{source.where(position)}: Expected an object, such as {{"text": "…"}}.')
+
+    plain = dialects.translate(source, _names(source), hints.columns, target)
+    source, names = plain.source, _names(plain.source)
+    columns = Columns.match(names, plain.asked, _fields(names, plain, target))
+    rows = source.rows
+    if source.is_table and not plain.is_verbatim:
+        rows = [cells.tidied(row, columns) for row in rows]
+    documents = [cells.document(row, columns, target) for row in rows]
+    if plain.settled:
+        documents = [own | more for own, more in zip(documents, plain.settled, strict=True)]
+
+    columns = replace(columns, fields={**columns.fields, **plain.used})
+    if target.kind == "labels":
+        columns.require("id", "text")
+        columns.require("label", "skip")
+    else:
+        columns.require("text")
+    return Upload(documents, source, columns)
+
+
+def _names(source: Source) -> dict[str, None]:
+    return dict.fromkeys(chain.from_iterable(source.rows))
+
+
+def _fields(names: dict[str, None], plain: dialects.Plain, target: Target) -> tuple[str, ...]:
+    """Among documents, a column such as `seconds` is about a label only if there is one."""
+    if target.kind == "labels":
+        return "id", "text", "label", *VOTE_FIELDS
+    has_labels = plain.asked.get("label", {"label", "labels"} & {*map(loose, names)})
+    return FIELDS + VOTE_FIELDS[:2] * bool(has_labels)
+
+
+def _source(data: bytes, hints: Hints, target: Target) -> Source:
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise Malformed("The file is an old .xls, or has a password. Save it as xlsx or CSV.")
+    if data.startswith(b"PK\x03\x04") or hints.format == "xlsx":
+        from nextlabel.formats import workbooks  # openpyxl is slow to import
+
+        return workbooks.read(data, hints, target)
+    text, encoding = encodings.decode(data, hints.encoding)
+    if not text or text.isspace():
+        raise Malformed("The file is empty. With curl, send it as --data-binary @FILE.")
+    if "\0" in text[:20]:
+        raise Malformed(
+            "The file is not text, or else is UTF-16 with no mark: name its `encoding`."
+        )
+
+    form = hints.format or _declared(hints)
+    if hints.format == "text":
+        return delimited.lines(text, encoding, target)
+    if form in ("json", "jsonl") or (not hints.format and _JSON.match(text)):
+        return _json(text, encoding, hints, target)
+    if not (form or re.search(r"[\r\n]", text)):
+        raise Malformed(
+            "The body is one line, and not JSON. With curl, send a file as --data-binary @FILE, "
+            "since -d drops its line breaks. If it is one text, set `format` to text."
+        )
+    return delimited.read(text, encoding, hints, target, form)
+
+
+def _declared(hints: Hints) -> str | None:
+    said = (each.lower().removesuffix(".gz") for each in hints.declared)
+    return next(
+        (f for each in said for f, sign in _DECLARED.items() if re.search(sign, each)), None
+    )
+
+
+def _json(text: str, encoding: str, hints: Hints, target: Target) -> Source:
+    """`{"documents": [...]}` or `{"labels": [...]}`, an array, or JSON Lines."""
+    values, kind = dict(islice(json_files.values(text), target.most_rows + 1)), target.kind
+    whole = Reading("json", encoding)
+    match list(values.values()):
+        case [dict(only)] if kind in only and only.keys().isdisjoint(target.keys(hints)):
+            if len(only) > 1 or not isinstance(only[kind], list):
+                raise Invalid(f'Send an object whose "{kind}" holds a list, and nothing else.')
+            return Source(only[kind], range(len(only[kind])), f"{kind}[{{}}]", whole)
+        case [list(rows)]:
+            if all(isinstance(row, str) for row in rows):
+                rows = [{"text": row} for row in rows]
+            return Source(rows, range(1, len(rows) + 1), "item {}", whole)
+    return Source(list(values.values()), list(values), "line {}", Reading("jsonl", encoding))

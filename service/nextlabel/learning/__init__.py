@@ -11,8 +11,19 @@ Nothing here knows about the service, so it also works in a notebook:
 from nextlabel.learning.index import Index
 from nextlabel.learning.model import Model
 from nextlabel.learning.recipe import Recipe
-from nextlabel.learning.selection import Batch, select
+from nextlabel.learning.selection import Batch, Context, select
 from nextlabel.learning.task import Labels, Rule, Task
 from nextlabel.learning.training import Examples
 
-__all__ = ["Batch", "Examples", "Index", "Labels", "Model", "Recipe", "Rule", "Task", "select"]
+__all__ = [
+    "Batch",
+    "Context",
+    "Examples",
+    "Index",
+    "Labels",
+    "Model",
+    "Recipe",
+    "Rule",
+    "Task",
+    "select",
+]

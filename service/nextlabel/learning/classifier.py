@@ -26,6 +26,7 @@ class Classifier:
     gaussian: Gaussian
     counts: Ints  # of the labels of each class that it learnt from
     n_labels: int
+    allows_none: bool  # whether a label has shown that a document can have no class
     threshold: float = 0.5  # in a multi-label task, a class is predicted above this probability
 
     def logits(self, features: Features) -> Floats:

@@ -1,15 +1,17 @@
-"""Which words drove a prediction: those without which it would be least sure."""
+"""Which words drove a prediction, and which words tell of a class."""
 
 import numpy as np
 from scipy import special
 
 from nextlabel.learning import text
-from nextlabel.learning.arrays import Floats, top
+from nextlabel.learning.arrays import Floats, Ints, top
 from nextlabel.learning.model import Model
+from nextlabel.learning.vocabulary import is_showable
 
 SHOWN = 5
 _TRIED = 30
 _READ = 5000  # tokens
+_CLASS_WORDS = 8
 
 
 def telling_words(
@@ -34,3 +36,16 @@ def telling_words(
     full, *lessened = log_odds([" ".join(t for t in tokens if t != w) for w in ["", *words]])
     falls = full - np.array(lessened)
     return [(words[at], float(falls[at])) for at in top(falls, SHOWN) if falls[at] > 0]
+
+
+def class_words(model: Model, rows: Ints) -> list[list[str]]:
+    """For each class, the words whose weights add most to its logit over these rows."""
+    classifier, words = model.classifier, model.index.vocabulary.unigrams
+    columns = classifier.columns[classifier.columns < len(words)]
+    names = [words[column] for column in columns]
+    reach = np.sqrt(model.index.features.terms[rows][:, columns].sum(axis=0))
+    reach *= np.array([*map(is_showable, names)], bool)
+    return [
+        [names[at] for at in top(pull, _CLASS_WORDS) if pull[at] > 0]
+        for pull in classifier.weights[: len(columns)].T * reach
+    ]

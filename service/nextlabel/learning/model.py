@@ -100,8 +100,7 @@ class Model:
     def choose(self, probabilities: Floats) -> Mask:
         """Rows × classes: what these probabilities speak for, whatever the rules say."""
         chosen = (probabilities > self.classifier.threshold) & self.task.multi_label
-        # Unless a label has shown that a document can have no class, it gets its likeliest.
-        if probabilities.size and np.diff(self.labels.targets.indptr).all():
+        if probabilities.size and not self.classifier.allows_none:
             chosen[np.arange(len(chosen)), probabilities.argmax(axis=1)] = True
         return chosen
 

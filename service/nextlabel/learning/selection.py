@@ -6,7 +6,7 @@ that breaks its ties. The other candidates follow its picks, and only when it ru
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -23,6 +23,15 @@ class Batch:
     strategy: str  # the one that ran
 
 
+@dataclass(frozen=True)
+class Context:
+    """What bears on a choice, apart from the model."""
+
+    costs: Floats | None = None  # of every row; the best then gain most for their cost
+    pending: Ints = field(default_factory=lambda: np.zeros(0, int))  # rows being labelled now
+    spared: Ints = field(default_factory=lambda: np.zeros(0, int))  # rows to take only if need be
+
+
 def select(
     model: Model,
     pool: Ints,
@@ -30,20 +39,21 @@ def select(
     strategy: str,
     options: Options | None = None,
     seed: int = 0,
-    costs: Floats | None = None,
+    context: Context | None = None,
 ) -> Batch:
-    """The best `n` of the rows in `pool`, or all of them if there are fewer.
-
-    With the `costs` of all the index's rows, the best are those that gain most for their cost.
-    """
+    """The best `n` of the rows in `pool`, or all of them if there are fewer."""
     if (needs := STRATEGIES[strategy].needs) and not needs(model):
         strategy = COLD_START
-    rng = np.random.default_rng(seed)
-    candidates, spares = _triage(model, rng.permutation(pool[~np.isin(pool, model.labels.rows)]))
+    rng, context = np.random.default_rng(seed), context or Context()
+    taken = np.concatenate([model.labels.rows, context.pending])
+    shuffled = rng.permutation(pool[~np.isin(pool, taken)])
+    candidates, spares = _triage(model.index.digests, shuffled, taken, context.spared)
     rows, scores = candidates[:0], np.zeros(0)
     if wanted := min(n, len(candidates)):
-        own = np.ones(len(candidates)) if costs is None else costs[candidates]
-        request = Request(model, candidates, own.astype("f"), wanted, options or Options(), rng)
+        costs = np.ones(len(candidates)) if context.costs is None else context.costs[candidates]
+        request = Request(
+            model, candidates, costs.astype("f"), wanted, options or Options(), rng, context.pending
+        )
         picks, gains = STRATEGIES[strategy].pick(request)
         rows, scores = candidates[picks], gains.astype(float)
     spares = spares[: n - wanted]
@@ -71,13 +81,14 @@ def fill(
     return Batch(batch.rows[kept], batch.scores[kept], batch.strategy)
 
 
-def _triage(model: Model, pool: Ints) -> tuple[Ints, Ints]:
-    """The rows to choose among, and the rest: repeats, blanks, then copies of labelled texts."""
-    digests = model.index.digests[pool]
-    rank = np.ones(len(pool), np.int8)
-    rank[np.unique(digests, return_index=True)[1]] = 0
-    rank[digests == text.BLANK] = 2
-    rank[np.isin(digests, model.index.digests[model.labels.rows])] = 3
+def _triage(digests: Ints, pool: Ints, taken: Ints, spared: Ints) -> tuple[Ints, Ints]:
+    """The rows to choose among, and the rest: spared, repeats, blanks, copies of the taken."""
+    own = digests[pool]
+    rank = np.full(len(pool), 2, np.int8)
+    firsts = np.unique(own, return_index=True)[1]
+    rank[firsts] = np.isin(pool[firsts], spared)
+    rank[own == text.BLANK] = 3
+    rank[np.isin(own, digests[taken])] = 4
     ranked = pool[np.argsort(rank, kind="stable")]
     worthy = np.count_nonzero(rank == 0)
     return ranked[:worthy], ranked[worthy:]

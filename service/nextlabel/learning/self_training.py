@@ -29,7 +29,7 @@ def propagate(
     mean, mass = logits.mean(axis=0), terms.sum(axis=0)
     own = current = (logits - mean) / spread
     damping = (mass + np.median(mass) + _TINY)[:, None] ** -_RARITY
-    known, told = labels.task.meant(labels.targets), scores[:0]
+    known, told = labels.meant(), scores[:0]
     if priors is not None:  # as if all of a word's documents had its class
         leans = priors - priors.mean(axis=1, keepdims=True)
         told = leans * (damping * mass[:, None])[: len(priors)]

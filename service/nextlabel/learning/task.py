@@ -93,5 +93,8 @@ class Labels:
         """From the one class of each row, counted from 0."""
         return cls(Task(n_classes), rows, arrays.indicators([[c] for c in classes], n_classes))
 
+    def meant(self) -> Mask:
+        return self.task.meant(self.targets)
+
     def __getitem__(self, positions: Ints) -> Self:
         return type(self)(self.task, self.rows[positions], self.targets[positions])

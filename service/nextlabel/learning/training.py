@@ -27,4 +27,5 @@ def train(parts: Sequence[Examples], task: Task, recipe: Recipe) -> Classifier:
     fit = maxent.fit if recipe.is_paper else ridge.fit
     fitted = fit(features.narrowed(columns), chosen.astype(np.float32), task, recipe.c)
     labelled = chosen[np.repeat([p.are_labels for p in parts], [len(p.features) for p in parts])]
-    return Classifier(columns, *fitted, labelled.sum(axis=0), len(labelled))
+    allows_none = not labelled.any(axis=1).all()
+    return Classifier(columns, *fitted, labelled.sum(axis=0), len(labelled), allows_none)

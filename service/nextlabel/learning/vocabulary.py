@@ -63,6 +63,13 @@ class Vocabulary:
         return {word: number for number, word in enumerate(self.words)}
 
 
+def is_showable(unigram: str) -> bool:
+    """Whether it would mean something to a person, with no text around it."""
+    is_plain = not (unigram.startswith("NOT_") or unigram.isdigit() or unigram in text.STOP_WORDS)
+    is_fragment = len(unigram) == 1 and unigram.isascii()  # of "ca n't" or "U.S."
+    return is_plain and text.is_word(unigram) and not is_fragment
+
+
 def _terms(tokens: Tokens, recipe: Recipe, numbers: Ints) -> tuple[Ints, Ints]:
     """The row and code of each occurrence of a term, given the number of each word."""
     clauses = _latest(tokens.where(text.is_break))

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextlabel.learning import arrays, text
+from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Sparse
 from nextlabel.learning.model import Model
 from nextlabel.learning.task import Task
+from nextlabel.learning.vocabulary import is_showable
 
 _SAMPLE, _MOST_CELLS = 50_000, 10_000_000  # documents, and documents × classes
 _MOST_WORDS = 20_000  # the commonest
@@ -29,7 +30,7 @@ def propose(model: Model, n: int, settled: Collection[str]) -> list[Proposal]:
     index, words = model.index, model.index.vocabulary.unigrams
     rows = arrays.spaced(len(index), min(_SAMPLE, _MOST_CELLS // max(1, model.task.n_classes)))
     presence = index.graph.edges[rows].sign()
-    frequencies = presence.sum(axis=0) * [_is_askable(w) and w not in settled for w in words]
+    frequencies = presence.sum(axis=0) * [is_showable(w) and w not in settled for w in words]
     columns = arrays.top(frequencies, min(_MOST_WORDS, int(np.count_nonzero(frequencies))))
     if not len(columns):
         return []
@@ -67,7 +68,7 @@ def worth(holders: Sparse, beliefs: Floats, task: Task) -> Floats:
 def _beliefs(model: Model, rows: Ints) -> Floats:
     beliefs = model.predict(rows, propagate=True)
     _, here, there = np.intersect1d(rows, model.labels.rows, return_indices=True)
-    beliefs[here] = model.labels.targets[there].toarray()
+    beliefs[here] = model.labels[there].meant()
     return beliefs
 
 
@@ -83,9 +84,3 @@ def _in_turns(classes: Ints, scores: Floats) -> Ints:
     order = np.lexsort((-scores, classes))
     turns = np.arange(len(order)) - np.searchsorted(classes[order], classes[order])
     return order[np.lexsort((-scores[order], turns))]
-
-
-def _is_askable(word: str) -> bool:
-    is_plain = not (word.startswith("NOT_") or word.isdigit() or word in text.STOP_WORDS)
-    is_fragment = len(word) == 1 and word.isascii()  # of "ca n't" or "U.S."
-    return is_plain and text.is_word(word) and not is_fragment

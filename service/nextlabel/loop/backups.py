@@ -2,7 +2,7 @@
 
 import uuid
 from collections.abc import Iterator, Sequence
-from typing import IO
+from typing import IO, TypeVar
 
 import msgspec
 import numpy as np
@@ -13,7 +13,10 @@ from nextlabel.learning import Recipe
 from nextlabel.loop.service import Service
 from nextlabel.store.connection import CHUNK
 from nextlabel.store.edit import Edit
-from nextlabel.store.records import Corpus, Document, Rule, State, Vote, check_name
+from nextlabel.store.readings import current_votes
+from nextlabel.store.records import Corpus, Document, Rule, State, Teamwork, Vote, check_name
+
+T = TypeVar("T")
 
 _COPIED = """
     created origin example preset open_classes multi_label embeddings dimensions lexicon round
@@ -34,9 +37,16 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
         # What a document was once uploaded with may be a class that has since been dropped.
         return None if numbers is None else [classes[n] for n in numbers if n in classes]
 
+    def saved(votes: Sequence[Vote]) -> list[backup.Vote]:
+        return [
+            backup.Vote(v.annotator, named(v.classes), v.seconds, v.time, v.final) for v in votes
+        ]
+
     is_carried = set(corpus.round_classes) <= set(classes)
     poles = {pole: classes[n] for pole, n in (corpus.polarity or {}).items()} or None
-    header = {field: getattr(corpus, field) for field in [*_COPIED, "name", "settings"]}
+    header = {field: getattr(corpus, field) for field in [*_COPIED, "name"]}
+    header["settings"] = corpus.settings | msgspec.structs.asdict(corpus.teamwork)
+    header["aliases"] = {alias: classes[number] for alias, number in corpus.aliases.items()}
     header |= {"classes": list(classes.values()), "polarity": poles}
     header["descriptions"] = {classes[n]: text for n, text in corpus.descriptions.items()}
     header["rules"] = [
@@ -46,14 +56,16 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
     yield backup.Corpus(**header, round_classes=named(corpus.round_classes * is_carried) or [])
 
     serials = labelling.states.serials(State.PRESENT).tolist()
+    is_audit = labelling.states.mask(State.AUDIT).tolist()
     for start in range(0, len(serials), CHUNK):
         vectors = service.truth.vectors(corpus, some := serials[start : start + CHUNK])
         for at, d in service.truth.documents(corpus, some).items():
-            cast = labelling.votes.get(at, [])
-            votes = [backup.Vote(v.annotator, named(v.classes), v.seconds, v.time) for v in cast]
             vector = np.frombuffer(vectors[at], "<f4").tolist() if at in vectors else None
-            uploaded = named(d.uploaded)
-            yield backup.Document(d.id, d.text, d.selectable, d.meta, vector, uploaded, votes)
+            uploaded = saved(current_votes(corpus, d.uploaded or []))
+            votes = saved(labelling.votes.get(at, []))
+            yield backup.Document(
+                d.id, d.text, d.selectable, is_audit[at], d.meta, vector, uploaded, votes
+            )
     for word, numbers in sorted(priors.words.items()):
         yield backup.Word(word, [classes[number] for number in numbers])
     for word, posterior in sorted(priors.carried.items()) * is_carried:
@@ -71,14 +83,17 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
             raise Malformed(f"The backup uses a class that it does not list: {quoted(class_)}.")
         return ids[class_]
 
-    def numbered(classes: Sequence[str] | None) -> list[int] | None:
-        return None if classes is None else list(map(number, classes))
+    def stored(vote: backup.Vote) -> Vote:
+        classes = None if vote.classes is None else sorted(map(number, vote.classes))
+        return Vote(vote.annotator, classes, vote.seconds, vote.time, vote.final)
 
     blank = Corpus(
         **{field: getattr(header, field) for field in _COPIED},
         name=name or header.name,
         uid=uuid.uuid4().hex,
-        settings=_settings(header),
+        settings=_settings(header, Recipe).settings,
+        teamwork=_settings(header, Teamwork),
+        aliases={alias: number(each) for alias, each in header.aliases.items()},
         classes=dict(enumerate(header.classes)),
         descriptions={number(each): text for each, text in header.descriptions.items()},
         rules=[Rule(number(r.cause), number(r.effect), r.implies) for r in header.rules],
@@ -108,15 +123,18 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
         if not edit.is_new:
             return  # it landed, and only the acknowledgement was lost
         documents = [
-            Document(d.id, d.text, d.selectable, d.meta, numbered(d.uploaded)) for d in saved
+            Document(d.id, d.text, d.selectable, d.meta, [*map(stored, d.uploaded)] or None)
+            for d in saved
         ]
         placed = dict(zip(edit.add_documents(documents), saved, strict=True))
         edit.put_vectors(
             {at: np.array(d.vector, "<f4").tobytes() for at, d in placed.items() if d.vector}
         )
         for serial, document in placed.items():
-            for v in document.votes:
-                edit.cast(serial, Vote(v.annotator, numbered(v.classes), v.seconds, v.time))
+            if document.audit:
+                edit.mark(serial, State.AUDIT, is_set=True)
+            for vote in document.votes:
+                edit.cast(serial, stored(vote))
         words = (line for line in lines if isinstance(line, backup.Word))
         edit.put_words({line.word: list(map(number, line.classes)) for line in words})
         carried = (line for line in lines if isinstance(line, backup.Carried))
@@ -125,8 +143,8 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
     return service.truth.edit(check_name(blank.name), change, new=blank)[0]
 
 
-def _settings(header: backup.Corpus) -> dict[str, object]:
+def _settings(header: backup.Corpus, kind: type[T]) -> T:
     try:
-        return msgspec.convert(header.settings | {"preset": header.preset}, Recipe).settings
+        return msgspec.convert(header.settings | {"preset": header.preset}, kind)
     except msgspec.ValidationError as error:
         raise Malformed(f"The backup's settings are not valid: {error}.") from None

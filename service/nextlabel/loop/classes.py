@@ -10,7 +10,8 @@ from nextlabel.learning.text import plain
 from nextlabel.loop import rules
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
-from nextlabel.store.records import Corpus
+from nextlabel.store.readings import current_votes
+from nextlabel.store.records import Corpus, Rule, Vote
 
 Answer = dict[str, str | list[str] | None]
 
@@ -60,12 +61,60 @@ class Classes:
             if plain(name) in spellings:
                 raise Invalid(f"classes: {listed([spellings[plain(name)], name])} are one class.")
             spellings[plain(name)] = name
+        self._ids = _names(self._edit.corpus)  # a former name that is listed is a class again
         self._drop({number for key, number in self._ids.items() if key not in spellings})
         classes = {
             self._ids[key] if key in self._ids else self._add(name): name.strip()
             for key, name in spellings.items()
         }
         self._edit.set(classes=classes, open_classes=False)
+        self._settle()
+
+    def rename(self, old: str, new: str) -> None:
+        corpus, number = self._edit.corpus, self._known(old, "rename")
+        if _names(corpus).get(plain(new), number) != number:
+            raise Conflict(f"rename: {quoted(new)} is a class already. To join them, use `merge`.")
+        aliases = corpus.aliases | {plain(corpus.classes[number]): number}
+        self._edit.set(classes=corpus.classes | {number: new}, aliases=aliases)
+        self._settle()
+
+    def merge(self, old: str, into: str) -> None:
+        corpus = self._edit.corpus
+        gone, kept = self._known(old, "merge"), self._known(into, "merge")
+        if gone == kept:
+            return
+
+        def moved(number: int) -> int:
+            return kept if number == gone else number
+
+        aliases = corpus.aliases | {plain(corpus.classes[gone]): gone}
+        stated = (Rule(moved(r.cause), moved(r.effect), r.implies) for r in corpus.rules)
+        self._edit.set(
+            classes={n: name for n, name in corpus.classes.items() if n != gone},
+            merged={n: moved(now) for n, now in (corpus.merged | {gone: gone}).items()},
+            aliases={name: moved(number) for name, number in aliases.items()},
+            rules=[rule for rule in dict.fromkeys(stated) if rule.cause != rule.effect],
+            polarity=corpus.polarity and {pole: moved(n) for pole, n in corpus.polarity.items()},
+        )
+        self._settle()
+
+    def _known(self, name: str, place: str) -> int:
+        return list(self._edit.corpus.classes)[column(self._edit.corpus, name, place)]
+
+    def _settle(self) -> None:
+        """Keep only the aliases and descriptions that still lead to a class."""
+        corpus, names = self._edit.corpus, _names(self._edit.corpus)
+        self._edit.set(
+            aliases={
+                name: number
+                for name, number in corpus.aliases.items()
+                if number in corpus.classes and name not in names
+            },
+            descriptions={
+                n: text for n, text in corpus.descriptions.items() if n in corpus.classes
+            },
+        )
+        self._ids = _ids(self._edit.corpus)
 
     def _add(self, name: str) -> int:
         corpus, limit = self._edit.corpus, self._service.settings.max_classes
@@ -79,8 +128,7 @@ class Classes:
         if not doomed:
             return
         corpus, truth = self._edit.corpus, self._service.truth
-        self._edit.depend_on_votes()
-        votes = [vote for cast in truth.labelling(corpus).votes.values() for vote in cast]
+        votes = stored_votes(self._service, self._edit)
         uses = [*(vote.classes or [] for vote in votes), *truth.words(corpus).values()]
         uses += [[rule.cause, rule.effect] for rule in corpus.rules]
         if used := doomed & set((corpus.polarity or {}).values()).union(*uses):
@@ -89,10 +137,16 @@ class Classes:
                 f"{listed(corpus.classes[number] for number in sorted(used))}. "
                 "List every class that is in use, or retract those first."
             )
-        self._edit.set(
-            classes={n: name for n, name in corpus.classes.items() if n not in doomed},
-            descriptions={n: text for n, text in corpus.descriptions.items() if n not in doomed},
-        )
+        self._edit.set(classes={n: name for n, name in corpus.classes.items() if n not in doomed})
+
+
+def stored_votes(service: Service, edit: Edit) -> list[Vote]:
+    """All of them, as they will be after this edit, which starts over if another arrives."""
+    edit.depend_on_votes()
+    if edit.is_new:
+        return []
+    stored = service.truth.labelling(edit.corpus).votes.values()
+    return current_votes(edit.corpus, [vote for votes in stored for vote in votes])
 
 
 def polarity(corpus: Corpus) -> Mapping[str, int] | None:
@@ -104,9 +158,13 @@ def polarity(corpus: Corpus) -> Mapping[str, int] | None:
     return found if len(found) == len(_POLES) else None
 
 
+def ordered(corpus: Corpus, numbers: Sequence[int]) -> Sequence[int]:
+    return sorted(numbers, key=list(corpus.classes).index) if len(numbers) > 1 else numbers
+
+
 def answer(corpus: Corpus, numbers: Sequence[int] | None) -> Answer:
     """As the API gives a label: by name, under the one key that suits the corpus."""
-    names = None if numbers is None else [corpus.classes[number] for number in numbers]
+    names = None if numbers is None else [corpus.classes[n] for n in ordered(corpus, numbers)]
     return {"labels": names} if corpus.multi_label else {"label": names[0] if names else None}
 
 
@@ -129,4 +187,8 @@ def columns(corpus: Corpus) -> dict[int, int]:
 
 
 def _ids(corpus: Corpus) -> dict[str, int]:
+    return corpus.aliases | _names(corpus)
+
+
+def _names(corpus: Corpus) -> dict[str, int]:
     return {plain(name): number for number, name in corpus.classes.items()}

@@ -6,22 +6,21 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import chain
 from typing import Any
 
 import msgspec
 
 from nextlabel.errors import Conflict, Invalid, NotFound, listed, quoted
 from nextlabel.learning import Recipe
-from nextlabel.loop import builds, documents, models, paging, rules, streaming, vectors
+from nextlabel.loop import builds, documents, models, paging, progress, rules, streaming, vectors
 from nextlabel.loop.access import Caller
-from nextlabel.loop.classes import Classes, polarity
+from nextlabel.loop.classes import Classes, polarity, stored_votes
 from nextlabel.loop.documents import NewDocument, Receipt
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
 from nextlabel.store.jobs import JobState
-from nextlabel.store.records import Corpus, Rule, State, check_name
+from nextlabel.store.records import Corpus, Rule, State, Teamwork, check_name
 
 
 @dataclass(frozen=True)
@@ -94,7 +93,7 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
 
 
 def update(service: Service, name: str, options: Mapping[str, Any]) -> Description:
-    """Change any of `classes`, `descriptions`, `rules`, `settings`, `lexicon` and `polarity`."""
+    """Change the classes, their descriptions and rules, the settings or the lexicon."""
 
     def change(edit: Edit) -> None:
         _apply(service, edit, options)
@@ -107,7 +106,9 @@ def update(service: Service, name: str, options: Mapping[str, Any]) -> Descripti
 def delete(service: Service, name: str) -> None:
     corpus = service.truth.corpus(name)
     service.truth.delete(corpus)
-    service.derived.forget(corpus, *models.DERIVED, streaming.Ledger)
+    service.derived.forget(
+        corpus, *models.DERIVED, streaming.Ledger, progress.Curve, progress.PropagatedCurve
+    )
 
 
 def count(service: Service, corpus: Corpus) -> dict[str, int]:
@@ -131,7 +132,7 @@ def describe(service: Service, corpus: Corpus, *, retry: bool = False) -> Descri
         version=corpus.version,
         created=datetime.fromtimestamp(corpus.created, UTC),
         preset=corpus.preset,
-        settings=corpus.settings,
+        settings=corpus.settings | msgspec.structs.asdict(corpus.teamwork),
         classes=list(corpus.classes.values()),
         descriptions={corpus.classes[n]: text for n, text in corpus.descriptions.items()},
         embeddings=corpus.embeddings,
@@ -175,18 +176,29 @@ def resolve(service: Service, caller: Caller, name: str | None) -> Corpus:
             raise Invalid(f"corpus: Say which of {listed(corpus.name for corpus in several)}.")
 
 
-def _apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
+def _configure(edit: Edit, given: Mapping[str, Any]) -> None:
     before = builds.recipe(edit.corpus)
-    edit.set(settings=edit.corpus.settings | options.get("settings", {}))
+    team = {name: value for name, value in given.items() if name in Teamwork.__struct_fields__}
+    edit.set(
+        settings={name: given.get(name, value) for name, value in edit.corpus.settings.items()},
+        teamwork=msgspec.structs.replace(edit.corpus.teamwork, **team),
+    )
     if builds.recipe(edit.corpus).indexing != before.indexing:
         edit.set(revision=edit.corpus.revision + 1)
 
+
+def _apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
+    _configure(edit, options.get("settings", {}))
     edit.set(lexicon=options.get("lexicon", edit.corpus.lexicon))
     if "polarity" in options or not edit.corpus.lexicon:
         edit.set(polarity=None)
     if "rules" in options:  # first, so that a class can go with the rule that uses it
         edit.set(rules=[])
     classes = Classes(service, edit)
+    for old, new in options.get("rename", {}).items():
+        classes.rename(old, new)
+    for old, into in options.get("merge", {}).items():
+        classes.merge(old, into)
     if "classes" in options:
         classes.declare(options["classes"])
     if described := options.get("descriptions"):
@@ -201,11 +213,9 @@ def _apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
             for cause, effect, implies in wanted
         )
         edit.set(rules=list(dict.fromkeys(stated)))
+    if edit.corpus.rules and options.keys() & {"rules", "merge"}:
         rules.check(edit.corpus)
-        if not edit.is_new:
-            edit.depend_on_votes()
-            votes = service.truth.labelling(edit.corpus).votes.values()
-            rules.check_votes(edit.corpus, chain.from_iterable(votes))
+        rules.check_votes(edit.corpus, stored_votes(service, edit))
     if poles := options.get("polarity"):
         edit.set(polarity={pole: classes.id(poles[pole], f"polarity.{pole}") for pole in poles})
 

@@ -1,24 +1,26 @@
-"""Adding, listing and removing documents."""
+"""Adding and removing documents."""
 
 import hashlib
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
 from nextlabel.learning.text import is_blank
-from nextlabel.loop import builds, consensus, paging, vectors
-from nextlabel.loop.classes import Answer, Classes, answer
-from nextlabel.loop.paging import Page
+from nextlabel.loop import builds, consensus, vectors
+from nextlabel.loop.classes import Classes
 from nextlabel.loop.service import Service
+from nextlabel.loop.votes import NewVote, voter
 from nextlabel.store.edit import Edit
+from nextlabel.store.readings import current_votes
 from nextlabel.store.records import Corpus, Document, State, Vote
 
 Place = Callable[[int], str]  # names a position in an upload, for an error message
+Votes = dict[str | None, Vote]  # on one document, by voter
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +29,11 @@ class NewDocument:
 
     text: str
     id: str | None = None
-    label: str | list[str] | None = None
+    votes: Sequence[NewVote] = ()
     selectable: bool | None = None
     meta: dict[str, Any] | None = None
     vector: Sequence[float] | None = None
+    audit: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -39,16 +42,6 @@ class Receipt:
     known: int
     labelled: int
     blank: int
-
-
-@dataclass(frozen=True)
-class DocumentView:
-    id: str
-    text: str
-    answer: Answer
-    state: str
-    selectable: bool
-    meta: dict[str, Any]
 
 
 def add(
@@ -64,26 +57,22 @@ def merge(
     place: Place = "documents[{}]".format,
 ) -> Receipt:
     """Add the new documents and update the known ones, as a step of `edit`."""
-    truth, corpus, classes = service.truth, edit.corpus, Classes(service, edit)
-    ids = list(ids_of(documents))
+    truth, corpus, ids = service.truth, edit.corpus, list(ids_of(documents))
     serials = truth.serials(corpus, ids)
     stored = {d.id: d for d in truth.documents(corpus, list(serials.values())).values()}
 
     merged: dict[str, Document] = {}
-    given: dict[str, list[int]] = {}
     for position, (id_, new) in enumerate(zip(ids, documents, strict=True)):
         old = merged.get(id_) or stored.get(id_) or Document(id_, new.text)
         _check_text(service, new, old, place(position))
-        label = old.uploaded
-        if new.label is not None:
-            label = classes.ids(new.label, place(position))
-            if given.setdefault(id_, label) != label:
-                raise Conflict(
-                    f"{place(position)}: An earlier row gives {quoted(id_)} another label."
-                )
         selectable = old.selectable if new.selectable is None else new.selectable
         meta = old.meta if new.meta is None else new.meta
-        merged[id_] = Document(id_, new.text, selectable, meta, label)
+        merged[id_] = Document(id_, new.text, selectable, meta, old.uploaded)
+
+    news: dict[str, list[Vote]] = {}
+    for id_, given in _votes(Classes(service, edit), ids, documents, place).items():
+        merged[id_], news[id_] = _heard(corpus, merged[id_], given)
+    news |= _unless_settled(service, corpus, {i: news[i] for i in stored if news.get(i)}, serials)
 
     fresh = [document for id_, document in merged.items() if id_ not in stored]
     if (total := corpus.documents + len(fresh)) > (limit := service.settings.max_documents):
@@ -91,20 +80,64 @@ def merge(
     edit.update_documents({serials[i]: merged[i] for i in stored if merged[i] != stored[i]})
     serials.update(zip((document.id for document in fresh), edit.add_documents(fresh), strict=True))
 
-    own = {serials[id_]: new.vector for id_, new in zip(ids, documents, strict=True) if new.vector}
-    vectors.store(service, edit, own, len(fresh))
+    placed = [(serials[id_], new) for id_, new in zip(ids, documents, strict=True)]
+    vectors.store(service, edit, {at: new.vector for at, new in placed if new.vector}, len(fresh))
+    if audits := {at: new.audit for at, new in placed if new.audit is not None}:
+        drawn = set(truth.states(corpus).serials(State.AUDIT).tolist())
+        for at in (at for at, is_audit in audits.items() if is_audit != (at in drawn)):
+            edit.mark(at, State.AUDIT, is_set=audits[at])
+    cast = [(serials[id_], vote) for id_, votes in news.items() for vote in votes]
+    for serial, vote in cast:
+        edit.cast(serial, vote)
 
-    # The same file again must not undo a correction or a retraction that was made since.
-    labelled = [
-        document
-        for id_, document in merged.items()
-        if document.uploaded != (stored[id_].uploaded if id_ in stored else None)
-    ]
-    now = time.time()
-    for document in labelled:
-        edit.cast(serials[document.id], Vote("", document.uploaded, None, now))
+    labelled = sum(vote.classes is not None for _, vote in cast)
     blank = sum(is_blank(new.text) for new in documents)
-    return Receipt(len(fresh), len(documents) - len(fresh), len(labelled), blank)
+    return Receipt(len(fresh), len(documents) - len(fresh), labelled, blank)
+
+
+def _votes(
+    classes: Classes, ids: Sequence[str], documents: Sequence[NewDocument], place: Place
+) -> dict[str, Votes]:
+    given: dict[str, Votes] = {}
+    now = time.time()
+    for position, (id_, document) in enumerate(zip(ids, documents, strict=True)):
+        for new in document.votes:
+            vote = new.stored(classes, place(position), now)
+            earlier = given.setdefault(id_, {}).get(voter(vote), vote)
+            if earlier.classes != vote.classes and not new.time:
+                raise Conflict(
+                    f"{place(position)}: An earlier row gives {quoted(id_)} another label. "
+                    "To keep both, say whose each is in a column `annotator`."
+                )
+            given[id_][voter(vote)] = max(vote, earlier, key=lambda each: each.time)
+    return given
+
+
+def _heard(corpus: Corpus, document: Document, given: Votes) -> tuple[Document, list[Vote]]:
+    """The document with these votes noted, and those of them that no upload has given before.
+
+    The same file again must not undo a correction or a retraction that was made since.
+    """
+    before = {voter(vote): vote for vote in current_votes(corpus, document.uploaded or [])}
+    said = {who: replace(vote, seconds=None, time=0) for who, vote in given.items()}
+    news = [given[who] for who in given if said[who] != before.get(who)]
+    return replace(document, uploaded=[*(before | said).values()]) if news else document, news
+
+
+def _unless_settled(
+    service: Service, corpus: Corpus, news: Mapping[str, list[Vote]], serials: Mapping[str, int]
+) -> dict[str, list[Vote]]:
+    """A bare label that a document has already, as in an export, is no second opinion."""
+    corpus, stored = service.truth.votes(corpus, [serials[id_] for id_ in news])
+    labels = consensus.labels(service, corpus, stored)
+    return {
+        id_: [
+            vote
+            for vote in votes
+            if voter(vote) != "" or vote.classes is None or vote.classes != labels.get(serials[id_])
+        ]
+        for id_, votes in news.items()
+    }
 
 
 def remove(service: Service, name: str, ids: Sequence[str]) -> tuple[Corpus, int]:
@@ -118,23 +151,6 @@ def remove(service: Service, name: str, ids: Sequence[str]) -> tuple[Corpus, int
     corpus, removed = service.truth.edit(name, change)
     builds.ensure(service, corpus)
     return corpus, removed
-
-
-def page(service: Service, name: str, limit: int, cursor: str | None = None) -> Page[DocumentView]:
-    corpus = service.truth.corpus(name)
-    serials = paging.by_serial(service, corpus, State.PRESENT, limit, cursor)
-    corpus, votes = service.truth.votes(corpus, serials.items)
-    items = []
-    for serial, document in service.truth.documents(corpus, serials.items).items():
-        decided = consensus.decide(corpus, votes.get(serial, []))
-        state = (
-            "unlabelled" if serial not in votes else "skipped" if decided is None else "labelled"
-        )
-        id_, text, selectable, meta, _ = msgspec.structs.astuple(document)
-        items.append(
-            DocumentView(id_, text, answer(corpus, decided), state, selectable, meta or {})
-        )
-    return Page(items, serials.next)
 
 
 def locate(service: Service, corpus: Corpus, ids: Sequence[str]) -> dict[str, int]:
@@ -163,12 +179,16 @@ def _check_text(service: Service, new: NewDocument, old: Document, place: str) -
 
 
 def ids_of(documents: Sequence[NewDocument]) -> Iterator[str]:
-    """A missing id comes from the text and its occurrence, so a repeated upload adds nothing."""
-    seen: Counter[str] = Counter()
+    """A missing id comes from the text and its occurrence, so a repeated upload adds nothing.
+
+    Occurrences are counted for each annotator: their rows for one text are one document.
+    """
+    seen: Counter[tuple[str, str | None]] = Counter()
     for document in documents:
         if document.id is None:
             digest = hashlib.sha256(document.text.encode()).hexdigest()[:16]
-            seen[digest] += 1
-            yield f"{digest}-{seen[digest]}"
+            key = digest, document.votes[0].annotator if len(document.votes) == 1 else None
+            seen[key] += 1
+            yield f"{digest}-{seen[key]}"
         else:
             yield document.id

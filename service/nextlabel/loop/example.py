@@ -8,6 +8,7 @@ from nextlabel.loop import corpora
 from nextlabel.loop.corpora import Registration
 from nextlabel.loop.documents import NewDocument
 from nextlabel.loop.service import Service
+from nextlabel.loop.votes import NewVote
 
 NAME = "example"
 LABELLED = 12  # the file has every label, so that it can also be replayed
@@ -19,7 +20,7 @@ def register(service: Service) -> None:
         return
     lines = (files("nextlabel") / "example.jsonl").read_bytes()
     documents = [
-        NewDocument(row["text"], row["id"], row["label"] if position < LABELLED else None)
+        NewDocument(row["text"], row["id"], [NewVote(row["label"])] * (position < LABELLED))
         for position, row in enumerate(msgspec.json.Decoder().decode_lines(lines))
     ]
     options = {"classes": ["positive", "negative"], "lexicon": "vader"}

@@ -3,59 +3,93 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
+from nextlabel.errors import Conflict, Invalid, quoted
+from nextlabel.learning.text import plain
 from nextlabel.loop import documents, paging
-from nextlabel.loop.classes import Answer, Classes, answer
+from nextlabel.loop.classes import Classes
+from nextlabel.loop.documents import Place
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
+from nextlabel.loop.votes import NewVote, VoteView, voter
 from nextlabel.store.edit import Edit
-from nextlabel.store.records import Corpus, State, Vote
+from nextlabel.store.records import Corpus, State
 
 
 @dataclass(frozen=True, slots=True)
 class NewLabel:
-    id: str
-    label: str | list[str] | None = None  # None is a skip
-    annotator: str | None = None
-    seconds: float | None = None
+    """Of the document with this id or, in a file that has no ids, of those with this text."""
+
+    id: str | None
+    vote: NewVote
+    text: str | None = None
 
 
 @dataclass(frozen=True)
 class LabelView:
     id: str
-    answer: Answer
-    skip: bool
-    annotator: str | None
-    seconds: float | None
-    time: datetime
+    vote: VoteView
 
 
-def post(service: Service, name: str, labels: Sequence[NewLabel]) -> Corpus:
+def post(
+    service: Service, name: str, labels: Sequence[NewLabel], place: Place = "labels[{}]".format
+) -> Corpus:
     def change(edit: Edit) -> None:
-        serials = documents.locate(service, edit.corpus, [label.id for label in labels])
         classes, now, latest = Classes(service, edit), time.time(), {}
-        for position, new in enumerate(labels):
-            chosen = None if new.label is None else classes.ids(new.label, f"labels[{position}]")
-            vote = Vote(new.annotator or "", chosen, new.seconds, now)
-            latest[serials[new.id], vote.annotator] = vote
+        for position, serials in enumerate(_locate(service, edit.corpus, labels, place)):
+            vote = labels[position].vote.stored(classes, place(position), now)
+            latest.update({(serial, voter(vote)): vote for serial in serials})
         for (serial, _), vote in latest.items():
             edit.cast(serial, vote)
 
     return service.truth.edit(name, change)[0]
 
 
+def _locate(
+    service: Service, corpus: Corpus, labels: Sequence[NewLabel], place: Place
+) -> list[list[int]]:
+    """A text beside an id must be that document's: another tool's ids can pass for ours."""
+    serials = documents.locate(service, corpus, [new.id for new in labels if new.id is not None])
+    holders: dict[str, list[int]] = {plain(n.text): [] for n in labels if n.text is not None}
+    if holders:
+        is_named = all(new.id is not None for new in labels)
+        everything = service.truth.states(corpus).serials(State.PRESENT).tolist()
+        for at, stored in service.truth.scan(
+            corpus, [*serials.values()] if is_named else everything
+        ):
+            holders.get(plain(stored.text), []).append(at)
+
+    def find(position: int, new: NewLabel) -> list[int]:
+        alike = None if new.text is None else holders[plain(new.text)]
+        if new.id is None:
+            if not alike:
+                raise Invalid(f"{place(position)}: There is no id, and no document has this text.")
+            return alike
+        if alike is not None and serials[new.id] not in alike:
+            raise Conflict(
+                f"{place(position)}: The id {quoted(new.id)} belongs to another text. Name the "
+                "right column with ?id_column=, or leave that empty to go by the texts."
+            )
+        return [serials[new.id]]
+
+    return [find(position, new) for position, new in enumerate(labels)]
+
+
 def retract(
-    service: Service, name: str, ids: Sequence[str], annotator: str | None
+    service: Service, name: str, ids: Sequence[str], annotator: str | None, *, even_final: bool
 ) -> tuple[Corpus, int]:
     """Remove one annotator's labels and skips of these documents, or everyone's."""
 
     def change(edit: Edit) -> int:
         serials = list(service.truth.serials(edit.corpus, ids).values())
         for serial in serials:
-            edit.retract(serial, annotator)
+            edit.retract(serial, annotator, even_final=even_final)
         _, votes = service.truth.votes(edit.corpus, serials)
-        return sum(annotator in (None, vote.annotator) for cast in votes.values() for vote in cast)
+        return sum(
+            annotator in (None, vote.annotator) and (even_final or not vote.final)
+            for cast in votes.values()
+            for vote in cast
+        )
 
     return service.truth.edit(name, change)
 
@@ -68,16 +102,10 @@ def page(service: Service, name: str, limit: int, cursor: str | None = None) -> 
     serials = paging.by_serial(service, corpus, State.VOTED, limit + 1, start)
     corpus, votes = service.truth.votes(corpus, serials.items)
     views = [
-        ((serial, position), _view(corpus, document.id, vote))
+        ((serial, position), LabelView(document.id, VoteView.of(corpus, vote)))
         for serial, document in service.truth.documents(corpus, list(votes)).items()
         for position, vote in enumerate(votes[serial])
         if (serial, position) >= first
     ]
     following = "{}.{}".format(*views[limit][0]) if len(views) > limit else serials.next
     return Page([view for _, view in views[:limit]], following)
-
-
-def _view(corpus: Corpus, id_: str, vote: Vote) -> LabelView:
-    label, is_skip = answer(corpus, vote.classes), vote.classes is None
-    when = datetime.fromtimestamp(vote.time, UTC)
-    return LabelView(id_, label, is_skip, vote.annotator or None, vote.seconds, when)

@@ -2,26 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
-from nextlabel.learning import Examples, Labels, Model
+from nextlabel.learning import Examples, Labels, Model, Recipe, sampling_plan
 from nextlabel.learning.arrays import Floats, Ints, Mask, indicators
 from nextlabel.learning.classifier import Classifier, Propagation
 from nextlabel.learning.costs import Pace
+from nextlabel.learning.label_errors import Doubts
 from nextlabel.learning.model import Memory
 from nextlabel.learning.posterior import Posterior
 from nextlabel.learning.strategies.committee import Bags, Reach
 from nextlabel.learning.strategies.conflict import Specialists
-from nextlabel.loop import builds, consensus, priors, rules, vectors
+from nextlabel.loop import builds, priors, rules, vectors
 from nextlabel.loop.builds import Build
 from nextlabel.loop.classes import columns
+from nextlabel.loop.consensus import Consensus
 from nextlabel.loop.service import Service
 from nextlabel.store.derived import Derived, Slot
-from nextlabel.store.readings import Labelling
+from nextlabel.store.readings import Labelling, States
 from nextlabel.store.records import Corpus, State
 
 T = TypeVar("T")
@@ -33,6 +35,9 @@ class Fit:
 
     corpus: Corpus
     labels: Labels
+    times: Floats  # when each of those was first labelled
+    held_out: Labels  # the test set and the audit, which the classifier has not seen
+    n_test: int  # of those
     classifier: Classifier
     open_rows: Mask  # selectable and unlabelled
     skips: dict[str, Ints]  # the rows that each annotator has skipped
@@ -47,13 +52,16 @@ class Snapshot:
     fit: Fit
     model: Model
 
+    def lots(self, draw: str) -> Floats:
+        return sampling_plan.lots(self.build.index.digests, f"{draw} {self.fit.corpus.origin}")
+
     def seconds(self, annotator: str | None) -> Floats:
         """How long each row should take to label."""
         pace = self.fit.own_paces.get(annotator, self.fit.pace) if annotator else self.fit.pace
         return pace.seconds(self.build.index.lengths)
 
 
-DERIVED = Build, vectors.Embedded, Fit, Propagation, Posterior, Bags, Reach, Specialists
+DERIVED = Build, vectors.Embedded, Fit, Propagation, Posterior, Bags, Reach, Specialists, Doubts
 
 
 class _SharedMemory(Memory):
@@ -81,22 +89,44 @@ def current(service: Service, corpus: Corpus) -> Snapshot:
     return Snapshot(build, fit, model)
 
 
+def refitter(service: Service, snapshot: Snapshot) -> Callable[[Ints, Recipe], Model]:
+    """Makes the model that only some of the labels would have given, named by their positions."""
+    model = snapshot.model
+    hints = priors.hints(service, snapshot.fit.corpus, model.index)
+
+    def refit(positions: Ints, recipe: Recipe) -> Model:
+        fitted = Model.fit(model.index, recipe, model.labels[positions], extra=hints)
+        return replace(fitted, word_priors=model.word_priors)
+
+    return refit
+
+
+def held_out(corpus: Corpus, states: States) -> Mask:
+    """The serial numbers that are never trained on. With no share, there is no audit."""
+    is_audit = states.mask(State.AUDIT) & bool(corpus.teamwork.audit_share)
+    return is_audit | states.mask(State.PRESENT, lacking=State.SELECTABLE)
+
+
 def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
     labelling = service.truth.labelling(corpus)
     corpus, states, where = labelling.corpus, labelling.states, columns(labelling.corpus)
-    taught = states.serials(State.SELECTABLE | State.LABELLED)
-    decided = (consensus.decide(corpus, labelling.votes[serial]) for serial in taught.tolist())
-    targets = indicators([[where[n] for n in numbers or ()] for numbers in decided], len(where))
-    rows = build.rows(taught)
-    labels = Labels(rules.task(corpus), rows, targets)[np.flatnonzero(rows >= 0)]
+    serials, consensus = (
+        states.serials(State.LABELLED),
+        Consensus.of(corpus, labelling.votes.values()),
+    )
+    votes = [labelling.votes[serial] for serial in serials.tolist()]
+    decided = ([where[number] for number in consensus.decide(cast) or ()] for cast in votes)
+    every = Labels(rules.task(corpus), build.rows(serials), indicators([*decided], len(where)))
+    is_built, is_held = every.rows >= 0, held_out(corpus, states)[serials]
+    taught, withheld = np.flatnonzero(is_built & ~is_held), np.flatnonzero(is_built & is_held)
 
     extra = priors.hints(service, corpus, build.index)
-    if late := service.truth.documents(corpus, taught[rows < 0].tolist()):
+    if late := service.truth.documents(corpus, serials[~is_built & ~is_held].tolist()):
         texts = {serial: document.text for serial, document in late.items()}
         own = vectors.of_documents(service, corpus, texts)
         features = build.index.features_of(texts.values(), own)
-        extra.append(Examples(features, targets[np.searchsorted(taught, list(late))]))
-    model = Model.fit(build.index, builds.recipe(corpus), labels, extra=extra)
+        extra.append(Examples(features, every.targets[np.searchsorted(serials, list(late))]))
+    model = Model.fit(build.index, builds.recipe(corpus), every[taught], extra=extra)
 
     is_open = states.mask(State.SELECTABLE, lacking=State.LABELLED)
     skipped: dict[str, list[int]] = {}
@@ -105,9 +135,20 @@ def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
             skipped.setdefault(vote.annotator, []).append(serial)
     skips = {who: np.setdiff1d(build.rows(np.array(at)), -1) for who, at in skipped.items()}
     open_rows = is_open[build.serials]
-    unbuilt = int(is_open.sum() - open_rows.sum())
-    paces = _paces(labelling, build)
-    return corpus.version, Fit(corpus, labels, model.classifier, open_rows, skips, unbuilt, *paces)
+    pace, own_paces = _paces(labelling, build)
+    return corpus.version, Fit(
+        corpus=corpus,
+        labels=model.labels,
+        times=np.array([votes[position][0].time for position in taught.tolist()]),
+        held_out=every[withheld],
+        n_test=int((~states.mask(State.SELECTABLE)[serials[withheld]]).sum()),
+        classifier=model.classifier,
+        open_rows=open_rows,
+        skips=skips,
+        unbuilt=int(is_open.sum() - open_rows.sum()),
+        pace=pace,
+        own_paces=own_paces,
+    )
 
 
 def _paces(labelling: Labelling, build: Build) -> tuple[Pace, dict[str, Pace]]:

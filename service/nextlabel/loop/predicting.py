@@ -50,18 +50,25 @@ class Suggestion:
     answer: Answer
     confidence: float | None
 
+    @staticmethod
+    def none(corpus: Corpus) -> "Suggestion":
+        return Suggestion(answer(corpus, None), None)
+
+    @staticmethod
+    def each(snapshot: Snapshot, probabilities: Floats) -> list["Suggestion"]:
+        """A model that cannot tell texts apart yet suggests nothing."""
+        model, corpus = snapshot.model, snapshot.fit.corpus
+        if not model.has_opinion:
+            return [Suggestion.none(corpus)] * len(probabilities)
+        confidence = model.confidence(probabilities, chosen := model.decide(probabilities))
+        return list(map(Suggestion, answers(corpus, chosen), confidence.tolist()))
+
 
 def suggestions(snapshot: Snapshot, features: Features) -> list[Suggestion]:
-    """A model that cannot tell texts apart yet suggests nothing."""
-    model, corpus = snapshot.model, snapshot.fit.corpus
-    if not model.has_opinion:
-        return [Suggestion(answer(corpus, None), None)] * len(features)
-    found: list[Suggestion] = []
-    for part in blocks(len(features), model.task.n_classes):
-        chosen = model.decide(probabilities := model.predict_new(features[part]))
-        confidence = model.confidence(probabilities, chosen).tolist()
-        found += map(Suggestion, answers(corpus, chosen), confidence)
-    return found
+    model, parts = snapshot.model, blocks(len(features), snapshot.model.task.n_classes)
+    return [
+        s for part in parts for s in Suggestion.each(snapshot, model.predict_new(features[part]))
+    ]
 
 
 def for_texts(
@@ -104,17 +111,25 @@ def page(
     return replace(_for_documents(service, corpus, found, manner), next=serials.next)
 
 
+def probabilities(
+    service: Service, snapshot: Snapshot, asked: dict[int, Document], *, propagate: bool
+) -> Floats:
+    """Documents × classes. One that came after the build is predicted as a new text."""
+    model, rows = snapshot.model, snapshot.build.rows(np.array(list(asked), int))
+    matrix = np.empty((len(rows), model.task.n_classes))
+    matrix[rows >= 0] = model.predict(rows[rows >= 0], propagate=propagate)
+    if late := {at: asked[at].text for at, row in zip(asked, rows, strict=True) if row < 0}:
+        own = vectors.of_documents(service, snapshot.fit.corpus, late)
+        features = model.index.features_of(late.values(), own)
+        matrix[rows < 0] = model.predict_new(features, propagate=propagate)
+    return matrix
+
+
 def _for_documents(
     service: Service, corpus: Corpus, asked: dict[int, Document], manner: Manner
 ) -> Predictions:
     snapshot, texts = models.current(service, corpus), {at: d.text for at, d in asked.items()}
-    model, rows = snapshot.model, snapshot.build.rows(np.array(list(asked), int))
-    matrix = np.empty((len(rows), model.task.n_classes))
-    matrix[rows >= 0] = model.predict(rows[rows >= 0], propagate=manner.propagate)
-    if late := {at: texts[at] for at, row in zip(asked, rows, strict=True) if row < 0}:
-        own = vectors.of_documents(service, corpus, late)
-        features = model.index.features_of(late.values(), own)
-        matrix[rows < 0] = model.predict_new(features, propagate=manner.propagate)
+    matrix = probabilities(service, snapshot, asked, propagate=manner.propagate)
     named = _named(snapshot, [document.id for document in asked.values()], matrix)
     if not manner.explain:
         return named

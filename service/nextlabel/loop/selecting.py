@@ -1,33 +1,41 @@
 """Which documents to label next."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nextlabel import learning
 from nextlabel.errors import Invalid
 from nextlabel.learning import selection
-from nextlabel.learning.arrays import Floats, Ints, Mask, blocks
-from nextlabel.learning.strategies import STRATEGIES, Options, conflict, relevance
+from nextlabel.learning.arrays import Ints, blocks
+from nextlabel.learning.strategies import COLD_START, STRATEGIES, Options, conflict, relevance
 from nextlabel.loop import classes, models, predicting, rules
-from nextlabel.loop.models import Fit, Snapshot
+from nextlabel.loop.models import Snapshot
+from nextlabel.loop.offers import Offer
 from nextlabel.loop.predicting import Suggestion
 from nextlabel.loop.service import Service
-from nextlabel.store.records import Corpus
+from nextlabel.store.records import Corpus, Purpose
 
 
 @dataclass(frozen=True)
 class Query:
     strategy: str
     n: int
-    seed: int
+    seed: int = 0
     per_second: bool = False
     seconds: float | None = None  # a budget, within which `n` is only a cap
     options: Mapping[str, Any] = field(default_factory=dict)  # `Options`, with classes by name
     corpus: str | None = None
     annotator: str | None = None
+
+
+class Pick(NamedTuple):
+    row: int
+    score: float
+    purpose: Purpose
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,7 @@ class Item:
     text: str
     meta: dict[str, Any]
     score: float
+    purpose: Purpose
     seconds: float
     suggestion: Suggestion
     conflict: dict[str, Any] | None
@@ -49,42 +58,75 @@ class Selection:
     strategy: str
     cold_start: bool
     target: str | None
-    reason: str | None
+    reason: str | None = None
+    expires: datetime | None = None
 
 
 def select(service: Service, corpus: Corpus, query: Query) -> Selection:
     check_strategy(corpus, query.strategy, list(STRATEGIES))
     while True:
-        snapshot = models.current(service, corpus)
-        pool = np.flatnonzero(_offered(snapshot, query.annotator))
-        options, seconds = _options(snapshot, query), snapshot.seconds(query.annotator)
-        batch = _choose(snapshot, query, options, pool, seconds)
-        serials = snapshot.build.serials[batch.rows].tolist()
-        documents = service.truth.documents(corpus, serials).values()
-        if len(documents) == len(serials):
-            break
-        corpus = service.truth.refresh(corpus)  # one was deleted meanwhile
-    fit, features = snapshot.fit, snapshot.build.index.features[batch.rows]
-    is_conflict = batch.strategy == "conflict"
+        snapshot, holdings = models.current(service, corpus), service.leases.holdings(corpus)
+        others = {at: x for at, x in holdings.leases.items() if x.annotator != query.annotator}
+        offer = Offer.of(snapshot, replace(holdings, leases=others), query.annotator)
+        picks, strategy = choose(snapshot, query, offer)
+        if found := present(service, snapshot, query, picks, strategy):
+            return replace(found, reason=reason(snapshot, query, offer, len(picks)))
+        corpus = service.truth.refresh(corpus)
+
+
+def choose(snapshot: Snapshot, query: Query, offer: Offer) -> tuple[list[Pick], str]:
+    """With the strategy that ran."""
+    options, seconds = _options(snapshot, query), snapshot.seconds(query.annotator)
+    context = learning.Context(seconds if query.per_second else None, offer.pending, offer.spared)
+
+    def best(rows: Ints, n: int) -> learning.Batch:
+        return learning.select(
+            snapshot.model, rows, n, query.strategy, options, query.seed, context
+        )
+
+    if query.seconds is None or not query.n:
+        batch = best(offer.rows, query.n)
+    else:
+        batch = selection.fill(best, offer.rows, seconds, query.seconds, query.n)
+    ranked = zip(batch.rows.tolist(), batch.scores.tolist(), strict=True)
+    return [Pick(row, score, "learn") for row, score in ranked], batch.strategy
+
+
+def present(
+    service: Service, snapshot: Snapshot, query: Query, picks: Sequence[Pick], strategy: str
+) -> Selection | None:
+    """None if one of the documents has just been deleted."""
+    corpus, rows = snapshot.fit.corpus, np.array([pick.row for pick in picks], int)
+    documents = service.truth.documents(corpus, snapshot.build.serials[rows].tolist())
+    if len(documents) < len(picks):
+        return None
+    # People tend to accept what is filled in, and an audit would then measure only that.
+    suggested, blank = (
+        predicting.suggestions(snapshot, snapshot.model.index.features[rows]),
+        Suggestion.none(corpus),
+    )
     details = zip(
-        batch.scores.tolist(),
-        seconds[batch.rows].tolist(),
-        predicting.suggestions(snapshot, features),
-        _conflicts(snapshot, batch.rows) if is_conflict else [None] * len(serials),
+        snapshot.seconds(query.annotator)[rows].tolist(),
+        (blank if p.purpose == "audit" else s for p, s in zip(picks, suggested, strict=True)),
+        _conflicts(snapshot, rows) if strategy == "conflict" else [None] * len(rows),
         strict=True,
     )
-    return Selection(
-        items=[
-            Item(d.id, d.text, d.meta or {}, *more)
-            for d, more in zip(documents, details, strict=True)
-        ],
-        corpus=corpus.name,
-        version=fit.corpus.version,
-        strategy=batch.strategy,
-        cold_start=batch.strategy != query.strategy,
-        target=None if options.target is None else [*fit.corpus.classes.values()][options.target],
-        reason=_reason(fit, query, seconds[pool], len(serials)),
-    )
+    items = [
+        Item(d.id, d.text, d.meta or {}, pick.score, pick.purpose, *more)
+        for d, pick, more in zip(documents.values(), picks, details, strict=True)
+    ]
+    target = _options(snapshot, query).target
+    is_cold = strategy == COLD_START != query.strategy
+    name = None if target is None else [*corpus.classes.values()][target]
+    return Selection(items, corpus.name, corpus.version, strategy, is_cold, name)
+
+
+def reason(snapshot: Snapshot, query: Query, offer: Offer, n_chosen: int) -> str | None:
+    """Why a batch is short, if it is."""
+    if len(offer.rows) and not n_chosen:
+        quickest = snapshot.seconds(query.annotator)[offer.rows].min()
+        return f"The quickest document left should take {quickest:,.1f} seconds."
+    return offer.shortage() if len(offer.rows) <= n_chosen < query.n else None
 
 
 def check_strategy(corpus: Corpus, strategy: str, among: list[str]) -> None:
@@ -100,18 +142,6 @@ def _options(snapshot: Snapshot, query: Query) -> Options:
     elif "target" in STRATEGIES[query.strategy].options and snapshot.model.has_opinion:
         options["target"] = relevance.rarest(snapshot.model)
     return Options(**options)
-
-
-def _choose(
-    snapshot: Snapshot, query: Query, options: Options, pool: Ints, seconds: Floats
-) -> learning.Batch:
-    def choose(rows: Ints, n: int) -> learning.Batch:
-        costs = seconds if query.per_second else None
-        return learning.select(snapshot.model, rows, n, query.strategy, options, query.seed, costs)
-
-    if query.seconds is None:
-        return choose(pool, query.n)
-    return selection.fill(choose, pool, seconds, query.seconds, query.n)
 
 
 def _conflicts(snapshot: Snapshot, rows: Ints) -> list[dict[str, Any]]:
@@ -133,26 +163,3 @@ def _conflicts(snapshot: Snapshot, rows: Ints) -> list[dict[str, Any]]:
                 }
             )
     return found
-
-
-def _offered(snapshot: Snapshot, annotator: str | None) -> Mask:
-    """A skip covers a text's copies. A caller who names no annotator is spared everyone's."""
-    offered, digests = snapshot.fit.open_rows, snapshot.build.index.digests
-    skipped = [rows for who, rows in snapshot.fit.skips.items() if annotator in (None, who)]
-    return offered & ~np.isin(digests, digests[np.concatenate(skipped)]) if skipped else offered
-
-
-def _reason(fit: Fit, query: Query, seconds: Floats, n_chosen: int) -> str | None:
-    """Why a batch is short, if it is. `seconds` are those of the rows on offer."""
-    left = len(seconds)
-    if left and not n_chosen:
-        return f"The quickest document left should take {seconds.min():,.1f} seconds."
-    if n_chosen < left or n_chosen == query.n:
-        return None
-    others = {
-        "labelled or held out": fit.corpus.documents - int(fit.open_rows.sum()) - fit.unbuilt,
-        "skipped": int(fit.open_rows.sum()) - left,
-        "still being indexed": fit.unbuilt,
-    }
-    counts = "".join(f"; {why}: {count:,}" for why, count in others.items() if count)
-    return f"Documents left to offer: {left:,}{counts}."

@@ -10,6 +10,7 @@ from nextlabel.store.connection import Failure, connect
 from nextlabel.store.derived import Derived
 from nextlabel.store.jobs import Jobs
 from nextlabel.store.keyring import Keyring
+from nextlabel.store.leases import Leases
 from nextlabel.store.truth import Truth
 
 log = logging.getLogger(__name__)
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 class Service:
     settings: Settings
     truth: Truth
+    leases: Leases
     derived: Derived
     jobs: Jobs
     keyring: Keyring
@@ -33,7 +35,8 @@ class Service:
         truth, cache = (connect(u, settings.redis_timeout) for u in (settings.redis_url, cache_url))
         counts = connect(cache_url, timeout=0.5)  # a label should not wait long to be counted
         derived = Derived(cache, settings.memory_cache_mb * MB)
-        return cls(settings, Truth(truth), derived, Jobs(cache), Keyring(truth, counts))
+        keyring = Keyring(truth, counts)
+        return cls(settings, Truth(truth), Leases(truth), derived, Jobs(cache), keyring)
 
     def ping(self) -> None:
         """Only the truth: without the cache, a replica can still take labels."""

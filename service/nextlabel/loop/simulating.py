@@ -1,13 +1,16 @@
 """Would active learning help on this file? Its own labels stand in for people."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import mode
+from typing import Any
 
 import numpy as np
 from scipy import stats
 
-from nextlabel.errors import Invalid, listed
+from nextlabel.errors import Invalid
 from nextlabel.formats import json_files, uploads
+from nextlabel.formats.sources import Hints, Target
 from nextlabel.learning import Labels, Task, text
 from nextlabel.learning.arrays import Floats, Ints, indicators
 from nextlabel.learning.simulation import labels_to_reach
@@ -37,26 +40,27 @@ class Estimate:
         return Estimate(float(np.mean(runs)), float(margin))
 
 
-def read(data: bytes, asked: Mapping[str, str], encoding: str | None) -> Sample:
+def read(data: bytes, hints: Hints, *, multi_label: bool = False) -> Sample:
+    """Of several annotators' labels for a text, the commonest counts."""
     limits = Settings.read()
-    plain = json_files.unzip(data, limits.max_body_mb * MB)
-    if not plain.strip():
+    target = Target("documents", limits.max_documents, limits.max_body_mb * MB, multi_label or None)
+    if not (plain := json_files.unzip(data, target.most_bytes)).strip():
         raise Invalid("The file is empty.")
-    upload = uploads.read(plain, {"text": "text", **asked}, encoding, limits.max_documents)
-    if upload.columns and "label" not in upload.columns.fields:
-        others = listed(upload.columns.others)
-        raise Invalid(f"There is no column 'label'. Name one of {others} with --label-column.")
-    texts, labels = [], []
+    upload = uploads.read(plain, replace(hints, columns={"text": "text", **hints.columns}), target)
+    if upload.columns:
+        upload.columns.require("label")
+    given: dict[tuple[str, str], list[frozenset[str]]] = {}
     for position, row in enumerate(upload.documents):
-        given = row.get("labels", [row.get("label")])
         if not isinstance(row.get("text"), str):
-            raise Invalid(f"{upload.place(position)}: The text is missing, or is not a string.")
-        if any(isinstance(each, list | dict) for each in given):
-            raise Invalid(f"{upload.place(position)}: A label is a class, or a list of classes.")
-        if (names := set(filter(None, map(_name, given)))) or "labels" in row:
-            texts.append(row["text"])
-            labels.append(names)
-    classes = {name: column for column, name in enumerate(sorted(set().union(*labels)))}
+            raise Invalid(
+                f"{upload.source.where(position)}: The text is missing, or is not a string."
+            )
+        document = str(row.get("id", "" if "votes" in row else position)), row["text"]
+        said = (_classes(vote, upload.source.where(position)) for vote in row.get("votes", [row]))
+        given.setdefault(document, []).extend(names for names in said if names is not None)
+    texts = [each for (_, each), votes in given.items() if votes]
+    labels = [mode(reversed(votes)) for votes in given.values() if votes]
+    classes = {name: column for column, name in enumerate(sorted(frozenset().union(*labels)))}
     if len(texts) < FEWEST or not 2 <= len(classes) <= limits.max_classes:
         raise Invalid(
             f"It takes {FEWEST} or more labelled texts, of 2 to {limits.max_classes:,} classes. "
@@ -67,7 +71,15 @@ def read(data: bytes, asked: Mapping[str, str], encoding: str | None) -> Sample:
         [sorted(map(classes.__getitem__, names)) for names in labels], len(classes)
     )
     truth = Labels(task, np.arange(len(texts)), targets)
-    return Sample(texts, truth, list(classes), len(upload.documents) - len(texts))
+    return Sample(texts, truth, list(classes), len(given) - len(texts))
+
+
+def _classes(vote: Mapping[str, Any], place: str) -> frozenset[str] | None:
+    given = vote.get("labels", [vote.get("label")]) or []
+    if any(isinstance(each, list | dict) for each in given):
+        raise Invalid(f"{place}: A label is a class, or a list of classes.")
+    names = frozenset(filter(None, map(_name, given)))
+    return names if names or vote.get("labels") == [] else None
 
 
 def _name(label: object) -> str:

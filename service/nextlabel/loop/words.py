@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from nextlabel.errors import TooLarge
 from nextlabel.learning.text import plain
 from nextlabel.loop import paging
-from nextlabel.loop.classes import Answer, Classes, answer
+from nextlabel.loop.classes import Answer, Classes, answer, ordered
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
@@ -57,7 +57,7 @@ def page(service: Service, name: str, limit: int, cursor: str | None = None) -> 
     words = paging.by_name(list(priors.words), limit, cursor)
     corpus, items = priors.corpus, []
     for word in words.items:
-        classes = priors.words[word]
+        classes = ordered(corpus, priors.words[word])
         labels = [classes] if corpus.multi_label or not classes else [[each] for each in classes]
         items += [WordView(word, answer(corpus, each or None), not each) for each in labels]
     return Page(items, words.next)

@@ -78,16 +78,22 @@ class Derived:
         return value
 
     @contextmanager
-    def editing(self, slot: Slot[T]) -> Iterator[T]:
-        """A small value that starts as `slot.kind()`, and that one process changes at a time."""
+    def turn(self, slot: Slot[Any]) -> Iterator[None]:
+        """Wait until no other process or thread has the slot's turn."""
         while True:
             with lock.attempt(self._redis, f"{slot.key}:lock") as ours:
                 if ours:
-                    stored = self._redis.get(slot.key)
-                    yield (value := unpack(stored, slot.kind) if stored else slot.kind())
-                    self._redis.set(slot.key, pack(value), ex=_LIFETIME)
+                    yield
                     return
             time.sleep(0.005)
+
+    @contextmanager
+    def editing(self, slot: Slot[T]) -> Iterator[T]:
+        """A small value that starts as `slot.kind()`, and that one process changes at a time."""
+        with self.turn(slot):
+            stored = self._redis.get(slot.key)
+            yield (value := unpack(stored, slot.kind) if stored else slot.kind())
+            self._redis.set(slot.key, pack(value), ex=_LIFETIME)
 
     def find(self, slot: Slot[T], basis: str, version: int) -> T | None:
         if (value := self._recall(slot, basis, version)) is not None:

@@ -12,7 +12,6 @@ from nextlabel.store.connection import CHUNK, Client
 from nextlabel.store.records import Corpus, Document, State, Vote
 
 _VOTES = (files("nextlabel.store") / "votes.lua").read_text("utf-8")
-_SELECTABLE_BIT = 6  # State.SELECTABLE, counted from the top of the byte
 
 encode = msgspec.json.encode
 
@@ -50,12 +49,17 @@ class Edit:
         """Change anything but ids and texts, and so nothing that an index holds."""
         self._put(self._keys.documents, ((serial, encode(d)) for serial, d in documents.items()))
         for serial, document in documents.items():
-            bit = 8 * serial + _SELECTABLE_BIT
-            self._commands.append(("SETBIT", self._keys.states, bit, int(document.selectable)))
+            self.mark(serial, State.SELECTABLE, is_set=document.selectable)
+        self._drop(self._keys.leases, [at for at, d in documents.items() if not d.selectable])
+
+    def mark(self, serial: int, state: State, *, is_set: bool) -> None:
+        bit = 8 * serial + 8 - state.bit_length()  # Redis counts from the top of the byte
+        self._commands.append(("SETBIT", self._keys.states, bit, int(is_set)))
 
     def remove_documents(self, documents: Mapping[int, Document]) -> None:
         if documents:
-            for key in self._keys.documents, self._keys.vectors, self._keys.votes:
+            own = self._keys
+            for key in own.documents, own.vectors, own.votes, own.leases:
                 self._drop(key, list(documents))
             self._drop(self._keys.serials, [document.id for document in documents.values()])
             self._commands += [("SETRANGE", self._keys.states, at, b"\0") for at in documents]
@@ -67,12 +71,14 @@ class Edit:
             self.set(revision=self.corpus.revision + 1)
 
     def cast(self, serial: int, vote: Vote) -> None:
-        """This replaces the same annotator's earlier vote."""
-        self._votes += serial, f"={vote.annotator}", encode(vote)
+        """This replaces the same annotator's earlier vote or, if final, the earlier decision."""
+        replaced = ("*", "final") if vote.final else (f"={vote.annotator}", "ordinary")
+        self._votes += serial, *replaced, encode(vote)
 
-    def retract(self, serial: int, annotator: str | None) -> None:
+    def retract(self, serial: int, annotator: str | None, *, even_final: bool) -> None:
         """Remove one annotator's vote, or everyone's."""
-        self._votes += serial, "*" if annotator is None else f"={annotator}", ""
+        whose = "*" if annotator is None else f"={annotator}"
+        self._votes += serial, whose, "both" if even_final else "ordinary", ""
 
     def put_words(self, words: Mapping[str, Sequence[int]]) -> None:
         self._put(self._keys.words, ((word, encode(classes)) for word, classes in words.items()))
@@ -94,10 +100,10 @@ class Edit:
             pipeline.sadd(keys.NAMES, name)
         for command in self._commands:
             pipeline.execute_command(*command)
-        script_keys = self._keys.votes, self._keys.states, keys.version(name)
-        for start in range(0, len(self._votes), 3 * CHUNK):
+        script_keys = self._keys.votes, self._keys.states, keys.version(name), self._keys.leases
+        for start in range(0, len(self._votes), 4 * CHUNK):
             # EVALSHA could fail after the commands above had run, on a server that has restarted.
-            pipeline.eval(_VOTES, 3, *script_keys, *self._votes[start : start + 3 * CHUNK])
+            pipeline.eval(_VOTES, 4, *script_keys, *self._votes[start : start + 4 * CHUNK])
         pipeline.get(keys.version(name))
         return msgspec.structs.replace(self.corpus, version=int(pipeline.execute()[-1]))
 

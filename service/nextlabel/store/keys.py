@@ -37,6 +37,7 @@ class Contents:
         self.votes = f"{prefix}:votes"
         self.words = f"{prefix}:words"
         self.carried = f"{prefix}:carried"
+        self.leases = f"{prefix}:leases"
 
     @property
     def truth(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Whole-corpus readings of the truth, decoded from Redis's replies."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 import numpy as np
@@ -10,12 +10,26 @@ from numpy.typing import NDArray
 from nextlabel.store.keys import Contents
 from nextlabel.store.records import Corpus, State, Vote
 
-decode_votes = msgspec.json.Decoder(Vote).decode_lines
+_decode_votes = msgspec.json.Decoder(Vote).decode_lines
 _decode_classes = msgspec.json.Decoder(list[int]).decode
 
 
-def decode_words(stored: dict[bytes, bytes]) -> dict[str, list[int]]:
-    return {word.decode(): _decode_classes(classes) for word, classes in stored.items()}
+def current_votes(corpus: Corpus, votes: list[Vote]) -> list[Vote]:
+    """Merging classes rewrites nothing that is stored: it takes effect here, as votes are read."""
+    if not corpus.merged:
+        return votes
+    return [
+        msgspec.structs.replace(vote, classes=vote.classes and corpus.current(vote.classes))
+        for vote in votes
+    ]
+
+
+def decode_votes(corpus: Corpus, stored: bytes) -> list[Vote]:
+    return current_votes(corpus, _decode_votes(stored))
+
+
+def decode_words(corpus: Corpus, stored: dict[bytes, bytes]) -> dict[str, list[int]]:
+    return {w.decode(): corpus.current(_decode_classes(classes)) for w, classes in stored.items()}
 
 
 class States:
@@ -27,6 +41,12 @@ class States:
     def mask(self, having: State, lacking: State | None = None) -> NDArray[np.bool_]:
         mask: NDArray[np.bool_] = self._flags & int(having | (lacking or 0)) == int(having)
         return mask
+
+    def at(
+        self, serials: NDArray[np.integer[Any]], having: State, lacking: State | None = None
+    ) -> NDArray[np.bool_]:
+        """A serial number past the end, as of a corpus that has just been deleted, has nothing."""
+        return np.append(self.mask(having, lacking), False).take(serials, mode="clip")
 
     def count(self, having: State, lacking: State | None = None) -> int:
         return int(np.count_nonzero(self.mask(having, lacking)))
@@ -49,7 +69,8 @@ class Labelling:
 
     @classmethod
     def of(cls, corpus: Corpus, states: bytes | None, votes: dict[bytes, bytes]) -> Self:
-        return cls(corpus, States(states), {int(at): decode_votes(v) for at, v in votes.items()})
+        decoded = {int(at): decode_votes(corpus, cast) for at, cast in votes.items()}
+        return cls(corpus, States(states), decoded)
 
 
 @dataclass(frozen=True)
@@ -66,4 +87,4 @@ class Priors:
 
     @classmethod
     def of(cls, corpus: Corpus, words: dict[bytes, bytes], carried: dict[bytes, bytes]) -> Self:
-        return cls(corpus, decode_words(words), {w.decode(): p for w, p in carried.items()})
+        return cls(corpus, decode_words(corpus, words), {w.decode(): p for w, p in carried.items()})

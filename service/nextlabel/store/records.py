@@ -1,8 +1,9 @@
 """The stored format. Changing it means a new FORMAT and a migration: see docs/storage.md."""
 
 import re
+from collections.abc import Iterable
 from enum import IntFlag
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -37,6 +38,15 @@ class Rule(msgspec.Struct, frozen=True):
     implies: bool  # or else excludes
 
 
+class Teamwork(msgspec.Struct, frozen=True):
+    """How leases share out the work. To a user these are settings like the method's."""
+
+    audit_share: float = 0.1
+    overlap_share: float = 0.0
+    overlap_annotators: int = 2
+    lease_seconds: int = 1800
+
+
 class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
@@ -47,6 +57,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
 
     preset: str
     settings: dict[str, Any]  # every one, so that a later default does not change this corpus
+    teamwork: Teamwork = Teamwork()
     lexicon: str | None = None
     polarity: dict[str, int] | None = None
     embeddings: str | None = None  # the model that makes its vectors
@@ -54,6 +65,8 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
 
     classes: dict[int, str] = {}  # labels refer to the id, which is never used twice
     descriptions: dict[int, str] = {}
+    merged: dict[int, int] = {}  # an id that stored labels may have, and the class it is now
+    aliases: dict[str, int] = {}  # former names, which labels may still use
     next_class: int = 0
     open_classes: bool = True
     multi_label: bool = False
@@ -70,6 +83,9 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
 
     version: int = 0  # advances with every write; kept in a key of its own
 
+    def current(self, classes: Iterable[int]) -> list[int]:
+        return sorted({self.merged.get(number, number) for number in classes})
+
     def encode(self) -> bytes:
         fields = msgspec.structs.asdict(self)
         del fields["version"]
@@ -81,19 +97,34 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.convert({**fields, "version": int(version)}, cls, str_keys=True)
 
 
+class Vote(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    annotator: str  # empty where none was named
+    classes: list[int] | None  # None is a skip; an empty list says that no class applies
+    seconds: float | None = None
+    time: float = 0
+    final: bool = False  # a lead's decision, of which a document has at most one
+
+
 class Document(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     id: str
     text: str
     selectable: bool = True
     meta: dict[str, Any] | None = None
-    uploaded: list[int] | None = None  # the classes that its last upload gave it
+    uploaded: list[Vote] | None = None  # what uploads last said of it, without times
 
 
-class Vote(msgspec.Struct, frozen=True, gc=False):
-    annotator: str  # empty where none was named
-    classes: list[int] | None  # None is a skip; an empty list says that no class applies
-    seconds: float | None
-    time: float
+Purpose = Literal["learn", "overlap", "audit"]
+
+
+class Lease(msgspec.Struct, frozen=True, gc=False):
+    """One document, reserved for one annotator."""
+
+    annotator: str
+    purpose: Purpose
+    strategy: str
+    score: float
+    position: int  # among the annotator's others
+    expires: float
 
 
 class Key(msgspec.Struct, frozen=True, kw_only=True):
@@ -115,3 +146,4 @@ class State(IntFlag):
     SELECTABLE = 2
     LABELLED = 4
     VOTED = 8  # labelled or skipped
+    AUDIT = 16  # drawn at random, to measure the model by

@@ -95,7 +95,11 @@ class Truth:
         return dict(self._fetch(keys.Contents(corpus).serials, ids, int))
 
     def documents(self, corpus: Corpus, serials: Sequence[int]) -> dict[int, Document]:
-        return dict(self._fetch(keys.Contents(corpus).documents, serials, _document))
+        return dict(self.scan(corpus, serials))
+
+    def scan(self, corpus: Corpus, serials: Sequence[int]) -> Iterator[tuple[int, Document]]:
+        """The same, read only as far as it is used."""
+        return self._fetch(keys.Contents(corpus).documents, serials, _document)
 
     def vectors(self, corpus: Corpus, serials: Sequence[int]) -> dict[int, bytes]:
         return dict(self._fetch(keys.Contents(corpus).vectors, serials, bytes))
@@ -106,11 +110,11 @@ class Truth:
             return corpus, {}
         now, (votes,) = self._at_once(corpus, ("HMGET", keys.Contents(corpus).votes, *serials))
         return now, {
-            at: decode_votes(cast) for at, cast in zip(serials, votes, strict=True) if cast
+            at: decode_votes(now, cast) for at, cast in zip(serials, votes, strict=True) if cast
         }
 
     def words(self, corpus: Corpus) -> dict[str, list[int]]:
-        return decode_words(self._redis.hgetall(keys.Contents(corpus).words))
+        return decode_words(corpus, self._redis.hgetall(keys.Contents(corpus).words))
 
     def count_words(self, corpus: Corpus) -> int:
         return int(self._redis.hlen(keys.Contents(corpus).words))

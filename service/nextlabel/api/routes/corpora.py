@@ -6,6 +6,7 @@ from nextlabel.api.answers import RuleSchema
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import caller, service
 from nextlabel.api.fields import (
+    MAX_LEASE,
     Many,
     Name,
     PageQuerySchema,
@@ -28,7 +29,7 @@ blueprint = Blueprint("corpora", "A corpus is a set of documents, with its class
 
 
 class SettingsSchema(Schema):
-    """The method's settings. docs/settings.md says more."""
+    """The method's settings, then the team's. docs/settings.md says more."""
 
     min_frequency = fields.Integer(
         strict=True,
@@ -55,6 +56,19 @@ class SettingsSchema(Schema):
         validate=between(0, 1000),
         metadata=doc("The default penalty on redundancy in `bng` and `graph_cut`.", 1),
     )
+    audit_share = fields.Float(
+        validate=between(0, 1),
+        metadata=doc("Of leased documents: drawn at random and held out, to measure by.", 0.1),
+    )
+    overlap_share = fields.Float(
+        validate=between(0, 1), metadata=doc("Of documents: leased to several annotators.", 0)
+    )
+    overlap_annotators = fields.Integer(
+        strict=True, validate=between(2, 100), metadata=doc("How many label each of those.", 2)
+    )
+    lease_seconds = fields.Integer(
+        strict=True, validate=between(1, MAX_LEASE), metadata=doc("How long a lease lasts.", 1800)
+    )
 
 
 class PolaritySchema(Schema):
@@ -62,9 +76,7 @@ class PolaritySchema(Schema):
     negative = Name(required=True, metadata=doc("The class of negative words.", "negative"))
 
 
-class CorpusChangeSchema(Schema):
-    EXAMPLE: ClassVar[Any] = {"classes": ["positive", "negative", "mixed"], "settings": {"c": 0.5}}
-
+class _OptionsSchema(Schema):
     classes = Many(
         Name(),
         metadata=doc("Every class, in order. If none is given, labels add them as they arrive."),
@@ -92,12 +104,25 @@ class CorpusChangeSchema(Schema):
     )
 
 
+class CorpusChangeSchema(_OptionsSchema):
+    EXAMPLE: ClassVar[Any] = {"classes": ["positive", "negative", "mixed"], "settings": {"c": 0.5}}
+
+    rename = fields.Dict(
+        keys=Name(), values=Name(), metadata=doc("A new name for each of these classes.")
+    )
+    merge = fields.Dict(
+        keys=Name(),
+        values=Name(),
+        metadata=doc("For each of these classes, the one that it becomes. It cannot be undone."),
+    )
+
+
 def _is_model(value: object) -> None:
     if not isinstance(value, str | bool):
         raise ValidationError("Must be the name of a model, or true.")
 
 
-class NewCorpusSchema(CorpusChangeSchema):
+class NewCorpusSchema(_OptionsSchema):
     EXAMPLE: ClassVar[Any] = {
         "name": "reviews",
         "classes": ["positive", "negative"],
@@ -246,7 +271,8 @@ def get_corpus(name: str) -> Description:
 def update_corpus(body: dict[str, Any], name: str) -> Description:
     """Change the classes, their descriptions and rules, the lexicon or the settings
 
-    What is left out stays as it is. A class can be dropped only while nothing uses it.
+    What is left out stays as it is. A class can be renamed or merged at any time, and labels
+    may go on using its old name. It can be dropped only while nothing uses it.
     """
     return corpora.update(service(), name, body)
 

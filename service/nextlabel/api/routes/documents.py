@@ -1,9 +1,9 @@
 from dataclasses import asdict
 from typing import Any, ClassVar
 
-from marshmallow import Schema, ValidationError, fields, post_load, validate
+from marshmallow import Schema, fields, post_load, validate
 
-from nextlabel.api import answers, bodies, problems
+from nextlabel.api import answers, files
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
 from nextlabel.api.fields import (
@@ -21,10 +21,12 @@ from nextlabel.api.fields import (
     status,
     version,
 )
-from nextlabel.formats import uploads
-from nextlabel.loop import corpora, documents
-from nextlabel.loop.documents import DocumentView, NewDocument
+from nextlabel.api.votes import NewVoteSchema
+from nextlabel.loop import browsing, corpora, documents
+from nextlabel.loop.browsing import DocumentView
+from nextlabel.loop.documents import NewDocument
 from nextlabel.loop.paging import Page
+from nextlabel.loop.votes import NewVote
 
 blueprint = Blueprint("documents", "The texts of a corpus.")
 
@@ -34,6 +36,10 @@ class NewDocumentSchema(Schema):
     text = fields.String(required=True, metadata=doc("The text.", "Boils fast and looks lovely."))
     label = Name(allow_none=True, metadata=doc("Its class, if that is known.", "positive"))
     labels = answers.given_labels()
+    votes = Many(fields.Nested(NewVoteSchema), metadata=doc("Labels that say whose they are."))
+    audit = fields.Boolean(
+        allow_none=True, metadata=doc("As in an export: whether it is of the audit sample.", None)
+    )
     selectable = fields.Boolean(
         allow_none=True,
         metadata=doc("False holds it out as a test set: never offered, never trained on.", True),
@@ -53,22 +59,12 @@ class NewDocumentSchema(Schema):
 
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> NewDocument:
-        return NewDocument(**answers.merged(data))
+        label, votes = (data := answers.merged(data)).pop("label"), data.pop("votes", [])
+        return NewDocument(**data, votes=votes + [NewVote(label)] * (label is not None))
 
 
 class NewDocumentsSchema(Schema):
     documents = Many(fields.Nested(NewDocumentSchema), required=True)
-
-
-class UploadQuerySchema(Schema):
-    text_column = fields.String(metadata=doc("The column that holds the text, if not `text`."))
-    id_column = fields.String(
-        metadata=doc("The column that holds the id, if not `id`. Empty for none.")
-    )
-    label_column = fields.String(
-        metadata=doc("The column that holds the class, if not `label` or `labels`. Empty for none.")
-    )
-    encoding = fields.String(metadata=doc("The file's encoding, if not UTF-8 or UTF-16."))
 
 
 class ReceiptSchema(Schema):
@@ -80,26 +76,7 @@ class ReceiptSchema(Schema):
     )
 
 
-class ColumnsSchema(Schema):
-    used = fields.Dict(
-        keys=fields.String(),
-        values=fields.String(),
-        attribute="fields",
-        required=True,
-        metadata=doc("The column that each field was read from.", {"text": "Review"}),
-    )
-    meta = fields.List(
-        fields.String(),
-        attribute="others",
-        required=True,
-        metadata=doc("The other columns, which were kept in `meta`.", ["stars"]),
-    )
-
-
-class UploadedSchema(ReceiptSchema):
-    columns = fields.Nested(
-        ColumnsSchema, required=True, allow_none=True, metadata=doc("How a file was read.")
-    )
+class UploadedSchema(ReceiptSchema, files.ReadSchema):
     classes = fields.List(
         fields.String(), required=True, metadata=doc("The corpus's, now.", ["positive", "negative"])
     )
@@ -107,17 +84,24 @@ class UploadedSchema(ReceiptSchema):
     version = version()
 
 
+class DocumentQuerySchema(PageQuerySchema):
+    q = fields.String(
+        validate=validate.Length(max=500),
+        metadata=doc("Words that the text must all have, in any case. `refund*` is any ending."),
+    )
+    state = fields.String(validate=validate.OneOf(browsing.STATES), metadata=doc("Only these."))
+
+
 class DocumentSchema(Schema):
     id = fields.String(required=True, metadata=doc("Its id.", "r1"))
     text = fields.String(required=True, metadata=doc("Its text.", "Boils fast and looks lovely."))
-    label = answers.label(
-        "By the most votes, or among equals the latest. Null while there is none."
-    )
+    label = answers.label("The consensus of its votes. Null while there is none.")
     labels = answers.labels()
-    state = fields.String(
-        required=True, validate=validate.OneOf(["unlabelled", "labelled", "skipped"])
-    )
+    state = fields.String(required=True, validate=validate.OneOf(browsing.STATES))
     selectable = fields.Boolean(required=True)
+    audit = fields.Boolean(
+        required=True, metadata=doc("Whether it was drawn to measure by.", False)
+    )
     meta = fields.Dict(required=True)
 
 
@@ -132,60 +116,35 @@ class IdsSchema(Schema):
     ids = Many(Id(), required=True)
 
 
-_FILE = {"type": "string", "format": "binary"}
-_UPLOAD = {
-    "required": True,
-    "content": {
-        "application/json": {
-            "schema": NewDocumentsSchema,
-            "example": {"documents": [{"id": "r3", "text": "Not as quiet as promised."}]},
-        },
-        "application/octet-stream": {"schema": _FILE},
-        "multipart/form-data": {
-            "schema": {"type": "object", "properties": {"file": _FILE}, "required": ["file"]}
-        },
-    },
-}
+_EXAMPLE = {"documents": [{"id": "r3", "text": "Not as quiet as promised."}]}
 
 
 @blueprint.operation(
     "POST",
     "/corpora/<name>/documents",
-    query=UploadQuerySchema,
+    query=files.FileQuerySchema,
     reply=UploadedSchema,
-    requestBody=_UPLOAD,
+    requestBody=files.body(NewDocumentsSchema, _EXAMPLE),
 )
-def add_documents(query: dict[str, str], name: str) -> dict[str, Any]:
+def add_documents(query: dict[str, Any], name: str) -> dict[str, Any]:
     """Add documents
 
-    Send `{"documents": [...]}`, or a file that holds a JSON array or JSON Lines, plain or
-    gzipped. A known id must come with the same text, and its other fields are then updated.
+    Send `{"documents": [...]}` or a file, plain or gzipped: CSV, TSV, xlsx, JSON, JSON Lines, a
+    text on each line, or an export of Label Studio, doccano or Prodigy. A known id must come with
+    the same text, and its other fields are then updated.
     """
-    service().truth.corpus(name)  # a wrong name should not have to wait for the file to be read
-    encoding = query.pop("encoding", None)
-    asked = {parameter.removesuffix("_column"): column for parameter, column in query.items()}
-    upload = uploads.read(bodies.raw(), asked, encoding, service().settings.max_documents)
-    corpus, receipt = documents.add(service(), name, _load(upload), upload.place)
-    now = corpora.describe(service(), corpus)
-    return vars(now) | asdict(receipt) | {"columns": upload.columns}
-
-
-def _load(upload: uploads.Upload) -> list[NewDocument]:
-    schema, loaded = NewDocumentSchema(), []
-    for position, row in enumerate(upload.documents):
-        try:
-            loaded.append(schema.load(row))
-        except ValidationError as error:
-            raise problems.invalid(error.messages, upload.place(position)) from None
-    return loaded
+    upload = files.read("documents", name, query)
+    given = files.load(upload, NewDocumentSchema().load)
+    corpus, receipt = documents.add(service(), name, given, upload.source.where)
+    return vars(corpora.describe(service(), corpus)) | asdict(receipt) | files.account(upload)
 
 
 @blueprint.operation(
-    "GET", "/corpora/<name>/documents", query=PageQuerySchema, reply=DocumentPageSchema
+    "GET", "/corpora/<name>/documents", query=DocumentQuerySchema, reply=DocumentPageSchema
 )
 def list_documents(query: dict[str, Any], name: str) -> Page[DocumentView]:
-    """List the documents, in the order they were added"""
-    return documents.page(service(), name, **query)
+    """List or search the documents, in the order they were added"""
+    return browsing.page(service(), name, browsing.Query(**query))
 
 
 @blueprint.operation(

@@ -1,10 +1,10 @@
 from typing import Any, ClassVar
 
-from marshmallow import Schema, fields, post_load
+from marshmallow import Schema, ValidationError, fields, post_load
 
-from nextlabel.api import answers
+from nextlabel.api import files, votes
 from nextlabel.api.blueprint import Blueprint
-from nextlabel.api.context import service
+from nextlabel.api.context import caller, service
 from nextlabel.api.fields import (
     AcceptedSchema,
     DeletedSchema,
@@ -12,51 +12,37 @@ from nextlabel.api.fields import (
     Many,
     Name,
     PageQuerySchema,
-    between,
     doc,
     following,
     items,
 )
-from nextlabel.api.routes.documents import IdsSchema
+from nextlabel.api.routes.documents import IdsSchema, NewDocumentSchema
+from nextlabel.formats.uploads import Upload
 from nextlabel.loop import labels
-from nextlabel.loop.access import ANNOTATOR
-from nextlabel.loop.labels import LabelView, NewLabel
-from nextlabel.loop.paging import Page
+from nextlabel.loop.access import ADMIN, ANNOTATOR
+from nextlabel.loop.labels import NewLabel
 
 blueprint = Blueprint("labels", "What people have said of the documents.")
 
 
-class NewLabelSchema(Schema):
+class NewLabelSchema(votes.NewVoteSchema):
     id = Id(required=True, metadata=doc("The document.", "r1"))
-    label = Name(allow_none=True, metadata=doc("Its class.", "positive"))
-    labels = answers.given_labels()
-    skip = fields.Boolean(metadata=doc("True, in place of a label, for “I can't tell”.", False))
-    annotator = Name(allow_none=True, metadata=doc("Who says so.", "annotator-1"))
-    seconds = fields.Float(
-        allow_none=True, validate=between(0, 10**9), metadata=doc("How long it took.", 4.5)
-    )
 
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> NewLabel:
-        return NewLabel(**answers.merged_or_skipped(data))
+        return NewLabel(data.pop("id"), votes.new_vote(data))
 
 
 class NewLabelsSchema(Schema):
-    EXAMPLE: ClassVar[Any] = {
-        "labels": [{"id": "r1", "label": "positive"}, {"id": "r2", "label": "negative"}]
-    }
-
     labels = Many(fields.Nested(NewLabelSchema), required=True)
 
 
-class LabelSchema(Schema):
+class LabelsTakenSchema(AcceptedSchema, files.ReadSchema):
+    pass
+
+
+class LabelSchema(votes.VoteSchema):
     id = fields.String(required=True, metadata=doc("The document.", "r1"))
-    label = answers.label("Null for a skip.")
-    labels = answers.labels()
-    skip = fields.Boolean(required=True, metadata=doc("Whether it is a skip.", False))
-    annotator = fields.String(required=True, allow_none=True, metadata=doc("If named.", None))
-    seconds = fields.Float(required=True, allow_none=True, metadata=doc("If given.", 4.5))
-    time = fields.DateTime(required=True, metadata=doc("When it arrived."))
 
 
 class LabelPageSchema(Schema):
@@ -73,23 +59,54 @@ class RetractionSchema(IdsSchema):
     )
 
 
+_EXAMPLE = {"labels": [{"id": "r1", "label": "positive"}, {"id": "r2", "label": "negative"}]}
+
+
 @blueprint.operation(
-    "POST", "/corpora/<name>/labels", body=NewLabelsSchema, reply=AcceptedSchema, role=ANNOTATOR
+    "POST",
+    "/corpora/<name>/labels",
+    query=files.FileQuerySchema,
+    reply=LabelsTakenSchema,
+    role=ANNOTATOR,
+    requestBody=files.body(NewLabelsSchema, _EXAMPLE),
 )
-def add_labels(body: dict[str, Any], name: str) -> dict[str, int]:
+def add_labels(query: dict[str, Any], name: str) -> dict[str, Any]:
     """Label or skip documents
 
-    An annotator's later label of a document replaces their earlier one. Labels that name no
+    Send `{"labels": [...]}`, or a file with a column of labels and one of ids or texts. An
+    annotator's later label of a document replaces their earlier one. Labels that name no
     annotator count as those of one person.
     """
-    corpus = labels.post(service(), name, body["labels"])
-    return {"accepted": len(body["labels"]), "version": corpus.version}
+    upload = files.read("labels", name, query)
+    placed = [(at, label) for at, row in enumerate(_load(upload)) for label in row]
+    if any(label.vote.final for _, label in placed):
+        caller().require_role(ADMIN)
+    given = [label for _, label in placed]
+    corpus = labels.post(service(), name, given, lambda at: upload.source.where(placed[at][0]))
+    return {"accepted": len(given), "version": corpus.version, **files.account(upload)}
+
+
+def _load(upload: Upload) -> list[list[NewLabel]]:
+    """The labels of each row: a file's can have none, or several."""
+    if not upload.columns:
+        schema = NewLabelSchema()
+        return files.load(upload, lambda row: [schema.load(row)])
+    as_document = NewDocumentSchema()
+
+    def load(row: dict[str, Any]) -> list[NewLabel]:
+        document = as_document.load({**row, "text": row.get("text") or "", "meta": None})
+        if document.votes and document.id is None and not document.text:
+            raise ValidationError("It has neither an id nor a text.")
+        return [NewLabel(document.id, vote, document.text or None) for vote in document.votes]
+
+    return files.load(upload, load)
 
 
 @blueprint.operation("GET", "/corpora/<name>/labels", query=PageQuerySchema, reply=LabelPageSchema)
-def list_labels(query: dict[str, Any], name: str) -> Page[LabelView]:
+def list_labels(query: dict[str, Any], name: str) -> dict[str, Any]:
     """List every annotator's labels and skips, by document"""
-    return labels.page(service(), name, **query)
+    page = labels.page(service(), name, **query)
+    return {"items": [{"id": each.id, **vars(each.vote)} for each in page.items], "next": page.next}
 
 
 @blueprint.operation(
@@ -102,8 +119,10 @@ def list_labels(query: dict[str, Any], name: str) -> Page[LabelView]:
 def delete_labels(body: dict[str, Any], name: str) -> dict[str, int]:
     """Retract labels and skips
 
-    A document that is left with no label is on offer again.
+    A document that is left with no label is on offer again. Final decisions go only if the key
+    is an admin's.
     """
     whose = (body["annotator"] or "") if "annotator" in body else None
-    corpus, deleted = labels.retract(service(), name, body["ids"], whose)
+    is_admin = caller().role == ADMIN
+    corpus, deleted = labels.retract(service(), name, body["ids"], whose, even_final=is_admin)
     return {"deleted": deleted, "version": corpus.version}

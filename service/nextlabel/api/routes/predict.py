@@ -12,6 +12,7 @@ from nextlabel.api.fields import (
     Id,
     Many,
     PageQuerySchema,
+    PropagateQuerySchema,
     Vector,
     doc,
     following,
@@ -27,11 +28,7 @@ from nextlabel.store.records import Corpus
 blueprint = Blueprint("predict", "What the model makes of a text.")
 
 
-class PredictQuerySchema(CorpusQuerySchema):
-    propagate = fields.Boolean(
-        load_default=False,
-        metadata=doc("Whether to refine the classifier's answers by propagation over the graph."),
-    )
+class PredictQuerySchema(CorpusQuerySchema, PropagateQuerySchema):
     explain = fields.Boolean(
         load_default=False, metadata=doc("Whether to add the words that drove each, for up to 100.")
     )

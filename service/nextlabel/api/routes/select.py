@@ -5,9 +5,20 @@ from marshmallow import Schema, fields, post_load, validate
 from nextlabel.api import answers, context, options
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.fields import CorpusQuerySchema, between, doc, following, items, version
+from nextlabel.api.fields import (
+    MAX_LEASE,
+    CorpusQuerySchema,
+    Name,
+    between,
+    doc,
+    following,
+    items,
+    version,
+)
 from nextlabel.learning.strategies import DEFAULT, STRATEGIES
-from nextlabel.loop import selecting, word_queries
+from nextlabel.loop import leasing, selecting, word_queries
+from nextlabel.loop.access import ANNOTATOR
+from nextlabel.loop.leasing import Terms
 from nextlabel.loop.selecting import Query, Selection
 
 blueprint = Blueprint("select", "What to label next.")
@@ -38,15 +49,28 @@ class SelectQuerySchema(options.OptionsSchema, CorpusQuerySchema):
         validate=between(0, 2**32 - 1),
         metadata=doc("Decides random choices and ties."),
     )
-    annotator = fields.String(
-        metadata=doc("Leave out only this person's skips, and go by their own pace.")
+    annotator = Name(
+        allow_none=True,
+        metadata=doc("Who will label: their own skips, leases and pace count.", type="string"),
     )
 
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> Query:
         data.setdefault("n", MAX_BATCH if "seconds" in data else 10)
-        data["annotator"] = data.get("annotator", "").strip() or None
+        data["annotator"] = data.get("annotator") or None
         return Query(**options.gathered(data))
+
+
+class LeaseQuerySchema(SelectQuerySchema):
+    top_up = fields.Boolean(metadata=doc("Whether to fill an open lease up to `n` again."))
+    lease_seconds = fields.Integer(
+        validate=between(1, MAX_LEASE), metadata=doc("How long it lasts. By default the corpus's.")
+    )
+
+    @post_load
+    def _make(self, data: dict[str, Any], **kwargs: Any) -> Any:
+        terms = Terms(data.pop("top_up", False), data.pop("lease_seconds", None))
+        return {"query": super()._make(data), "terms": terms}
 
 
 class ViewSchema(Schema):
@@ -70,6 +94,7 @@ class SelectedSchema(answers.SuggestedSchema):
     id = fields.String(required=True, metadata=doc("The document.", "r2"))
     text = fields.String(required=True, metadata=doc("Its text.", "The lid broke within a week."))
     score = fields.Float(required=True, metadata=doc("On the strategy's own scale.", 0.61))
+    purpose = answers.purpose()
     seconds = fields.Float(required=True, metadata=doc("How long it should take to label.", 3.75))
     meta = fields.Dict(required=True)
     conflict = fields.Nested(
@@ -91,6 +116,9 @@ class SelectionSchema(Schema):
     )
     reason = fields.String(
         required=True, allow_none=True, metadata=doc("Why the batch is short, if it is.", None)
+    )
+    expires = fields.DateTime(
+        required=True, allow_none=True, metadata=doc("When the lease ends, if there is one.", None)
     )
 
 
@@ -146,9 +174,23 @@ class StrategyListSchema(Schema):
 def select_documents(query: Query) -> Selection:
     """Choose the documents to label next, best first
 
-    This reserves nothing: until labels arrive, the same request gets the same batch.
+    This reserves nothing, and leaves out what others have leased. Until labels or leases change,
+    the same request gets the same batch.
     """
     return selecting.select(service(), context.corpus(query.corpus), query)
+
+
+@blueprint.operation(
+    "POST", "/select", query=LeaseQuerySchema, reply=SelectionSchema, role=ANNOTATOR
+)
+def lease_documents(asked: dict[str, Any]) -> Selection:
+    """Choose documents, and lease them to one annotator
+
+    Nobody else is offered them until they are labelled, skipped or released, or the lease expires.
+    A repeat renews the lease, and returns what is left of it. A batch includes its share of the
+    audit and of second opinions.
+    """
+    return leasing.reserve(service(), context.corpus(asked["query"].corpus), **asked)
 
 
 @blueprint.operation("GET", "/select/words", query=WordQuerySchema, reply=WordSelectionSchema)

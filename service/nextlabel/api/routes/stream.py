@@ -59,7 +59,7 @@ class ArrivalsSchema(Schema):
     def _make(self, data: dict[str, Any], **kwargs: Any) -> dict[str, list[NewDocument]]:
         if len(data) != 1:
             raise ValidationError('Give one of "texts", "text" and "documents".')
-        if any(each.label is not None for each in data.get("documents", [])):
+        if any(each.votes for each in data.get("documents", [])):
             raise ValidationError("A stream takes no labels. Post them afterwards.", "documents")
         texts = [data["text"]] if "text" in data else data.get("texts", [])
         return {"documents": data.get("documents") or list(map(NewDocument, texts))}

@@ -39,6 +39,7 @@ class Request:
     n: int  # from 1 to the number of candidates
     options: Options
     rng: Generator
+    pending: Ints  # rows that others are labelling now
 
     def measured(self, measure: Measure, first: int | None = None) -> Floats:
         """Of every candidate, or of the `first` so many."""
@@ -54,8 +55,9 @@ class Request:
         return picks, scores[picks]
 
     def some_labelled(self, most: int) -> Ints:
+        """The pending count as labelled, and come first: a batch should not repeat them."""
         rows = self.model.labels.rows
-        return rows[self.rng.permutation(len(rows))[:most]]
+        return np.concatenate([self.pending, rows[self.rng.permutation(len(rows))]])[:most]
 
 
 Pick: TypeAlias = Callable[[Request], Picks]

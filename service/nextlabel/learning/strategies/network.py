@@ -14,19 +14,26 @@ from nextlabel.learning.strategies.uncertainty import entropy
 
 
 def bng(request: Request) -> Picks:
-    return _maximise(request, request.measured(entropy))
+    pending = request.model.index.features[request.pending]
+    entropies = entropy(request.model, pending, request.options)
+    return _maximise(request, request.measured(entropy), entropies)
 
 
 def graph_cut(request: Request) -> Picks:
     """The same with H = 1 (section IV-C)."""
-    return _maximise(request, np.ones(len(request.rows)))
+    return _maximise(request, np.ones(len(request.rows)), np.ones(len(request.pending)))
 
 
-def _maximise(request: Request, worth: Floats) -> Picks:
+def _maximise(request: Request, worth: Floats, pending_worth: Floats) -> Picks:
     model, costs, n = request.model, request.costs, request.n
     mu = model.recipe.mu if request.options.mu is None else request.options.mu
     edges = model.index.graph.edges[request.rows].astype(float)
-    gains = worth * (edges @ edges.sum(axis=0) - edges.power(2).sum(axis=1)) / costs
+    # What is pending counts as the start of this batch.
+    out = model.index.graph.edges[request.pending].T
+    gains = worth * (
+        edges @ (edges.sum(axis=0) - mu * out.sum(axis=1)) - edges.power(2).sum(axis=1)
+    )
+    gains = (gains - (1 + mu) * (edges @ (out @ pending_worth))) / costs
     # Gains only fall as the batch grows. So a search among those that start highest is exact if
     # its last pick still gains more than anything outside them began with.
     size = 8 * n

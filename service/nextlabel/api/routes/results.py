@@ -1,0 +1,140 @@
+from typing import Any
+
+from flask import Response, stream_with_context
+from marshmallow import Schema, fields, validate
+
+from nextlabel.api.blueprint import Blueprint
+from nextlabel.api.context import service
+from nextlabel.api.fields import PropagateQuerySchema, between, count, doc, figure, items, version
+from nextlabel.formats.exports import WRITERS
+from nextlabel.loop import exporting, progress
+
+blueprint = Blueprint("results", "How good the model is, and how to take it away.")
+
+
+class ProgressQuerySchema(PropagateQuerySchema):
+    min_gain = fields.Float(
+        load_default=progress.MIN_GAIN,
+        validate=between(0, 1),
+        metadata=doc("The advice is to stop once the last quarter of the labels gained less."),
+    )
+
+
+class IntervalSchema(Schema):
+    """A share, with its 90% interval."""
+
+    estimate = fields.Float(required=True, metadata=doc("From 0 to 1.", 0.84))
+    low = fields.Float(required=True, metadata=doc("The interval's lower end.", 0.77))
+    high = fields.Float(required=True, metadata=doc("Its upper end.", 0.89))
+
+
+def _interval(description: str) -> fields.Nested:
+    return fields.Nested(IntervalSchema, required=True, allow_none=True, metadata=doc(description))
+
+
+class ClassFiguresSchema(Schema):
+    name = fields.String(required=True, metadata=doc("The class.", "positive"))
+    labels = count("That the model learnt from.", 410)
+    held_out = count("That it did not see.", 47)
+    predicted_share = fields.Float(required=True, metadata=doc("Of the corpus.", 0.52))
+    precision = _interval("On the held-out labels.")
+    recall = _interval("On the held-out labels.")
+    words = fields.List(
+        fields.String(), required=True, metadata=doc("That speak most for it.", ["love", "great"])
+    )
+
+
+class PointSchema(Schema):
+    labels = count("The first so many.", 450)
+    accuracy = _interval("Of their model, on today's held-out labels.")
+    changed = fields.Float(
+        required=True, metadata=doc("The share of its predictions that have changed since.", 0.08)
+    )
+
+
+class StoppingSchema(Schema):
+    advice = fields.String(
+        required=True, validate=validate.OneOf(["too_early", "continue", "stop"])
+    )
+    reason = fields.String(required=True, metadata=doc("The evidence, in words."))
+    recent_labels = fields.Integer(
+        required=True, allow_none=True, metadata=doc("The last quarter of the labels.", 225)
+    )
+    changed = figure("The share of predictions that those changed.", 0.04)
+    gain = figure("The accuracy that they added, by the model's own probabilities.", 0.008)
+
+
+class ProgressSchema(Schema):
+    corpus = fields.String(required=True, metadata=doc("The corpus.", "reviews"))
+    version = version()
+    labels = count("That the model learnt from.", 900)
+    audit = count("Held-out labels of the audit sample.", 100)
+    test = count("Held-out labels of documents that are not selectable.", 0)
+    accuracy = _interval("On texts that the model has not seen. Null if it is too soon to tell.")
+    reason = fields.String(
+        required=True, allow_none=True, metadata=doc("Why there is no accuracy, if so.", None)
+    )
+    classes = items(ClassFiguresSchema)
+    curve = items(PointSchema)
+    stopping = fields.Nested(StoppingSchema, required=True)
+
+
+class ExportQuerySchema(PropagateQuerySchema):
+    format = fields.String(
+        load_default="csv",
+        validate=validate.OneOf(WRITERS),
+        metadata=doc("JSON Lines also has every vote, and the probabilities."),
+    )
+
+
+def _download(*media_types: str) -> dict[int, Any]:
+    file = {"schema": {"type": "string", "format": "binary"}}
+    return {200: {"description": "The file.", "content": dict.fromkeys(media_types, file)}}
+
+
+def _attached(response: Response, filename: str) -> Response:
+    response.headers.set("Content-Disposition", "attachment", filename=filename)
+    return response
+
+
+@blueprint.operation(
+    "GET", "/corpora/<name>/progress", query=ProgressQuerySchema, reply=ProgressSchema
+)
+def get_progress(query: dict[str, Any], name: str) -> progress.Progress:
+    """Estimate the model's accuracy, and advise on stopping
+
+    The estimate comes from the audit that `POST /select` mixes into its batches, and from any
+    labelled documents that are not selectable.
+    """
+    return progress.report(service(), service().truth.corpus(name), **query)
+
+
+@blueprint.operation(
+    "GET",
+    "/corpora/<name>/export",
+    query=ExportQuerySchema,
+    reply=None,
+    responses=_download(*(media_type for _, media_type in WRITERS.values())),
+)
+def export_documents(query: dict[str, Any], name: str) -> Response:
+    """Download every document, with its human label and the model's prediction"""
+    corpus, form = service().truth.corpus(name), query["format"]
+    parts = exporting.documents(service(), corpus, form, propagate=query["propagate"])
+    response = Response(stream_with_context(parts), mimetype=WRITERS[form][1])
+    return _attached(response, f"{name}.{form}")
+
+
+@blueprint.operation(
+    "GET",
+    "/corpora/<name>/model",
+    query=PropagateQuerySchema,
+    reply=None,
+    responses=_download("application/octet-stream"),
+)
+def export_model(query: dict[str, Any], name: str) -> Response:
+    """Download the classifier, to predict with no service
+
+    It is a NumPy archive with no pickle, which `nextlabel.offline.load` reads.
+    """
+    data = exporting.classifier(service(), service().truth.corpus(name), **query)
+    return _attached(Response(data, mimetype="application/octet-stream"), f"{name}.npz")

@@ -1,0 +1,53 @@
+"""The read-only status page: HTML from the server, with no script and no outside asset."""
+
+from typing import Any
+
+from flask import Blueprint, Response, render_template, request
+
+from nextlabel.api import context
+from nextlabel.api.context import caller, service
+from nextlabel.api.status.chart import Chart
+from nextlabel.errors import Conflict, Unavailable
+from nextlabel.loop import annotators, corpora, progress, review
+
+blueprint = Blueprint("status", __name__, template_folder="templates")
+
+_MOST_CORPORA, _MOST_ANNOTATORS, _MOST_REVIEWS = 200, 100, 10
+# Should escaping ever fail, a text still could not run or fetch anything.
+_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+
+
+@blueprint.get("/")
+def page() -> Response:
+    """One corpus in full, by default the newest, beside a list of them all."""
+    listed = corpora.page(service(), caller(), _MOST_CORPORA).items
+    newest = max(listed, key=lambda each: (each.name != "example", each.created), default=None)
+    default = service().settings.default_corpus
+    usual = default if any(each.name == default for each in listed) else newest and newest.name
+    name = request.args.get("corpus") or usual
+    html = render_template("page.html", corpora=listed, **_details(name) if name else {})
+    return Response(html, headers={"Content-Security-Policy": _POLICY, "Cache-Control": "no-store"})
+
+
+def _details(name: str) -> dict[str, Any]:
+    corpus = context.corpus(name)
+    described = corpora.describe(service(), corpus)
+    found = {"corpus": described, "team": annotators.report(service(), corpus, _MOST_ANNOTATORS)}
+    if described.status != "ready" or not corpus.documents:
+        return found
+    try:
+        report = progress.report(service(), corpus)
+        doubts = review.page(service(), corpus, _MOST_REVIEWS)
+    except (Conflict, Unavailable) as problem:
+        return found | {"problem": str(problem)}
+    return found | {"progress": report, "chart": Chart.of(report.curve), "review": doubts}
+
+
+@blueprint.app_template_filter()
+def number(value: float) -> str:
+    return f"{value:,.0f}"
+
+
+@blueprint.app_template_filter()
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"

@@ -1,0 +1,74 @@
+"""A row's cells, as people fill them in, into a document in the shape that the JSON API takes."""
+
+import ast
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from nextlabel.formats.columns import VOTE_FIELDS, Columns
+from nextlabel.formats.sources import Target, loose
+
+_SEPARATOR = re.compile(r"[,;|\n]|(?<=\w)#(?=\w)")  # the last is doccano's
+_LONGEST_LIST = 100_000
+
+
+def tidied(cells: Mapping[str, str | None], columns: Columns) -> dict[str, Any]:
+    """A table has only text, and an empty cell has no value."""
+    text, row = columns.fields.get("text"), {}
+    for name, cell in cells.items():
+        if cell is not None and (name == text or (cell := cell.strip())):
+            row[name] = cell.replace("\r\n", "\n").replace("\r", "\n")
+    for name in row.keys() & {columns.fields.get("meta"), columns.fields.get("vector")}:
+        row[name] = structure(row[name])
+    if (seconds := columns.fields.get("seconds")) in row:
+        row[seconds] = row[seconds].replace(",", ".")
+    return row
+
+
+def structure(cell: str) -> Any:
+    """The list or object that a cell spells, in JSON or as Python prints it; or else the cell."""
+    if cell.startswith(("[", "{")):
+        with suppress(msgspec.DecodeError, RecursionError):
+            return msgspec.json.decode(cell)
+        if re.fullmatch(r"\[(['\"].*['\"])\]", cell) and len(cell) < _LONGEST_LIST:
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                return [str(each) for each in ast.literal_eval(cell)]
+    return cell
+
+
+def answer(value: Any, target: Target) -> dict[str, Any]:
+    """`label`, `labels` or neither, from a class, a list of classes, or a cell that has them."""
+    if isinstance(value, str):
+        value = structure(re.sub(r"^(\d+)\.0$", r"\1", value.strip()))  # as pandas writes 1
+    if isinstance(value, dict) and "choices" in value:
+        value = value["choices"]
+    is_text = isinstance(value, str) and value
+    if is_text and target.multi_label and loose(value) not in map(loose, target.classes):
+        value = [part for part in _SEPARATOR.split(value) if part.strip()]
+    if isinstance(value, list) and target.multi_label is False and len(value) < 2:
+        value = value[0] if value else None
+    if value is None or value == "":
+        return {}
+    return {"labels" if isinstance(value, list) else "label": value}
+
+
+def document(row: Mapping[str, Any], columns: Columns, target: Target) -> dict[str, Any]:
+    found = {field: row[name] for field, name in columns.fields.items() if name in row}
+    if len(found) == len(row) and found.keys() <= {"id", "text"}:
+        return found
+    extra = {name: row[name] for name in row.keys() - columns.fields.values()}
+    vote = {field: found.pop(field) for field in VOTE_FIELDS if field in found}
+    given = answer(found.pop("label", None), target)
+    if vote and (given or str(vote.get("skip")).lower() not in ("none", "false", "0", "no")):
+        found["votes"] = [given | vote]
+    else:  # an annotator with no label is whom the row is meant for
+        found |= given
+        extra |= {columns.fields[field]: value for field, value in vote.items()}
+    meta = found.get("meta")
+    if extra or meta is not None:
+        own = meta if isinstance(meta, dict) else {} if meta is None else {"meta": meta}
+        found["meta"] = dict(sorted(extra.items())) | own
+    return found

@@ -1,0 +1,98 @@
+"""CSV and its kin, and plain text, which is what is left when a file is no table."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from nextlabel.errors import Invalid, Malformed
+from nextlabel.formats import tables
+from nextlabel.formats.sources import Hints, Reading, Source, Target
+from nextlabel.formats.tables import Cells
+
+_DELIMITERS = ",;\t|"
+_NONE = "\uffff"  # for a table of one column, whose commas are text
+_NAME = re.compile(r"\s*(\S+\s+){0,2}\S*(?<![.!?])")
+
+csv.field_size_limit(2**31 - 1)  # NEXTLABEL_MAX_TEXT_LENGTH is the limit, and says so
+
+
+def read(text: str, encoding: str, hints: Hints, target: Target, form: str | None) -> Source:
+    """`form` is what the file is said to be, if anything."""
+    choices = hints.delimiter or ("\t" if hints.format == "tsv" else _DELIMITERS)
+    heads = {each: _head(text, each, hints) for each in choices}
+    headers = {d: tables.find_header(head, hints, target) for d, head in heads.items()}
+    is_table = form in ("csv", "tsv") or bool(hints.columns or hints.delimiter or hints.header_row)
+    if found := [(at, -len(heads[d][at]), d) for d, at in headers.items() if at is not None]:
+        at, _, delimiter = min(found)
+    else:
+        delimiter = max(heads, key=lambda each: _evenness(heads[each]))
+        if not (is_table or _evenness(heads[delimiter])[0]) and target.kind == "documents":
+            return lines(text, encoding, target)
+        at = tables.likely_header(heads[delimiter], hints)
+
+    head = heads[delimiter]
+    header = head[at] if at < len(head) else []
+    if len(header) == 1 and not hints.delimiter:
+        if not is_table and any(map(tables.width, head[:at])):
+            raise Invalid(f"Row {at + 1} could be a header or a text. Set `format` to csv or text.")
+        delimiter = _NONE
+    is_spaced = any(cell.startswith(" ") and cell.strip() for cell in header[1:])
+    reading = Reading(
+        "tsv" if delimiter == "\t" else "csv", encoding, None if delimiter == _NONE else delimiter
+    )
+    return tables.read(_rows(text, delimiter, hints, is_spaced), at, reading, target)
+
+
+def lines(text: str, encoding: str, target: Target) -> Source:
+    numbered = enumerate(io.StringIO(text, newline=None), 1)
+    filled = ((number, line.strip()) for number, line in numbered if line.strip())
+    found = dict(islice(filled, target.most_rows + 1))
+    rows = [{"text": line} for line in found.values()]
+    return Source(rows, list(found), "line {}", Reading("text", encoding))
+
+
+def _head(text: str, delimiter: str, hints: Hints) -> list[Cells]:
+    """Read leniently, since the delimiter may be wrong."""
+    reader = _reader(text[:2_000_000], delimiter, hints)
+    head: list[Cells] = []
+    with suppress(csv.Error):
+        for cells in islice(reader, max(tables.HEAD, hints.header_row or 0)):
+            head.append([re.sub(r'^ +"(.*)"$', r" \1", cell) for cell in cells])
+    return head
+
+
+def _evenness(head: list[Cells]) -> tuple[bool, int]:
+    """Whether these rows look like a table's, and how many of them are equally long."""
+    filled = [cells for cells in head if tables.width(cells)]
+    size, count = max(
+        Counter(map(len, filled)).items(), key=lambda each: each[::-1], default=(0, 0)
+    )
+    if size < 2:
+        return False, 0
+    first = next(cells for cells in filled if len(cells) == size)
+    is_prose = first[1].startswith(" ") and not all(map(_NAME.fullmatch, first))
+    return count > 1 and count >= 0.7 * len(filled) and not is_prose, count
+
+
+def _reader(text: str, delimiter: str, hints: Hints, **options: Any) -> Iterator[Cells]:
+    options["quoting"] = csv.QUOTE_MINIMAL if hints.quotes else csv.QUOTE_NONE
+    return csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, **options)
+
+
+def _rows(text: str, delimiter: str, hints: Hints, is_spaced: bool) -> Iterator[Cells]:
+    reader = _reader(text, delimiter, hints, skipinitialspace=is_spaced, strict=True)
+    number = 1
+    try:
+        for cells in reader:
+            yield cells
+            number += 1
+    except csv.Error:
+        raise Malformed(
+            f"row {number}: A cell starts with a quote, and does not end with one. Within quotes, "
+            'write a quote as "". If quotes are just text in this file, set `quotes` to false.'
+        ) from None

@@ -1,0 +1,49 @@
+"""A corpus's labels and predictions as CSV or JSON Lines. `dialects` reads them back."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import msgspec
+
+Row = Mapping[str, Any]
+
+MARK = {"id", "text", "source", "confidence", "selectable", "audit"}  # by which an export is known
+NOT_DATA = {
+    *("label", "labels", "predicted_label", "predicted_labels", "confidence", "source"),
+    *("audit", "probabilities", "votes"),
+}
+_ONLY_IN_JSON = "probabilities", "votes"
+
+# A spreadsheet would run such a cell as a formula. Any apostrophes before it count too, so that
+# adding one can always be undone.
+_FORMULA = re.compile(r"'*([\t\r]|\s*[=+\-@＝＋－＠])")
+
+
+def json_lines(columns: list[str], pages: Iterable[list[Row]]) -> Iterator[bytes]:
+    return map(msgspec.json.Encoder().encode_lines, pages)
+
+
+def table(columns: list[str], pages: Iterable[list[Row]]) -> Iterator[bytes]:
+    columns = [column for column in columns if column not in _ONLY_IN_JSON]
+    yield ",".join(columns).encode("utf-8-sig") + b"\r\n"  # without the mark, Excel guesses wrong
+    for rows in pages:
+        csv.writer(text := io.StringIO()).writerows(
+            [_cell(row[c]) for c in columns] for row in rows
+        )
+        yield text.getvalue().encode()
+
+
+WRITERS = {"csv": (table, "text/csv"), "jsonl": (json_lines, "application/x-ndjson")}
+
+
+def unguarded(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, str):
+        return "'" * bool(_FORMULA.match(value)) + value
+    return "" if value is None or value == {} else msgspec.json.encode(value).decode()

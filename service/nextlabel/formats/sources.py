@@ -1,0 +1,82 @@
+"""What a reader is told about a file, and what it finds there."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from nextlabel.errors import Invalid
+
+FORMATS = "csv", "tsv", "xlsx", "json", "jsonl", "text"
+MAX_HEADER_ROW = 1000
+_SPELT = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the caller says of a file. Each is needed only where the file is ambiguous."""
+
+    columns: Mapping[str, str] = field(default_factory=dict)  # by field; empty for none
+    format: str | None = None
+    encoding: str | None = None
+    delimiter: str | None = None
+    quotes: bool = True
+    sheet: str | None = None
+    header_row: int | None = None
+    declared: Sequence[str] = ()  # its name and media type, which are often wrong
+
+    def __post_init__(self) -> None:
+        if self.delimiter is not None:
+            object.__setattr__(self, "delimiter", one := _SPELT.get(self.delimiter, self.delimiter))
+            if len(one) != 1 or one in '"\r\n\0 ':
+                raise Invalid(
+                    "delimiter: Give one character, other than a quote or a space, or tab."
+                )
+
+
+@dataclass(frozen=True)
+class Target:
+    """What the file is read for."""
+
+    kind: str  # "documents" or "labels"
+    most_rows: int
+    most_bytes: int
+    multi_label: bool | None = None  # None if that is for the file to show
+    classes: Sequence[str] = ()
+
+    def keys(self, hints: Hints) -> list[str]:
+        """The columns of which a header must have one."""
+        fields = ["text", "id"] if self.kind == "labels" else ["text"]
+        return [hints.columns.get(each, each) for each in fields]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a file was read, for the reply."""
+
+    format: str
+    encoding: str | None = None
+    delimiter: str | None = None
+    sheet: str | None = None
+    header_row: int | None = None
+    ignored_columns: Sequence[int] = ()
+    tool: str | None = None
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    rows: list[Any]
+    numbers: Sequence[int]  # of each row, as its place is written
+    place: str  # such as "line {}"
+    reading: Reading
+
+    @property
+    def is_table(self) -> bool:
+        return self.reading.header_row is not None
+
+    def where(self, position: int) -> str:
+        return self.place.format(self.numbers[position])
+
+
+def loose(name: str) -> str:
+    return " ".join(name.replace("\ufeff", "").split()).casefold()

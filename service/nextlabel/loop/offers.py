@@ -1,0 +1,54 @@
+"""Which documents one annotator can be offered now, and why not the others."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from nextlabel.learning.arrays import Ints, Mask
+from nextlabel.loop.models import Snapshot
+from nextlabel.store.leases import Holdings
+from nextlabel.store.records import State
+
+
+@dataclass(frozen=True)
+class Offer:
+    rows: Ints
+    pending: Ints  # rows whose labels the model is yet to learn from
+    spared: Ints  # copies of what is held out, which would spoil the estimate if learnt from
+    withheld: dict[str, int]  # how many documents are not on offer, for each reason
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, holdings: Holdings, annotator: str | None) -> Self:
+        """A caller who names no annotator is spared everyone's skips."""
+        fit, build, digests = snapshot.fit, snapshot.build, snapshot.build.index.digests
+        is_open = fit.open_rows & holdings.states.at(
+            build.serials, State.SELECTABLE, State.LABELLED
+        )
+        is_leased = np.isin(build.serials, [*holdings.leases])
+        is_audit = holdings.states.at(build.serials, State.AUDIT)
+
+        def copies(rows: Ints) -> Mask:
+            return np.isin(digests, digests[rows])
+
+        skips = [rows for who, rows in fit.skips.items() if annotator in (None, who)]
+        is_skipped = copies(np.concatenate([np.zeros(0, int), *skips]))
+        withheld = {
+            "labelled or held out": fit.corpus.documents - int(is_open.sum()) - fit.unbuilt,
+            "skipped": int((is_open & is_skipped).sum()),
+            "reserved": int((is_open & ~is_skipped & is_leased).sum()),
+            "still being indexed": fit.unbuilt,
+        }
+        return cls(
+            rows=np.flatnonzero(is_open & ~is_skipped & ~is_leased),
+            pending=np.flatnonzero(fit.open_rows & (is_leased | ~is_open) & ~is_audit),
+            spared=np.flatnonzero(copies(fit.held_out.rows)),
+            withheld=withheld,
+        )
+
+    def shortage(self) -> str:
+        counts = "".join(f"; {why}: {count:,}" for why, count in self.withheld.items() if count)
+        sentence = f"Documents left to offer: {len(self.rows):,}{counts}."
+        if self.withheld["reserved"] and not len(self.rows):
+            return f"All reserved, until a lease expires or is released. {sentence}"
+        return sentence

@@ -1,0 +1,55 @@
+"""Which annotator holds which document. A vote on a document ends its lease: see votes.lua."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+
+import msgspec
+
+from nextlabel.store.connection import Client
+from nextlabel.store.keys import Contents
+from nextlabel.store.readings import States
+from nextlabel.store.records import Corpus, Lease
+
+_TAKE = (files("nextlabel.store") / "leases.lua").read_text("utf-8")
+_lease = msgspec.json.Decoder(Lease).decode
+
+
+@dataclass(frozen=True)
+class Holdings:
+    now: float  # by Redis's clock, which all replicas share
+    states: States
+    leases: dict[int, Lease]  # those that are open, by position
+    lapsed: list[int]
+
+    def of(self, annotator: str) -> dict[int, Lease]:
+        return {at: lease for at, lease in self.leases.items() if lease.annotator == annotator}
+
+
+class Leases:
+    def __init__(self, client: Client) -> None:
+        self._redis = client
+
+    def holdings(self, corpus: Corpus) -> Holdings:
+        # Leases first: a document that is labelled between the two reads then shows in both,
+        # rather than in neither.
+        keys, pipeline = Contents(corpus), self._redis.pipeline(transaction=False)
+        (seconds, micro), stored, flags = (
+            pipeline.time().hgetall(keys.leases).get(keys.states).execute()
+        )
+        every = sorted(
+            ((int(at), _lease(x)) for at, x in stored.items()), key=lambda x: x[1].position
+        )
+        now = seconds + micro / 1e6
+        leases = {at: lease for at, lease in every if lease.expires > now}
+        return Holdings(now, States(flags), leases, [at for at, _ in every if at not in leases])
+
+    def take(self, corpus: Corpus, leases: Mapping[int, Lease], now: float) -> bool:
+        """Grant or renew all of these, or none if one is no longer to be had."""
+        keys = Contents(corpus)
+        flat = [part for at, lease in leases.items() for part in (at, msgspec.json.encode(lease))]
+        return not flat or bool(self._redis.eval(_TAKE, 2, keys.leases, keys.states, now, *flat))
+
+    def drop(self, corpus: Corpus, serials: Sequence[int]) -> None:
+        if serials:
+            self._redis.hdel(Contents(corpus).leases, *serials)

@@ -1,0 +1,196 @@
+"""Progress, exports and the model file."""
+
+import csv
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from nextlabel import offline
+from tests.support import texts
+
+ROWS = texts.documents(600)
+PROGRESS = "/corpora/c/progress"
+NEW = ["goal and soup", "not a rocket, 阴天!", ""]
+
+
+@pytest.mark.parametrize(("n", "labelled"), [(0, 0), (5, 0), (5, 1), (5, 5), (50, 30)])
+def test_with_too_little_to_tell_it_says_so(api, n, labelled):
+    api.register(ROWS[:n], labelled)
+    found = api.get(PROGRESS)
+    assert found["accuracy"] is None
+    assert ("Too little to tell" if labelled > 1 else "Nothing is learnt") in found["reason"]
+    assert found["stopping"]["advice"] == ("stop" if n == labelled > 0 else "too_early")
+
+
+@pytest.mark.parametrize("propagate", [False, True])
+def test_a_test_set_gives_its_plain_accuracy_with_wilsons_interval(api, propagate):
+    test = [row | {"selectable": False} for row in ROWS[:40]]
+    test[:8] = [row | {"label": "food"} for row in test[:8]]  # four of which are about sport
+    api.register(test + ROWS[40:100], labelled=72)
+    found = api.get(PROGRESS, propagate=propagate)
+    low, high = stats.binomtest(36, 40).proportion_ci(0.9, "wilson")
+    assert found["accuracy"] == pytest.approx({"estimate": 0.9, "low": low, "high": high})
+    assert (found["labels"], found["test"], found["audit"]) == (32, 40, 0)
+    assert [point["labels"] for point in found["curve"]] == list(range(4, 33, 4))
+    food, sport = found["classes"]
+    assert (food["precision"]["estimate"], food["recall"]["estimate"]) == (1, 20 / 24)
+    assert set(sport["words"][:4]) <= set(texts.TOPICS["sport"])
+
+
+def test_an_audit_gives_an_estimate_and_a_settled_model_the_advice_to_stop(api):
+    api.register(ROWS)
+    truth = {row["id"]: row["label"] for row in ROWS}
+    for n in 20, 230:
+        labels = [{"id": id_, "label": truth[id_]} for id_ in api.leased("a", n=n)]
+        api.post("/corpora/c/labels", {"labels": labels})
+    found = api.get(PROGRESS)
+    assert (found["labels"], found["audit"], found["stopping"]["advice"]) == (225, 25, "stop")
+    assert 0.85 < found["accuracy"]["low"] < 0.97 < found["accuracy"]["estimate"]
+
+
+def test_a_model_that_is_still_changing_gets_the_advice_to_go_on(api):
+    """Each word has a class of its own, and only the labels can tell which."""
+    classes = np.random.default_rng(0).integers(2, size=400).tolist() * 3
+    rows = [{"id": at, "text": chr(0x4E00 + at % 400), "label": c} for at, c in enumerate(classes)]
+    api.register(rows, labelled=240)
+    assert api.get(PROGRESS)["stopping"]["advice"] == "continue"
+    assert api.get(PROGRESS, min_gain=0.5)["stopping"]["advice"] == "stop"
+
+
+ODD = [
+    "=1+1",
+    "'=1",
+    "''-2",
+    " @x",
+    "\tx",
+    "+",
+    "a\r\nb\r",
+    ' "q", ',
+    "007",
+    "",
+    "\x00",
+    "[1]",
+    "1.0",
+]
+
+
+def fill(api, multi_label):
+    key = "labels" if multi_label else "label"
+    rows = texts.tagged(20) if multi_label else ROWS[:20]
+    api.register(rows, labelled=8, multi_label=multi_label)
+    odd = [{"id": each, "text": each, "meta": {"=k": [each]}} for each in ODD]
+    odd += [{"id": "t", "text": "t", "selectable": False}, {"id": "u", "text": "u", "audit": True}]
+    api.post("/corpora/c/documents", {"documents": odd})
+    votes = [
+        ("d9", "a", "-1"),
+        ("d9", "b", "-1"),
+        ("d9", "c", "food"),
+        ("t", "a", "a, b"),
+        ("u", "a", "food"),
+    ]
+    labels = [{"id": i, "annotator": a, key: [c] if multi_label else c} for i, a, c in votes]
+    labels += [{"id": "d10", "skip": True, "seconds": 2}, labels[2] | {"id": "d0", "final": True}]
+    api.post("/corpora/c/labels", {"labels": labels})
+
+
+@pytest.mark.parametrize("multi_label", [False, True])
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+def test_an_export_imports_again_unchanged(api, form, multi_label):
+    fill(api, multi_label)
+    file, before = api.download("/corpora/c/export", format=form), api.everything()
+    assert api.post("/corpora/c/documents", file)["file"]["tool"] == "nextlabel"
+    assert api.everything()[1:] == before[1:]
+
+    api.post("/corpora", {"name": "d", "multi_label": multi_label, "classes": before[0]["classes"]})
+    api.post("/corpora/d/documents", file)
+    if form == "jsonl":
+        assert api.everything("d")[1:] == before[1:]
+    assert api.download("/corpora/d/export", format=form) == file
+
+
+def test_a_spreadsheet_gets_no_formula_and_each_row_says_whose_its_label_is(api):
+    fill(api, multi_label=False)
+    file = api.download("/corpora/c/export", propagate=True).decode("utf-8-sig")
+    rows = list(csv.DictReader(io.StringIO(file, newline="")))
+    assert not [c for row in rows for c in row.values() if c.lstrip().startswith(tuple("=+-@"))]
+    assert [(row["label"], row["source"]) for row in rows[7:11]] == [
+        ("food", "human"),
+        ("", "model"),
+        ("'-1", "human"),
+        ("", "model"),
+    ]
+    predicted = [item["label"] for item in api.every("/predict", propagate=True)]
+    assert [row["predicted_label"].lstrip("'") for row in rows] == predicted
+
+
+def test_a_label_that_is_edited_in_an_export_counts(api):
+    api.register(ROWS[:2])
+    for who in "ab":
+        api.label("d0", "sport", annotator=who)
+    rows = [
+        json.loads(line) for line in api.download("/corpora/c/export", format="jsonl").splitlines()
+    ]
+    api.post("/corpora/c/documents", [row | {"label": "food"} for row in rows])
+    assert [d["label"] for d in api.every("/corpora/c/documents")] == ["food", "food"]
+
+
+def served(api, **params):
+    items = api.post("/predict", {"texts": NEW} | params.pop("body", {}), **params)["items"]
+    return [i.get("label", i.get("labels")) for i in items], [
+        [*i["probabilities"].values()] for i in items
+    ]
+
+
+@pytest.mark.parametrize("propagate", [False, True])
+@pytest.mark.parametrize("kind", ["default", "paper", "multi_label", "vectors"])
+def test_the_model_file_gives_the_services_answers(api, kind, propagate):
+    rows, options, vectors = ROWS[:60], {"preset": "paper"} if kind == "paper" else {}, None
+    if kind == "multi_label":
+        rows, options = (
+            texts.tagged(60),
+            {kind: True, "rules": [{"if": "sport", "implies": "news"}]},
+        )
+    if kind == "vectors":
+        *own, vectors = *np.random.default_rng(0).random((60, 4)).tolist(), np.eye(3, 4).tolist()
+        rows = [row | {"vector": vector} for row, vector in zip(rows, own, strict=True)]
+    unlabelled = [{k: v for k, v in row.items() if "label" not in k} for row in rows[20:]]
+    api.post("/corpora", {"name": "c", "documents": rows[:20] + unlabelled, **options})
+
+    classifier = offline.load(io.BytesIO(api.download("/corpora/c/model", propagate=propagate)))
+    labels, matrix = served(api, propagate=propagate, body={"vectors": vectors} if vectors else {})
+    assert classifier.predict(NEW, vectors) == labels
+    np.testing.assert_allclose(classifier.probabilities(NEW, vectors), matrix, atol=1e-6)
+
+
+def test_it_loads_in_a_clean_process_with_no_part_of_the_service(api, tmp_path):
+    api.register(ROWS[:60], labelled=10)
+    (tmp_path / "c.npz").write_bytes(api.download("/corpora/c/model"))
+    script = f"""
+import sys
+sys.modules.update(flask=None, redis=None)
+from nextlabel import offline
+print(offline.load("c.npz").probabilities({NEW}).tolist())"""
+    printed = subprocess.check_output([sys.executable, "-Ic", script], cwd=tmp_path)
+    np.testing.assert_allclose(json.loads(printed), served(api)[1], atol=1e-6)
+
+
+def test_a_model_of_format_1_keeps_its_answers_and_a_later_format_is_refused():
+    file = Path(__file__).with_name("model-format-1.npz")
+    assert offline.load(file).probabilities(NEW)[:, 0] == pytest.approx(
+        [0.5531, 0.7211, 0.4838], abs=1e-4
+    )
+    np.savez(later := io.BytesIO(), header=np.frombuffer(b'{"format": 2}', np.uint8))
+    with pytest.raises(ValueError, match="Upgrade"):
+        offline.load(io.BytesIO(later.getvalue()))
+
+
+def test_with_no_classes_there_is_no_model_but_there_is_an_export(api):
+    api.register(ROWS[:2])
+    assert "no classes yet" in api.refusal(409, "GET", "/corpora/c/model")
+    assert len(api.download("/corpora/c/export").splitlines()) == 3
