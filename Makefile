@@ -6,7 +6,7 @@ export OPENBLAS_NUM_THREADS ?= 1
 
 BENCHMARKS := $(addprefix bench-,paper cold_start strategies savings screening speed scale \
 	projects label_quality)
-.PHONY: run test test-slow lint openapi pins $(BENCHMARKS) bench-endurance
+.PHONY: run test test-slow test-platforms lint openapi pins $(BENCHMARKS) bench-endurance
 
 run: .venv/run.installed
 	exec $(BIN)/nextlabel serve --demo $(ARGS)
@@ -17,6 +17,12 @@ test: .venv/dev.installed
 # These also need Chromium, Node.js, redis-server and micromamba, and install from registries.
 test-slow: .venv/dev.installed .venv/slow.installed .venv/tools/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.venv/tools/bin" $(PYTEST) tests/slow $(ARGS)
+
+# These run the bridges against real servers, each in an environment of its own, and need Chromium
+# and micromamba.
+test-platforms: .venv/dev.installed .venv/slow.installed .venv/tools/installed \
+		.venv/label-studio/installed .venv/doccano/installed
+	PATH="$$PATH:$(CURDIR)/.venv/tools/bin" $(PYTEST) tests/platforms $(ARGS)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check
@@ -54,9 +60,13 @@ $(BIN)/pip:
 		docker-compose etcd kubernetes-client kubernetes-server
 	@touch $@
 
-.venv/asreview/installed: | $(BIN)/pip
-	$(PYTHON) -m venv .venv/asreview
-	.venv/asreview/bin/pip install -q asreview==3.0.8
+PIN_asreview := 3.0.8
+PIN_doccano := 1.8.5
+PIN_label-studio := 1.23.2
+.venv/asreview/installed .venv/doccano/installed .venv/label-studio/installed: \
+		.venv/%/installed: | .venv/slow.installed
+	$(BIN)/uv venv -q --clear --seed -p $(BIN)/python $(@D)
+	$(BIN)/uv pip install -q -p $(@D) $*==$(PIN_$*)
 	@touch $@
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/pip

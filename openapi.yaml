@@ -349,6 +349,19 @@ paths:
           type: string
         required: false
       - in: query
+        name: skip_column
+        description: The column that holds whether it is a skip, if not `skip`. Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: final_column
+        description: The column that holds whether it is a lead's decision, if not `final`. Empty for
+          none.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: format
         description: If it is not evident.
         schema:
@@ -605,6 +618,19 @@ paths:
       - in: query
         name: seconds_column
         description: The column that holds how long the label took, if not `seconds`. Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: skip_column
+        description: The column that holds whether it is a skip, if not `skip`. Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: final_column
+        description: The column that holds whether it is a lead's decision, if not `final`. Empty for
+          none.
         schema:
           type: string
         required: false
@@ -1928,7 +1954,7 @@ paths:
         required: false
       - in: query
         name: format
-        description: JSON Lines also has every vote, and the probabilities.
+        description: JSON Lines also has the probabilities.
         schema:
           type: string
           default: csv
@@ -2023,6 +2049,139 @@ paths:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
       required: true
+  /corpora/{name}/label-studio/setup:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Setup'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      summary: Name the model
+      description: The body, which holds a token of Label Studio's, is not read.
+      tags:
+      - label-studio
+      operationId: set_up_backend
+      x-role: read-only
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/label-studio/versions:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Versions'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: List that one name
+      tags:
+      - label-studio
+      operationId: list_backend_versions
+      x-role: read-only
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/label-studio/predict:
+    post:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Prefills'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Tasks'
+            example:
+              tasks:
+              - data:
+                  text: Quiet, quick and lovely.
+              label_config: <View><Text name="text" value="$text"/><Choices name="label" toName="text"><Choice
+                value="positive"/><Choice value="negative"/></Choices></View>
+      summary: Suggest a label for each task
+      description: It waits half a second for the current model, and then uses the last that was finished.
+      tags:
+      - label-studio
+      operationId: prefill_tasks
+      x-role: read-only
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
   /healthz:
     get:
       responses:
@@ -2079,6 +2238,59 @@ paths:
       - metrics
       operationId: get_metrics
       x-role: read-only
+  /corpora/{name}/label-studio/health:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        '404':
+          $ref: '#/components/responses/Problem404'
+      summary: Say that the process is alive
+      tags:
+      - label-studio-signals
+      operationId: check_backend
+      security: []
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
+  /corpora/{name}/label-studio/webhook:
+    post:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      summary: Acknowledge an event, and ignore it
+      description: Label Studio never retries one, so labels travel by `nextlabel connect` alone.
+      tags:
+      - label-studio-signals
+      operationId: acknowledge_webhook
+      security: []
+    parameters:
+    - name: name
+      in: path
+      description: The name of the corpus.
+      example: reviews
+      schema:
+        type: string
+        pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
+      required: true
 tags:
 - name: corpora
   description: A corpus is a set of documents, with its classes and settings.
@@ -2098,10 +2310,14 @@ tags:
   description: Who holds what, how far they agree, and which labels to check.
 - name: results
   description: How good the model is, and how to take it away.
+- name: label-studio
+  description: Label Studio's ML backend, for pre-filled labels.
 - name: health
   description: For load balancers and orchestrators.
 - name: metrics
   description: For Prometheus.
+- name: label-studio-signals
+  description: What Label Studio needs answered at once.
 openapi: 3.1.0
 components:
   schemas:
@@ -2382,6 +2598,14 @@ components:
           - 'null'
           format: date-time
           description: When it was given, if not just now.
+        source:
+          type:
+          - string
+          - integer
+          - 'null'
+          description: Any mark by which a tool will know its own labels.
+          examples:
+          - null
       additionalProperties: false
     NewDocument:
       type: object
@@ -2654,6 +2878,13 @@ components:
             - negative
           items:
             type: string
+        aliases:
+          type: object
+          description: Former names, in lower case, and the classes that they now mean.
+          examples:
+          - {}
+          additionalProperties:
+            type: string
         descriptions:
           type: object
           additionalProperties:
@@ -2711,6 +2942,7 @@ components:
           - $ref: '#/components/schemas/Receipt'
           - type: 'null'
       required:
+      - aliases
       - build
       - classes
       - counts
@@ -2772,6 +3004,13 @@ components:
             - negative
           items:
             type: string
+        aliases:
+          type: object
+          description: Former names, in lower case, and the classes that they now mean.
+          examples:
+          - {}
+          additionalProperties:
+            type: string
         descriptions:
           type: object
           additionalProperties:
@@ -2824,6 +3063,7 @@ components:
         counts:
           $ref: '#/components/schemas/Counts'
       required:
+      - aliases
       - build
       - classes
       - counts
@@ -3011,7 +3251,7 @@ components:
           type:
           - string
           - 'null'
-          description: Anything else that was left out.
+          description: Anything else that is worth a look.
           examples:
           - null
       required:
@@ -3262,6 +3502,14 @@ components:
           - 'null'
           format: date-time
           description: When it was given, if not just now.
+        source:
+          type:
+          - string
+          - integer
+          - 'null'
+          description: Any mark by which a tool will know its own labels.
+          examples:
+          - null
         id:
           type:
           - string
@@ -3355,6 +3603,13 @@ components:
           type: string
           format: date-time
           description: When it was given.
+        source:
+          type:
+          - string
+          - 'null'
+          description: If given.
+          examples:
+          - null
         id:
           type: string
           description: The document.
@@ -3366,6 +3621,7 @@ components:
       - id
       - seconds
       - skip
+      - source
       - time
       additionalProperties: false
     LabelPage:
@@ -3401,6 +3657,9 @@ components:
           - integer
           - 'null'
           description: 'Whose labels go: null for those with none. If left out, everyone''s.'
+        final:
+          type: boolean
+          description: False leaves final decisions, even with an admin's key.
       required:
       - ids
       additionalProperties: false
@@ -4335,11 +4594,19 @@ components:
           type: string
           format: date-time
           description: When it was given.
+        source:
+          type:
+          - string
+          - 'null'
+          description: If given.
+          examples:
+          - null
       required:
       - annotator
       - final
       - seconds
       - skip
+      - source
       - time
       additionalProperties: false
     Reviewed:
@@ -4647,6 +4914,86 @@ components:
       - stopping
       - test
       - version
+      additionalProperties: false
+    Setup:
+      type: object
+      properties:
+        model_version:
+          type: string
+          description: It stays.
+          examples:
+          - nextlabel-reviews
+      required:
+      - model_version
+      additionalProperties: false
+    Versions:
+      type: object
+      properties:
+        versions:
+          type: array
+          items:
+            type: string
+      required:
+      - versions
+      additionalProperties: false
+    Task:
+      type: object
+      properties:
+        data:
+          type: object
+          additionalProperties: {}
+        meta:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+      required:
+      - data
+    Tasks:
+      type: object
+      properties:
+        tasks:
+          type: array
+          items:
+            $ref: '#/components/schemas/Task'
+        label_config:
+          type: string
+      required:
+      - label_config
+      - tasks
+    Prefill:
+      type: object
+      properties:
+        model_version:
+          type: string
+          description: It stays.
+          examples:
+          - nextlabel-reviews
+        score:
+          type: number
+          description: The probability that it is right.
+          examples:
+          - 0.8
+        result:
+          type: array
+          description: Empty for no suggestion.
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - model_version
+      - result
+      - score
+      additionalProperties: false
+    Prefills:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Prefill'
+      required:
+      - results
       additionalProperties: false
     Health:
       type: object

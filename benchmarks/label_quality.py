@@ -20,6 +20,7 @@ from benchmarks.cold_start import NINE
 from benchmarks.projects import service
 
 LABELS, FLIPPED, TOPS, SEEDS = 2000, 200, (50, 200), range(3)
+PENALTIES, SCORES = (1, 10), ("self_confidence", "normalized_margin")
 TEAM = 0.95, 0.9, 0.8, 0.65, 0.55  # how often each annotator is right
 
 
@@ -39,10 +40,10 @@ def by_cleanlab(name: str, texts: list[str], given: np.ndarray) -> list[np.ndarr
     analyzer = "char" if name.startswith("zh") else "word"
     features = TfidfVectorizer(analyzer=analyzer, ngram_range=(1, 2), sublinear_tf=True)
     matrix, folds, rankings = features.fit_transform(texts), KFold(5), []
-    for c in 1, 10:
+    for c in PENALTIES:
         model = LogisticRegression(C=c, max_iter=300)
         probabilities = cross_val_predict(model, matrix, given, cv=folds, method="predict_proba")
-        for method in "self_confidence", "normalized_margin":
+        for method in SCORES:
             rankings.append(get_label_quality_scores(given, probabilities, method=method).argsort())
     return rankings
 
@@ -68,7 +69,14 @@ def review(data: Path) -> None:
     named = zip([*NINE, "**Mean**"], [*figures, figures.mean(axis=0)], strict=True)
     header = ["Corpus", *(f"{who}, top {n}" for n in TOPS for who in ("nextlabel", "cleanlab"))]
     rows = [[name, *(f"{each:.1f}" for each in row)] for name, row in named]
-    common.publish("review", common.table(header, rows))
+    alone = [
+        [f"C = {c}, `{score}`", *(f"{each:.1f}" for each in row)]
+        for (c, score), row in zip(
+            product(PENALTIES, SCORES), means[:, 1:].mean(axis=0), strict=True
+        )
+    ]
+    fixed = common.table(["cleanlab with one setting", *(f"Mean, top {n}" for n in TOPS)], alone)
+    common.publish("review", f"{common.table(header, rows)}\n\n{fixed}")
 
 
 def decisions(data: Path, name: str, votes: int, seed: int) -> tuple[float, float]:

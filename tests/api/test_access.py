@@ -12,12 +12,13 @@ from tests.support.openapi import operations
 ROWS = texts.documents(10)
 
 # Who may do what, written out so that a new route fails here until someone has decided.
-PUBLIC = {"check_health", "check_readiness"}
+PUBLIC = {"check_health", "check_readiness", "check_backend", "acknowledge_webhook"}
 READ = PUBLIC | {
     *("list_corpora", "get_corpus", "list_documents", "list_labels", "list_words"),
     *("select_documents", "select_words", "list_strategies"),
     *("list_predictions", "predict", "get_metrics"),
     *("list_leases", "list_annotators", "review_labels"),
+    *("set_up_backend", "list_backend_versions", "prefill_tasks"),
     *("get_progress", "export_documents", "export_model"),
 }
 ANNOTATE = READ | {

@@ -1,5 +1,6 @@
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
@@ -32,16 +33,24 @@ def test_sixteen_annotators_at_once_through_two_replicas_get_full_disjoint_batch
 
 def test_the_store_itself_refuses_what_is_taken_or_labelled(api, service):
     api.register(ROWS[:4], labelled=1)
-    corpus = service.truth.corpus("c")
+    before = service.leases.holdings(corpus := service.truth.corpus("c"))
 
     def take(who, *serials, now=0):
         leases = {at: Lease(who, "learn", "auto", 0, 0, now + 10) for at in serials}
-        return service.leases.take(corpus, leases, now)
+        return service.leases.take(corpus, leases, replace(before, now=now))
 
     assert take("a", 1)
     assert not any([take("b", 2, 1), take("b", 2, 0), take("b", 2, 9)])
     assert take("c", 2)
     assert take("b", 1, now=11)
+
+
+def test_a_renewal_does_not_bring_back_a_lease_that_a_skip_has_just_ended(api, service):
+    api.register(ROWS[:4])
+    (id_,) = api.leased("a", n=1)
+    before = service.leases.holdings(corpus := service.truth.corpus("c"))
+    api.label(id_, None, skip=True, annotator="a")
+    assert not service.leases.take(corpus, before.leases, before)
 
 
 def test_a_repeat_gives_what_is_left_of_the_lease_unless_it_is_topped_up(api):

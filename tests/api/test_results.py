@@ -109,8 +109,7 @@ def test_an_export_imports_again_unchanged(api, form, multi_label):
 
     api.post("/corpora", {"name": "d", "multi_label": multi_label, "classes": before[0]["classes"]})
     api.post("/corpora/d/documents", file)
-    if form == "jsonl":
-        assert api.everything("d")[1:] == before[1:]
+    assert api.everything("d")[1:] == before[1:]
     assert api.download("/corpora/d/export", format=form) == file
 
 
@@ -129,15 +128,24 @@ def test_a_spreadsheet_gets_no_formula_and_each_row_says_whose_its_label_is(api)
     assert [row["predicted_label"].lstrip("'") for row in rows] == predicted
 
 
-def test_a_label_that_is_edited_in_an_export_counts(api):
-    api.register(ROWS[:2])
-    for who in "ab":
-        api.label("d0", "sport", annotator=who)
-    rows = [
-        json.loads(line) for line in api.download("/corpora/c/export", format="jsonl").splitlines()
+@pytest.mark.parametrize("route", ["documents", "labels"])
+def test_an_edit_of_an_export_is_a_decision_and_the_rest_undoes_no_later_correction(api, route):
+    api.register(ROWS[:3])
+    for id_, who, label in ("d0", "a", "food"), ("d0", "b", "sport"), ("d1", "a", "sport"):
+        api.label(id_, label, annotator=who)
+    rows = list(csv.DictReader(io.StringIO(api.download("/corpora/c/export").decode("utf-8-sig"))))
+    api.label("d1", "food", annotator="a")
+    rows[0]["label"] = rows[2]["label"] = "food"
+    csv.writer(file := io.StringIO(), delimiter=";").writerows([rows[0], *map(dict.values, rows)])
+    api.post(f"/corpora/c/{route}", file.getvalue().encode())
+    assert [d["label"] for d in api.every("/corpora/c/documents")] == ["food"] * 3
+    assert [v["final"] for v in api.every("/corpora/c/labels")] == [
+        False,
+        False,
+        True,
+        False,
+        False,
     ]
-    api.post("/corpora/c/documents", [row | {"label": "food"} for row in rows])
-    assert [d["label"] for d in api.every("/corpora/c/documents")] == ["food", "food"]
 
 
 def served(api, **params):

@@ -67,6 +67,7 @@ def test_every_form_gives_the_same_documents_and_the_same_labels(api, name):
         ("excel-unicode.txt", {"format": "tsv", "encoding": "utf-16", "rows": 3}),
         ("titles-and-blanks.csv", {"header_row": 4, "ignored_columns": [5]}),
         ("workbook.xlsx", {"format": "xlsx", "sheet": "Reviews", "header_row": 3}),
+        ("spaced.csv", {"note": "Rows with fewer cells than the header: 1. Is a text broken?"}),
         ("lines.txt", {"format": "text", "rows": 3}),
         ("doccano.jsonl", {"format": "jsonl", "tool": "doccano"}),
     ],
@@ -192,7 +193,13 @@ def test_an_ambiguous_file_names_the_parameter_that_settles_it(api, data, cause,
         (b"text,text\na,b\n", "Columns 1 and 2 are both 'text'"),
         (b"id,text\n", "no rows below the header"),
         (b"1,Fine.,good\n2,Poor.,bad\n", "needs a header row"),
-        (b"id,text,label\n1,a,x\n1,a,y\n", "row 3: An earlier row gives '1' another label"),
+        (
+            b"id,text,label\n1,a,x\n1,a,y\n",
+            "row 3: An earlier row gives this document another label",
+        ),
+        (b"id,text,label\n1,a,x\n2,late, crushed,\n", "row 3: It has 4 cells"),
+        ("text\ncafé\n".encode() + b"Don\x92t\n", "Line 3 is not utf-8"),
+        (b"annotation_id,annotator,lead_time,text,label,mood\n1,1,2,a,x,y\n", "`label_column`"),
         (b'// made in May\n{"text": "a"}\n', "Line 1 is not valid JSON"),
         (b"\xd0\xcf\x11\xe0 and so on", "Save it as xlsx"),
         (TWO_SHEETS[:-40], "damaged"),
@@ -207,7 +214,12 @@ def test_a_broken_file_is_refused_whole_with_its_row_and_cause(api, data, cause)
 
 
 def test_a_workbooks_empty_cell_is_a_blank_text(api):
-    assert api.post(PATH, workbook(May=[["id", "text"], [1]]))["blank"] == 1
+    assert api.post(PATH, workbook(May=[["id", "text"], [1], [2, "#N/A"]]))["blank"] == 2
+
+
+def test_a_class_that_looks_like_a_number_or_a_list_is_left_alone(api):
+    api.patch(classes=["1.0", "[2]"])
+    assert api.post(PATH, b"text,label\na,1.0\nb,[2]\n")["labelled"] == 2
 
 
 def test_a_name_that_says_csv_keeps_a_header_from_being_taken_for_a_text(api):
@@ -219,6 +231,7 @@ def test_a_file_of_labels_needs_its_columns(api):
     upload(api, "clean.csv")
     assert "`label_column`" in api.refusal(422, "POST", LABELS, b"id,verdict\n8,good\n")
     assert "no document has this text" in api.refusal(422, "POST", LABELS, b"text,label\nx,good\n")
+    assert "`annotator_column`" in api.refusal(409, "POST", LABELS, b"id,label\n8,a\n8,b\n")
     api.post(LABELS, b"ID,Annotator,Label,Skip\n8,a,good,\n9,a,,yes\n007,a,,no\n")
     assert votes(api)[2:] == [(1, "a", "good"), (2, "a", None)]
 

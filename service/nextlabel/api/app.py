@@ -14,6 +14,7 @@ from nextlabel.api.routes import (
     corpora,
     documents,
     health,
+    label_studio,
     labels,
     metrics,
     predict,
@@ -77,8 +78,9 @@ def create_app(settings: Settings | None = None) -> Flask:
     telemetry.install(app)
     guard.install(app)
     groups = corpora, documents, labels, words, select, stream, predict, team, results
-    for routes in *groups, health, metrics:
+    for routes in *groups, label_studio, health, metrics:
         api.register_blueprint(routes.blueprint)
+    api.register_blueprint(label_studio.signals)
 
     page = {"app_name": "nextlabel API", "layout": "BaseLayout", "validatorUrl": None}
     app.register_blueprint(get_swaggerui_blueprint("/docs", "/openapi.json", page))

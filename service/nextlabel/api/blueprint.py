@@ -75,7 +75,8 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         def decorate(view: View) -> View:
             wrapped = self.response(status, reply)(view)
             if body:
-                wrapped = self.arguments(body, example=getattr(body, "EXAMPLE", None))(wrapped)
+                example, unknown = getattr(body, "EXAMPLE", None), body().unknown
+                wrapped = self.arguments(body, example=example, unknown=unknown)(wrapped)
             if query:
                 wrapped = self.arguments(query, location="query")(wrapped)
             elif not is_public:

@@ -29,6 +29,8 @@ class FileQuerySchema(Schema):
     label_column = _column("the class, if not `label` or `labels`")
     annotator_column = _column("who gave the label, if not `annotator`")
     seconds_column = _column("how long the label took, if not `seconds`")
+    skip_column = _column("whether it is a skip, if not `skip`")
+    final_column = _column("whether it is a lead's decision, if not `final`")
     format = fields.String(validate=validate.OneOf(FORMATS), metadata=doc("If it is not evident."))
     encoding = fields.String(metadata=doc("If not UTF-8, UTF-16 or Windows-1252."))
     delimiter = fields.String(metadata=doc("If not a comma, semicolon, tab or bar."))
@@ -79,7 +81,7 @@ class FileSchema(Schema):
         fields.Integer(), required=True, metadata=doc("Those with no header, counted from 1.", [])
     )
     rows = fields.Integer(required=True, metadata=doc("That were read.", 2))
-    note = _finding("Anything else that was left out.", None)
+    note = _finding("Anything else that is worth a look.", None)
 
 
 class ReadSchema(Schema):

@@ -12,7 +12,12 @@ from nextlabel.loop import access
 
 SEATS = 32  # requests that one process works on at a time; the health checks need none
 _SEAT_WAIT = 5  # seconds
-PUBLIC = "health", "swagger_ui", "api-docs"  # the blueprints that need no key
+PUBLIC = (
+    "health",
+    "label-studio-signals",
+    "swagger_ui",
+    "api-docs",
+)  # the blueprints that need no key
 _PROXY_HEADERS = "forwarded", "x-forwarded-", "x-real-ip", "via"
 
 

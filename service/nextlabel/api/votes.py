@@ -24,6 +24,9 @@ class NewVoteSchema(Schema):
     time = fields.AwareDateTime(
         default_timezone=UTC, allow_none=True, metadata=doc("When it was given, if not just now.")
     )
+    source = Name(
+        allow_none=True, metadata=doc("Any mark by which a tool will know its own labels.", None)
+    )
 
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> Any:
@@ -47,3 +50,4 @@ class VoteSchema(Schema):
     seconds = fields.Float(required=True, allow_none=True, metadata=doc("If given.", 4.5))
     final = fields.Boolean(required=True, metadata=doc("Whether it is a lead's decision.", False))
     time = fields.DateTime(required=True, metadata=doc("When it was given."))
+    source = fields.String(required=True, allow_none=True, metadata=doc("If given.", None))

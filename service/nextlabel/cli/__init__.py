@@ -6,6 +6,7 @@ import click
 
 from nextlabel import __version__, logs
 from nextlabel.cli.backup import backup, restore
+from nextlabel.cli.connect import connect
 from nextlabel.cli.keys import keys
 from nextlabel.cli.serve import serve
 from nextlabel.cli.simulate import simulate
@@ -29,7 +30,7 @@ class _Commands(click.Group):
             raise click.ClickException(str(connection.explain(failure))) from None
 
 
-@click.group(cls=_Commands, commands=[serve, worker, keys, backup, restore, simulate])
+@click.group(cls=_Commands, commands=[serve, connect, worker, keys, backup, restore, simulate])
 @click.version_option(__version__)
 def main() -> None:
     """Tell labelling tools which texts to label next."""

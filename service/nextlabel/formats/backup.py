@@ -51,6 +51,7 @@ class Vote(msgspec.Struct):
     seconds: float | None
     time: float
     final: bool
+    source: str | None
 
 
 class Document(_Line):

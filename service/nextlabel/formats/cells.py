@@ -41,12 +41,16 @@ def structure(cell: str) -> Any:
 
 def answer(value: Any, target: Target) -> dict[str, Any]:
     """`label`, `labels` or neither, from a class, a list of classes, or a cell that has them."""
-    if isinstance(value, str):
+    if isinstance(value, str) and loose(value) not in target.spellings:
         value = structure(re.sub(r"^(\d+)\.0$", r"\1", value.strip()))  # as pandas writes 1
     if isinstance(value, dict) and "choices" in value:
         value = value["choices"]
-    is_text = isinstance(value, str) and value
-    if is_text and target.multi_label and loose(value) not in map(loose, target.classes):
+    if (
+        isinstance(value, str)
+        and value
+        and target.multi_label
+        and loose(value) not in target.spellings
+    ):
         value = [part for part in _SEPARATOR.split(value) if part.strip()]
     if isinstance(value, list) and target.multi_label is False and len(value) < 2:
         value = value[0] if value else None

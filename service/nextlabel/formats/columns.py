@@ -56,6 +56,6 @@ def missing(field: str, wanted: str, columns: Iterable[str]) -> Invalid:
     return Invalid(
         f"There is no column {quoted(wanted)}; the columns are {listed(columns)}. "
         f"Name the right one with `{field}_column`."
-        + " A table needs a header row. If each line is one text, set `format` to text."
-        * (field == "text")
+        + " A table needs a header row, and `header_row` can say which. "
+        "If each line is one text, set `format` to text." * (field == "text")
     )

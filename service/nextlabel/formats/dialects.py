@@ -39,7 +39,9 @@ def translate(
         r.get("answer") in ("accept", "reject", "ignore") for r in source.rows
     ):
         tool, translator = "prodigy", _prodigy
-    elif "Comments" in names or all(isinstance(row.get("label"), list) for row in source.rows):
+    elif isinstance(first.get("Comments"), list) or all(
+        isinstance(row.get("label"), list) for row in source.rows
+    ):
         tool, translator = "doccano", _doccano
     else:
         return Plain(source, asked)
@@ -77,7 +79,7 @@ def _studio_rows(source: Source, asked: Mapping[str, str], target: Target) -> Pl
     unannotated = [row for row in source.rows if not row.get("annotation_id")]
     data = {name for row in unannotated for name, value in row.items() if value}
     names = [name for row in source.rows for name in row if name not in taken and name not in data]
-    control = _one_of(["label"] if "label" in names and "label" not in asked else names, asked)
+    control = _one_of(names, asked)
     rows = [
         {k: v for k, v in row.items() if k != control and k not in _STUDIO_OWN}
         for row in source.rows
@@ -168,29 +170,22 @@ def _opposite(rejected: object, questions: list[object], target: Target) -> str 
 
 
 def _own(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
-    """Predictions stay behind. Ids and texts are taken as they are, spaces and all."""
-    rows, settled = [], []
+    """Predictions stay behind, and an edited label is a decision. Nothing is tidied."""
+    label, rows, settled = "labels" if "labels" in source.rows[0] else "label", [], []
+    structured = {"meta", "vector", "votes", *["labels", "as_exported"] * (label == "labels")}
     for row in source.rows:
         if source.is_table:
             row = {name: exports.unguarded(cell or "") for name, cell in row.items()}
             row = {name: cell for name, cell in row.items() if cell or name in ("id", "text")}
-            row |= {n: cells.structure(row[n]) for n in row.keys() & {"labels", "meta", "vector"}}
-        given = {key: row[key] for key in ("label", "labels") if row.get(key) is not None}
+            row |= {name: cells.structure(row[name]) for name in row.keys() & structured}
+        given, votes = {label: row[label]} if row.get(label) is not None else {}, row.get("votes")
         if isinstance(given.get("labels"), str):  # typed in since
             given = cells.answer(given["labels"], target)
-        votes = row.get("votes") or []
-        if votes and given and not _is_voted(given, votes):
+        if votes and given and row[label] != row.get("as_exported", row[label]):
             votes = [*(vote for vote in votes if not vote.get("final")), given | {"final": True}]
         settled.append(({"votes": votes} if votes else given) | {"audit": row.get("audit")})
         rows.append({k: v for k, v in row.items() if k not in exports.NOT_DATA})
-    label = "labels" if "labels" in source.rows[0] else "label"
     return replace(_voted(source, rows, asked, settled, label), is_verbatim=True)
-
-
-def _is_voted(given: Row, votes: list[Row]) -> bool:
-    """If not, someone has edited the label, and that is a decision."""
-    voted = {name for vote in votes for name in vote.get("labels") or [vote.get("label")]}
-    return set(given.get("labels", [given.get("label")])) <= voted
 
 
 def _voted(

@@ -1,5 +1,7 @@
 """A file's bytes into text."""
 
+import re
+
 from charset_normalizer import from_bytes
 
 from nextlabel.errors import Malformed
@@ -7,6 +9,7 @@ from nextlabel.formats import json_files
 
 _USUAL = {"utf_8": "utf-8", "utf_16": "utf-16", "cp1252": "cp1252"}  # in order of preference
 _GIBBERISH = 0.5
+_UTF_8_LETTER = re.compile(rb"[\xc2\xc3][\x80-\xbf]|[\xe2-\xef][\x80-\xbf]{2}")
 
 
 def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
@@ -21,4 +24,6 @@ def decode(data: bytes, encoding: str | None) -> tuple[str, str]:
             "The file does not look like UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8, or "
             "name its `encoding`, such as cp1251, gbk or cp1252."
         )
+    if best.encoding == "cp1252" and _UTF_8_LETTER.search(data):
+        json_files.decode(data, "utf-8")  # which names the damaged line
     return str(best).lstrip("\ufeff"), _USUAL[best.encoding]

@@ -13,9 +13,8 @@ Row = Mapping[str, Any]
 MARK = {"id", "text", "source", "confidence", "selectable", "audit"}  # by which an export is known
 NOT_DATA = {
     *("label", "labels", "predicted_label", "predicted_labels", "confidence", "source"),
-    *("audit", "probabilities", "votes"),
+    *("audit", "probabilities", "votes", "as_exported"),
 }
-_ONLY_IN_JSON = "probabilities", "votes"
 
 # A spreadsheet would run such a cell as a formula. Any apostrophes before it count too, so that
 # adding one can always be undone.
@@ -27,7 +26,7 @@ def json_lines(columns: list[str], pages: Iterable[list[Row]]) -> Iterator[bytes
 
 
 def table(columns: list[str], pages: Iterable[list[Row]]) -> Iterator[bytes]:
-    columns = [column for column in columns if column not in _ONLY_IN_JSON]
+    columns = [column for column in columns if column != "probabilities"]
     yield ",".join(columns).encode("utf-8-sig") + b"\r\n"  # without the mark, Excel guesses wrong
     for rows in pages:
         csv.writer(text := io.StringIO()).writerows(

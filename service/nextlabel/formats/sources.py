@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from nextlabel.errors import Invalid
@@ -42,6 +43,10 @@ class Target:
     most_bytes: int
     multi_label: bool | None = None  # None if that is for the file to show
     classes: Sequence[str] = ()
+
+    @cached_property
+    def spellings(self) -> set[str]:
+        return set(map(loose, self.classes))
 
     def keys(self, hints: Hints) -> list[str]:
         """The columns of which a header must have one."""

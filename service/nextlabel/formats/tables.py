@@ -1,5 +1,6 @@
 """Rows of cells, from a delimited file or a workbook, into rows of named values."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -44,8 +45,12 @@ def read(rows: Iterable[Cells], at: int, reading: Reading, target: Target) -> So
     names, numbers, ignored = _names(header), [], set()
     named: list[dict[str, str | None]] = []
     filled = ((n, cells) for n, cells in numbered if cells != header and "".join(cells).strip())
+    sizes: Counter[int] = Counter()
     for number, cells in islice(filled, target.most_rows + 1):
-        if reading.delimiter and width(cells[len(header) :]):
+        sizes[len(cells)] += 1
+        is_odd = len(cells) > len(header) and sizes[len(cells)] < sizes.total()
+        # Some programs end every row with a delimiter. If only one row has it, a cell has split.
+        if reading.delimiter and (is_odd or width(cells[len(header) :])):
             raise Invalid(
                 f"row {number}: It has {len(cells)} cells, and the header has {len(header)}. "
                 f"Put quotes around any text that holds {quoted(reading.delimiter)}."
@@ -62,6 +67,11 @@ def read(rows: Iterable[Cells], at: int, reading: Reading, target: Target) -> So
     named[0] = dict.fromkeys(names.values()) | named[0]
     ignored |= {at + 1 for at in range(len(header)) if at not in names}
     found = replace(reading, header_row=at + 1, ignored_columns=sorted(ignored))
+    if reading.delimiter and (
+        short := sum(n for size, n in sizes.items() if size <= max(names, default=0))
+    ):
+        note = f"Rows with fewer cells than the header: {short:,}. Is a text broken?"
+        found = replace(found, note=note)
     return Source(named, numbers, "row {}", found)
 
 

@@ -64,8 +64,12 @@ def _fields(names: dict[str, None], plain: dialects.Plain, target: Target) -> tu
     """Among documents, a column such as `seconds` is about a label only if there is one."""
     if target.kind == "labels":
         return "id", "text", "label", *VOTE_FIELDS
-    has_labels = plain.asked.get("label", {"label", "labels"} & {*map(loose, names)})
-    return FIELDS + VOTE_FIELDS[:2] * bool(has_labels)
+    spelt = set(map(loose, names))
+    if not plain.asked.get("label", {"label", "labels"} & spelt):
+        return FIELDS
+    return FIELDS + (
+        VOTE_FIELDS if plain.asked.get("annotator", "annotator" in spelt) else VOTE_FIELDS[:2]
+    )
 
 
 def _source(data: bytes, hints: Hints, target: Target) -> Source:

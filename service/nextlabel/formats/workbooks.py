@@ -66,7 +66,7 @@ def _rows(sheet: Any) -> Iterator[Cells]:
 
 def _text(cell: Any) -> str:
     match cell.value:
-        case None:
+        case _ if cell.value is None or cell.data_type == "e":  # such as #N/A
             return ""
         case bool(value):
             return str(value).upper()

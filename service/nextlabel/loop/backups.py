@@ -39,7 +39,8 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
 
     def saved(votes: Sequence[Vote]) -> list[backup.Vote]:
         return [
-            backup.Vote(v.annotator, named(v.classes), v.seconds, v.time, v.final) for v in votes
+            backup.Vote(v.annotator, named(v.classes), v.seconds, v.time, v.final, v.source)
+            for v in votes
         ]
 
     is_carried = set(corpus.round_classes) <= set(classes)
@@ -85,7 +86,7 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
 
     def stored(vote: backup.Vote) -> Vote:
         classes = None if vote.classes is None else sorted(map(number, vote.classes))
-        return Vote(vote.annotator, classes, vote.seconds, vote.time, vote.final)
+        return Vote(vote.annotator, classes, vote.seconds, vote.time, vote.final, vote.source)
 
     blank = Corpus(
         **{field: getattr(header, field) for field in _COPIED},

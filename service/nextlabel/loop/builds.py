@@ -52,8 +52,8 @@ def current(service: Service, corpus: Corpus) -> Build:
         return _obtain(service, corpus)
     deadline = time.monotonic() + service.settings.build_wait
     while not (build := derived.find(slot, "", corpus.revision)):
-        job, stored = ensure(service, corpus), derived.stamp(slot)
-        if build := derived.find(slot, "", stored.version if stored else 0):
+        job = ensure(service, corpus)
+        if build := derived.last(slot) or derived.find(slot, "", 0):
             break
         if job.state == "failed":
             raise Conflict(

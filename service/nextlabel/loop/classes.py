@@ -24,7 +24,7 @@ class Classes:
     def __init__(self, service: Service, edit: Edit) -> None:
         self._service = service
         self._edit = edit
-        self._ids = _ids(edit.corpus)
+        self._ids = by_name(edit.corpus)
 
     def id(self, name: str, place: str) -> int:
         """The class of this name. It is added if the corpus takes its classes from its labels."""
@@ -114,7 +114,7 @@ class Classes:
                 n: text for n, text in corpus.descriptions.items() if n in corpus.classes
             },
         )
-        self._ids = _ids(self._edit.corpus)
+        self._ids = by_name(self._edit.corpus)
 
     def _add(self, name: str) -> int:
         corpus, limit = self._edit.corpus, self._service.settings.max_classes
@@ -153,7 +153,7 @@ def polarity(corpus: Corpus) -> Mapping[str, int] | None:
     """The classes of the lexicon's positive and negative words: as set, or else by their names."""
     if corpus.polarity or not corpus.lexicon:
         return corpus.polarity
-    ids = _ids(corpus)
+    ids = by_name(corpus)
     found = {pole: ids[name] for pole, names in _POLES.items() for name in names if name in ids}
     return found if len(found) == len(_POLES) else None
 
@@ -175,7 +175,7 @@ def answers(corpus: Corpus, chosen: Mask) -> list[Answer]:
 
 
 def column(corpus: Corpus, name: str, place: str) -> int:
-    if (number := _ids(corpus).get(plain(name))) is None:
+    if (number := by_name(corpus).get(plain(name))) is None:
         known = listed(corpus.classes.values())
         raise Invalid(f"{place}: {quoted(name)} is not among this corpus's classes: {known}.")
     return columns(corpus)[number]
@@ -186,7 +186,7 @@ def columns(corpus: Corpus) -> dict[int, int]:
     return {number: column for column, number in enumerate(corpus.classes)}
 
 
-def _ids(corpus: Corpus) -> dict[str, int]:
+def by_name(corpus: Corpus) -> dict[str, int]:
     return corpus.aliases | _names(corpus)
 
 

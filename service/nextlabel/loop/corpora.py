@@ -44,6 +44,7 @@ class Description:
     preset: str
     settings: Mapping[str, Any]
     classes: list[str]
+    aliases: dict[str, str]
     descriptions: dict[str, str]
     open_classes: bool
     multi_label: bool
@@ -134,6 +135,7 @@ def describe(service: Service, corpus: Corpus, *, retry: bool = False) -> Descri
         preset=corpus.preset,
         settings=corpus.settings | msgspec.structs.asdict(corpus.teamwork),
         classes=list(corpus.classes.values()),
+        aliases={alias: corpus.classes[number] for alias, number in corpus.aliases.items()},
         descriptions={corpus.classes[n]: text for n, text in corpus.descriptions.items()},
         embeddings=corpus.embeddings,
         dimensions=corpus.dimensions,

@@ -1,9 +1,8 @@
 """Adding and removing documents."""
 
 import hashlib
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,10 +10,10 @@ from msgspec.structs import replace
 
 from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
 from nextlabel.learning.text import is_blank
-from nextlabel.loop import builds, consensus, vectors
+from nextlabel.loop import builds, vectors
 from nextlabel.loop.classes import Classes
 from nextlabel.loop.service import Service
-from nextlabel.loop.votes import NewVote, voter
+from nextlabel.loop.votes import NewVote, gather, voter
 from nextlabel.store.edit import Edit
 from nextlabel.store.readings import current_votes
 from nextlabel.store.records import Corpus, Document, State, Vote
@@ -72,7 +71,6 @@ def merge(
     news: dict[str, list[Vote]] = {}
     for id_, given in _votes(Classes(service, edit), ids, documents, place).items():
         merged[id_], news[id_] = _heard(corpus, merged[id_], given)
-    news |= _unless_settled(service, corpus, {i: news[i] for i in stored if news.get(i)}, serials)
 
     fresh = [document for id_, document in merged.items() if id_ not in stored]
     if (total := corpus.documents + len(fresh)) > (limit := service.settings.max_documents):
@@ -99,17 +97,9 @@ def _votes(
     classes: Classes, ids: Sequence[str], documents: Sequence[NewDocument], place: Place
 ) -> dict[str, Votes]:
     given: dict[str, Votes] = {}
-    now = time.time()
     for position, (id_, document) in enumerate(zip(ids, documents, strict=True)):
         for new in document.votes:
-            vote = new.stored(classes, place(position), now)
-            earlier = given.setdefault(id_, {}).get(voter(vote), vote)
-            if earlier.classes != vote.classes and not new.time:
-                raise Conflict(
-                    f"{place(position)}: An earlier row gives {quoted(id_)} another label. "
-                    "To keep both, say whose each is in a column `annotator`."
-                )
-            given[id_][voter(vote)] = max(vote, earlier, key=lambda each: each.time)
+            gather(given.setdefault(id_, {}), new.stored(classes, place(position)), place(position))
     return given
 
 
@@ -119,25 +109,9 @@ def _heard(corpus: Corpus, document: Document, given: Votes) -> tuple[Document, 
     The same file again must not undo a correction or a retraction that was made since.
     """
     before = {voter(vote): vote for vote in current_votes(corpus, document.uploaded or [])}
-    said = {who: replace(vote, seconds=None, time=0) for who, vote in given.items()}
+    said = {who: replace(vote, seconds=None, time=0, source=None) for who, vote in given.items()}
     news = [given[who] for who in given if said[who] != before.get(who)]
     return replace(document, uploaded=[*(before | said).values()]) if news else document, news
-
-
-def _unless_settled(
-    service: Service, corpus: Corpus, news: Mapping[str, list[Vote]], serials: Mapping[str, int]
-) -> dict[str, list[Vote]]:
-    """A bare label that a document has already, as in an export, is no second opinion."""
-    corpus, stored = service.truth.votes(corpus, [serials[id_] for id_ in news])
-    labels = consensus.labels(service, corpus, stored)
-    return {
-        id_: [
-            vote
-            for vote in votes
-            if voter(vote) != "" or vote.classes is None or vote.classes != labels.get(serials[id_])
-        ]
-        for id_, votes in news.items()
-    }
 
 
 def remove(service: Service, name: str, ids: Sequence[str]) -> tuple[Corpus, int]:

@@ -33,11 +33,22 @@ def documents(service: Service, corpus: Corpus, form: str, *, propagate: bool) -
     serials, is_audit = labelling.states.serials(State.PRESENT), labelling.states.mask(State.AUDIT)
     (label,) = classes.answer(corpus, None)
     columns = ["id", "text", label, f"predicted_{label}", "confidence", "source", "selectable"]
-    columns += ["audit", "meta", *["vector"] * bool(corpus.dimensions), "probabilities", "votes"]
+    columns += [
+        "audit",
+        "meta",
+        *["vector"] * bool(corpus.dimensions),
+        "probabilities",
+        "votes",
+        "as_exported",
+    ]
 
     def shown(vote: Vote) -> dict[str, Any]:
         fields = dict(vars(VoteView.of(corpus, vote)))
-        return {**fields.pop("answer"), **fields}
+        return {
+            name: value
+            for name, value in (fields.pop("answer") | fields).items()
+            if value is not None and value is not False
+        }
 
     def rows(some: list[int]) -> Iterator[exports.Row]:
         found, own = service.truth.documents(corpus, some), service.truth.vectors(corpus, some)
@@ -58,6 +69,7 @@ def documents(service: Service, corpus: Corpus, form: str, *, propagate: bool) -
                 "vector": np.frombuffer(own.get(at, b""), "<f4").tolist(),
                 "probabilities": dict(zip(names, odds, strict=True)),
                 "votes": list(map(shown, votes)),
+                "as_exported": classes.answer(corpus, given)[label],
             }
             yield {column: row[column] for column in columns}
 

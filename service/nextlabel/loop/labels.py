@@ -1,8 +1,8 @@
 """Taking, listing and retracting labels. These writes are cheap: nothing is fitted here."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from nextlabel.errors import Conflict, Invalid, quoted
 from nextlabel.learning.text import plain
@@ -11,9 +11,11 @@ from nextlabel.loop.classes import Classes
 from nextlabel.loop.documents import Place
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
-from nextlabel.loop.votes import NewVote, VoteView, voter
+from nextlabel.loop.votes import NewVote, VoteView, gather, voter
 from nextlabel.store.edit import Edit
-from nextlabel.store.records import Corpus, State
+from nextlabel.store.records import Corpus, State, Vote
+
+Serials = frozenset[int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,34 +34,40 @@ class LabelView:
 
 
 def post(
-    service: Service, name: str, labels: Sequence[NewLabel], place: Place = "labels[{}]".format
+    service: Service, name: str, labels: Sequence[NewLabel], place: Place, *, is_file: bool
 ) -> Corpus:
+    """In a request a later label replaces an earlier. In a file that would hide a disagreement."""
+
     def change(edit: Edit) -> None:
-        classes, now, latest = Classes(service, edit), time.time(), {}
+        classes, given = Classes(service, edit), dict[Serials, dict[str | None, Vote]]()
         for position, serials in enumerate(_locate(service, edit.corpus, labels, place)):
-            vote = labels[position].vote.stored(classes, place(position), now)
-            latest.update({(serial, voter(vote)): vote for serial in serials})
-        for (serial, _), vote in latest.items():
-            edit.cast(serial, vote)
+            vote = labels[position].vote.stored(classes, place(position))
+            if is_file:
+                gather(given.setdefault(serials, {}), vote, place(position))
+            else:
+                given.setdefault(serials, {})[voter(vote)] = vote
+        for serials, votes in given.items():
+            for serial, vote in product(sorted(serials), votes.values()):
+                edit.cast(serial, vote)
 
     return service.truth.edit(name, change)[0]
 
 
 def _locate(
     service: Service, corpus: Corpus, labels: Sequence[NewLabel], place: Place
-) -> list[list[int]]:
+) -> list[Serials]:
     """A text beside an id must be that document's: another tool's ids can pass for ours."""
     serials = documents.locate(service, corpus, [new.id for new in labels if new.id is not None])
-    holders: dict[str, list[int]] = {plain(n.text): [] for n in labels if n.text is not None}
-    if holders:
-        is_named = all(new.id is not None for new in labels)
-        everything = service.truth.states(corpus).serials(State.PRESENT).tolist()
-        for at, stored in service.truth.scan(
-            corpus, [*serials.values()] if is_named else everything
-        ):
-            holders.get(plain(stored.text), []).append(at)
+    found: dict[str, list[int]] = {plain(new.text): [] for new in labels if new.text is not None}
+    if found:
+        searched = [*serials.values()]
+        if any(new.id is None for new in labels):
+            searched = service.truth.states(corpus).serials(State.PRESENT).tolist()
+        for at, stored in service.truth.scan(corpus, searched):
+            found.get(plain(stored.text), []).append(at)
+    holders = {text: frozenset(each) for text, each in found.items()}
 
-    def find(position: int, new: NewLabel) -> list[int]:
+    def find(position: int, new: NewLabel) -> Serials:
         alike = None if new.text is None else holders[plain(new.text)]
         if new.id is None:
             if not alike:
@@ -68,9 +76,9 @@ def _locate(
         if alike is not None and serials[new.id] not in alike:
             raise Conflict(
                 f"{place(position)}: The id {quoted(new.id)} belongs to another text. Name the "
-                "right column with ?id_column=, or leave that empty to go by the texts."
+                "right column with `id_column`, or leave that empty to go by the texts."
             )
-        return [serials[new.id]]
+        return frozenset([serials[new.id]])
 
     return [find(position, new) for position, new in enumerate(labels)]
 

@@ -71,7 +71,7 @@ def _attempt(service: Service, snapshot: Snapshot, query: Query, terms: Terms) -
         int(build.serials[pick.row]): Lease(who, pick.purpose, strategy, pick.score, at, expires)
         for at, pick in enumerate(picks)
     }
-    if not service.leases.take(corpus, leases, holdings.now):
+    if not service.leases.take(corpus, leases, holdings):
         return None
     found = selecting.present(service, snapshot, query, picks[: query.n], strategy)
     until = datetime.fromtimestamp(expires, UTC) if picks else None

@@ -1,13 +1,17 @@
 """The model of a corpus as of now: fitted once a version, by whichever process asks first."""
 
+import threading
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
 import numpy as np
 
+from nextlabel.errors import Problem
 from nextlabel.learning import Examples, Labels, Model, Recipe, sampling_plan
 from nextlabel.learning.arrays import Floats, Ints, Mask, indicators
 from nextlabel.learning.classifier import Classifier, Propagation
@@ -22,11 +26,16 @@ from nextlabel.loop.builds import Build
 from nextlabel.loop.classes import columns
 from nextlabel.loop.consensus import Consensus
 from nextlabel.loop.service import Service
+from nextlabel.store.connection import Failure
 from nextlabel.store.derived import Derived, Slot
 from nextlabel.store.readings import Labelling, States
 from nextlabel.store.records import Corpus, State
 
 T = TypeVar("T")
+
+_PATIENCE = 0.5  # seconds
+_refreshes: WeakValueDictionary[str, threading.Thread] = WeakValueDictionary()
+_guard = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Fit:
     """All that an answer needs from one version of the labels, in the rows of one build."""
 
     corpus: Corpus
+    basis: str  # the build's digest
     labels: Labels
     times: Floats  # when each of those was first labelled
     held_out: Labels  # the test set and the audit, which the classifier has not seen
@@ -80,11 +90,31 @@ class _SharedMemory(Memory):
 
 def current(service: Service, corpus: Corpus) -> Snapshot:
     """It reflects every write up to `corpus.version`, and perhaps later ones."""
-    derived, build = service.derived, builds.current(service, corpus)
-    slot = Slot(corpus, Fit)
-    fit = derived.get(slot, build.digest, corpus.version, lambda: _fit(service, corpus, build))
+    build, slot = builds.current(service, corpus), Slot(corpus, Fit)
+    make = partial(_fit, service, corpus, build)
+    return _snapshot(service, build, service.derived.get(slot, build.digest, corpus.version, make))
+
+
+def latest(service: Service, corpus: Corpus) -> Snapshot | None:
+    """The current model if it is soon to be had, and otherwise the last that was finished."""
+    with _guard:
+        if not ((refresh := _refreshes.get(corpus.uid)) and refresh.is_alive()):
+            refresh = threading.Thread(target=_refresh, args=(service, corpus), daemon=True)
+            _refreshes[corpus.uid] = refresh
+            refresh.start()
+    refresh.join(_PATIENCE)
+    build, fit = service.derived.last(Slot(corpus, Build)), service.derived.last(Slot(corpus, Fit))
+    return _snapshot(service, build, fit) if build and fit and fit.basis == build.digest else None
+
+
+def _refresh(service: Service, corpus: Corpus) -> None:
+    with suppress(Problem, Failure):  # whoever needs the current model will hear of it
+        current(service, corpus)
+
+
+def _snapshot(service: Service, build: Build, fit: Fit) -> Snapshot:
     word_priors = partial(priors.word_priors, service, fit.corpus, build.index)
-    recipe, memory = builds.recipe(fit.corpus), _SharedMemory(derived, fit.corpus, build)
+    recipe, memory = builds.recipe(fit.corpus), _SharedMemory(service.derived, fit.corpus, build)
     model = Model(build.index, recipe, fit.labels, fit.classifier, word_priors, memory)
     return Snapshot(build, fit, model)
 
@@ -138,6 +168,7 @@ def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
     pace, own_paces = _paces(labelling, build)
     return corpus.version, Fit(
         corpus=corpus,
+        basis=build.digest,
         labels=model.labels,
         times=np.array([votes[position][0].time for position in taught.tolist()]),
         held_out=every[withheld],

@@ -25,6 +25,9 @@ class Offer:
         is_open = fit.open_rows & holdings.states.at(
             build.serials, State.SELECTABLE, State.LABELLED
         )
+        is_voted = holdings.states.at(build.serials, State.VOTED)
+        is_voted[np.concatenate([np.zeros(0, int), *fit.skips.values()])] = False
+        is_open &= ~is_voted  # skipped since the fit, and perhaps by this very annotator
         is_leased = np.isin(build.serials, [*holdings.leases])
         is_audit = holdings.states.at(build.serials, State.AUDIT)
 

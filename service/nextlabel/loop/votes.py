@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from nextlabel.errors import Conflict
 from nextlabel.loop.classes import Answer, Classes, answer
 from nextlabel.store.records import Corpus, Vote
 
@@ -14,11 +15,12 @@ class NewVote:
     seconds: float | None = None
     final: bool = False
     time: datetime | None = None
+    source: str | None = None
 
-    def stored(self, classes: Classes, place: str, now: float) -> Vote:
+    def stored(self, classes: Classes, place: str) -> Vote:
         chosen = None if self.label is None else classes.ids(self.label, place)
-        when = self.time.timestamp() if self.time else now
-        return Vote(self.annotator or "", chosen, self.seconds, when, self.final)
+        when = self.time.timestamp() if self.time else 0
+        return Vote(self.annotator or "", chosen, self.seconds, when, self.final, self.source)
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,26 @@ class VoteView:
     seconds: float | None
     final: bool
     time: datetime
+    source: str | None
 
     @staticmethod
     def of(corpus: Corpus, vote: Vote) -> "VoteView":
         label, when = answer(corpus, vote.classes), datetime.fromtimestamp(vote.time, UTC)
-        is_skip = vote.classes is None
-        return VoteView(label, is_skip, vote.annotator or None, vote.seconds, vote.final, when)
+        is_skip, who = vote.classes is None, vote.annotator or None
+        return VoteView(label, is_skip, who, vote.seconds, vote.final, when, vote.source)
 
 
 def voter(vote: Vote) -> str | None:
     """Of the votes on a document, a later one replaces an earlier with the same voter."""
     return None if vote.final else vote.annotator
+
+
+def gather(votes: dict[str | None, Vote], vote: Vote, place: str) -> None:
+    """Add a row's vote to those that a file has given for the same document, by voter."""
+    earlier = votes.get(voter(vote), vote)
+    if earlier.classes != vote.classes and not vote.time:
+        raise Conflict(
+            f"{place}: An earlier row gives this document another label. To keep both, say whose "
+            "each is in a column `annotator`, or name that with `annotator_column`."
+        )
+    votes[voter(vote)] = max(vote, earlier, key=lambda each: each.time)

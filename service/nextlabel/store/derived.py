@@ -105,6 +105,11 @@ class Derived:
                 self._load(slot, basis, version)
             return self._recall(slot, basis, version)
 
+    def last(self, slot: Slot[T]) -> T | None:
+        """The value that Redis holds, however old."""
+        stamp = self.stamp(slot)
+        return self.find(slot, stamp.basis, stamp.version) if stamp else None
+
     def stamp(self, slot: Slot[Any]) -> Stamp | None:
         """Of the value that Redis holds."""
         stored = self._redis.hget(slot.key, "stamp")

@@ -1,5 +1,6 @@
 """One write to a corpus: its steps are gathered here, then sent as a single transaction."""
 
+import time
 from collections.abc import Iterable, Mapping, Sequence
 from importlib.resources import files
 from itertools import chain
@@ -24,7 +25,7 @@ class Edit:
         self._keys = keys.Contents(corpus)
         self._commands: list[tuple[Any, ...]] = []
         self._votes: list[Any] = []
-        self._before = corpus
+        self._before, self._now = corpus, time.time()
 
     def set(self, **fields: Any) -> None:
         self.corpus = msgspec.structs.replace(self.corpus, **fields)
@@ -71,14 +72,18 @@ class Edit:
             self.set(revision=self.corpus.revision + 1)
 
     def cast(self, serial: int, vote: Vote) -> None:
-        """This replaces the same annotator's earlier vote or, if final, the earlier decision."""
+        """This replaces the same annotator's earlier vote or, if final, the earlier decision.
+
+        One with no time is cast now. One with a time, as in an old export, yields to a later one.
+        """
         replaced = ("*", "final") if vote.final else (f"={vote.annotator}", "ordinary")
-        self._votes += serial, *replaced, encode(vote)
+        timed = vote if vote.time else msgspec.structs.replace(vote, time=self._now)
+        self._votes += serial, *replaced, encode(timed), "dated" if vote.time else ""
 
     def retract(self, serial: int, annotator: str | None, *, even_final: bool) -> None:
         """Remove one annotator's vote, or everyone's."""
         whose = "*" if annotator is None else f"={annotator}"
-        self._votes += serial, whose, "both" if even_final else "ordinary", ""
+        self._votes += serial, whose, "both" if even_final else "ordinary", "", ""
 
     def put_words(self, words: Mapping[str, Sequence[int]]) -> None:
         self._put(self._keys.words, ((word, encode(classes)) for word, classes in words.items()))
@@ -101,9 +106,9 @@ class Edit:
         for command in self._commands:
             pipeline.execute_command(*command)
         script_keys = self._keys.votes, self._keys.states, keys.version(name), self._keys.leases
-        for start in range(0, len(self._votes), 4 * CHUNK):
+        for start in range(0, len(self._votes), 5 * CHUNK):
             # EVALSHA could fail after the commands above had run, on a server that has restarted.
-            pipeline.eval(_VOTES, 4, *script_keys, *self._votes[start : start + 4 * CHUNK])
+            pipeline.eval(_VOTES, 4, *script_keys, *self._votes[start : start + 5 * CHUNK])
         pipeline.get(keys.version(name))
         return msgspec.structs.replace(self.corpus, version=int(pipeline.execute()[-1]))
 

@@ -1,8 +1,8 @@
--- Lease documents: all of them, or none if any has been taken, labelled or removed since it was
+-- Lease documents: all of them, or none if any has been taken, answered or removed since it was
 -- chosen. Returns whether they were leased.
 --
 -- KEYS: leases, states
--- ARGV: the time, then in twos a serial number and its lease
+-- ARGV: the time, then in threes: a serial number, its lease, and "renew" or "new"
 
 local SELECTABLE_BIT, LABELLED_BIT, AUDIT_BIT = 6, 5, 3 -- records.State, from the top of the byte
 
@@ -10,15 +10,16 @@ local function has(serial, bit)
   return redis.call("GETBIT", KEYS[2], 8 * serial + bit) == 1
 end
 
-for i = 2, #ARGV, 2 do
+for i = 2, #ARGV, 3 do
   local serial, new = ARGV[i], cjson.decode(ARGV[i + 1])
   local stored = redis.call("HGET", KEYS[1], serial)
   local old = stored and cjson.decode(stored)
   local is_taken = old and old.annotator ~= new.annotator and old.expires > tonumber(ARGV[1])
   local is_wanted = has(serial, LABELLED_BIT) == (new.purpose == "overlap")
-  if is_taken or not (is_wanted and has(serial, SELECTABLE_BIT)) then return 0 end
+  local has_ended = ARGV[i + 2] == "renew" and not old
+  if is_taken or has_ended or not (is_wanted and has(serial, SELECTABLE_BIT)) then return 0 end
 end
-for i = 2, #ARGV, 2 do
+for i = 2, #ARGV, 3 do
   redis.call("HSET", KEYS[1], ARGV[i], ARGV[i + 1])
   if cjson.decode(ARGV[i + 1]).purpose == "audit" then
     redis.call("SETBIT", KEYS[2], 8 * ARGV[i] + AUDIT_BIT, 1)

@@ -44,11 +44,16 @@ class Leases:
         leases = {at: lease for at, lease in every if lease.expires > now}
         return Holdings(now, States(flags), leases, [at for at, _ in every if at not in leases])
 
-    def take(self, corpus: Corpus, leases: Mapping[int, Lease], now: float) -> bool:
+    def take(self, corpus: Corpus, leases: Mapping[int, Lease], since: Holdings) -> bool:
         """Grant or renew all of these, or none if one is no longer to be had."""
         keys = Contents(corpus)
-        flat = [part for at, lease in leases.items() for part in (at, msgspec.json.encode(lease))]
-        return not flat or bool(self._redis.eval(_TAKE, 2, keys.leases, keys.states, now, *flat))
+        flat = [
+            part
+            for at, lease in leases.items()
+            for part in (at, msgspec.json.encode(lease), "renew" if at in since.leases else "new")
+        ]
+        arguments = keys.leases, keys.states, since.now, *flat
+        return not flat or bool(self._redis.eval(_TAKE, 2, *arguments))
 
     def drop(self, corpus: Corpus, serials: Sequence[int]) -> None:
         if serials:

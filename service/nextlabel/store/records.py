@@ -103,6 +103,7 @@ class Vote(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     seconds: float | None = None
     time: float = 0
     final: bool = False  # a lead's decision, of which a document has at most one
+    source: str | None = None  # by which a tool knows the votes that it has brought
 
 
 class Document(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):

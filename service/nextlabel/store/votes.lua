@@ -2,27 +2,27 @@
 -- lock and no retry. A document's votes are JSON lines, oldest first.
 --
 -- KEYS: votes, states, version, leases
--- ARGV, in fours: a serial number; whose votes go ("=" and an annotator, or "*" for all);
+-- ARGV, in fives: a serial number; whose votes go ("=" and an annotator, or "*" for all);
 --                 which kinds go ("ordinary", "final" or "both"); the vote that takes their place
---                 ("" for none)
+--                 ("" for none); "dated" if its time is the caller's, and so it yields to a later one
 
 local LABELLED_BIT, VOTED_BIT = 5, 4 -- records.State, counted from the top of the byte
 
 local function said(vote)
-  return cjson.encode({ vote.annotator, vote.classes, vote.seconds or cjson.null })
+  return cjson.encode({ vote.annotator, vote.classes, vote.seconds or cjson.null, vote.source })
 end
 
 local changed = false
-for i = 1, #ARGV, 4 do
-  local serial, whose, kinds, cast = unpack(ARGV, i, i + 3)
+for i = 1, #ARGV, 5 do
+  local serial, whose, kinds, cast, dated = unpack(ARGV, i, i + 4)
   local new = cast ~= "" and cjson.decode(cast)
   local old = redis.call("HGET", KEYS[1], serial) or ""
-  local lines, labelled = {}, new and new.classes ~= cjson.null
+  local lines, labelled = {}, false
   for line in string.gmatch(old, "[^\n]+") do
     local vote = cjson.decode(line)
     local goes = (whose == "*" or whose == "=" .. vote.annotator)
       and (kinds == "both" or kinds == (vote.final and "final" or "ordinary"))
-    if goes and new and said(vote) == said(new) then
+    if goes and new and (said(vote) == said(new) or (dated == "dated" and new.time < vote.time)) then
       goes, new = false, false -- a repeat keeps its time and its place
     end
     if not goes then
@@ -30,7 +30,10 @@ for i = 1, #ARGV, 4 do
       labelled = labelled or vote.classes ~= cjson.null
     end
   end
-  if new then lines[#lines + 1] = cast end
+  if new then
+    lines[#lines + 1] = cast
+    labelled = labelled or new.classes ~= cjson.null
+  end
 
   local merged = table.concat(lines, "\n")
   if merged ~= old then

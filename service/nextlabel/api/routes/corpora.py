@@ -183,6 +183,12 @@ class CorpusSchema(Schema):
     classes = fields.List(
         fields.String(), required=True, metadata=doc("In order.", ["positive", "negative"])
     )
+    aliases = fields.Dict(
+        keys=fields.String(),
+        values=fields.String(),
+        required=True,
+        metadata=doc("Former names, in lower case, and the classes that they now mean.", {}),
+    )
     descriptions = fields.Dict(keys=fields.String(), values=fields.String(), required=True)
     embeddings = fields.String(required=True, allow_none=True, metadata=doc("Its model.", None))
     dimensions = fields.Integer(

@@ -57,6 +57,7 @@ class RetractionSchema(IdsSchema):
         allow_none=True,
         metadata=doc("Whose labels go: null for those with none. If left out, everyone's."),
     )
+    final = fields.Boolean(metadata=doc("False leaves final decisions, even with an admin's key."))
 
 
 _EXAMPLE = {"labels": [{"id": "r1", "label": "positive"}, {"id": "r2", "label": "negative"}]}
@@ -82,7 +83,13 @@ def add_labels(query: dict[str, Any], name: str) -> dict[str, Any]:
     if any(label.vote.final for _, label in placed):
         caller().require_role(ADMIN)
     given = [label for _, label in placed]
-    corpus = labels.post(service(), name, given, lambda at: upload.source.where(placed[at][0]))
+    corpus = labels.post(
+        service(),
+        name,
+        given,
+        lambda at: upload.source.where(placed[at][0]),
+        is_file=bool(upload.columns),
+    )
     return {"accepted": len(given), "version": corpus.version, **files.account(upload)}
 
 
@@ -123,6 +130,6 @@ def delete_labels(body: dict[str, Any], name: str) -> dict[str, int]:
     is an admin's.
     """
     whose = (body["annotator"] or "") if "annotator" in body else None
-    is_admin = caller().role == ADMIN
-    corpus, deleted = labels.retract(service(), name, body["ids"], whose, even_final=is_admin)
+    even_final = caller().role == ADMIN and body.get("final", True)
+    corpus, deleted = labels.retract(service(), name, body["ids"], whose, even_final=even_final)
     return {"deleted": deleted, "version": corpus.version}

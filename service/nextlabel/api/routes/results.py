@@ -83,7 +83,7 @@ class ExportQuerySchema(PropagateQuerySchema):
     format = fields.String(
         load_default="csv",
         validate=validate.OneOf(WRITERS),
-        metadata=doc("JSON Lines also has every vote, and the probabilities."),
+        metadata=doc("JSON Lines also has the probabilities."),
     )
 
 

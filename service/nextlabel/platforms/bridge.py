@@ -1,0 +1,165 @@
+"""The loop that both platforms share: read the project, bring labels back, refill its queue.
+
+Each step starts from what the two sides hold, and never from what the last step meant to do. So a
+bridge can be killed anywhere, and a request that failed may or may not have taken effect.
+"""
+
+import logging
+import time
+from collections import Counter
+from dataclasses import dataclass
+from typing import NoReturn
+
+from nextlabel.errors import Problem, quoted
+from nextlabel.platforms.corpus import Corpus, Row, only_corpus
+from nextlabel.platforms.http import Api, Down
+from nextlabel.platforms.mirror import Mirror
+from nextlabel.platforms.platform import Entry, Platform, Tasks
+
+log = logging.getLogger(__name__)
+
+_LEASE = 24 * 3600
+_SWEEP, _SWEEP_SHARE = 60, 0.05  # seconds between full readings at least, and their share of time
+_LONGEST_PAUSE = 30
+
+
+@dataclass(frozen=True)
+class Options:
+    corpus: str | None = None
+    queue: int = 20
+    strategy: str = "auto"
+    target: str | None = None
+    suggest: bool = False
+    allow_mass_retraction: bool = False
+
+
+class Bridge:
+    def __init__(self, platform: Platform, service: Api, options: Options) -> None:
+        self._platform, self._service, self._options = platform, service, options
+        self._name = f"{platform.name}-{platform.number}"  # as an annotator, and by default corpus
+        self._corpus: Corpus | None = None
+        self._next_sweep = 0.0
+        self._registered: dict[int, bool] = {}  # the project's own tasks, and whether each is in
+        self._seen: set[str] = set()  # documents that have had a task
+        self._held: dict[str, int] = {}  # the last lease, with each document's count of annotations
+        self._is_dry = False
+
+    def run(self, interval: float) -> NoReturn:
+        """Only a mistake that shows in the first step ends it."""
+        has_worked, trouble, pause = False, None, interval
+        while True:
+            try:
+                self.step()
+                if trouble:
+                    log.info("Both sides answer again.")
+                has_worked, trouble, pause = True, None, interval
+            except Problem as problem:
+                if not (has_worked or isinstance(problem, Down)):
+                    raise
+                if trouble != (trouble := str(problem)):
+                    log.warning("%s Trying again until it works.", trouble)
+                pause = min(2 * max(pause, 1), _LONGEST_PAUSE)
+            time.sleep(pause)
+
+    def step(self) -> None:
+        began = time.monotonic()
+        # Until this step has ended well, the next is a sweep.
+        next_sweep, self._next_sweep = self._next_sweep, 0
+        if is_sweep := began >= next_sweep:
+            self._project = self._platform.project()
+        tasks = self._platform.tasks(afresh=is_sweep)
+        corpus = self._connect(tasks) if is_sweep or not self._corpus else self._corpus
+        documents = self._documents(corpus, tasks)
+        self._mirror.reflect(
+            [(document, tasks[number]) for number, document in documents.items()],
+            allow_mass_retraction=self._options.allow_mass_retraction,
+        )
+        if is_sweep:
+            next_sweep = began + max(_SWEEP, (time.monotonic() - began) / _SWEEP_SHARE)
+        self._refill(corpus, tasks, {document: number for number, document in documents.items()})
+        self._next_sweep = next_sweep
+
+    def _connect(self, tasks: Tasks) -> Corpus:
+        project, marks = self._project, (task.corpus for task in tasks.values() if task.corpus)
+        name = self._options.corpus or (self._corpus and self._corpus.name) or next(marks, None)
+        corpus = Corpus(
+            self._service, name or (self._name if tasks else only_corpus(self._service))
+        )
+        self._classes = corpus.match(project, may_create=bool(tasks) and not self._corpus)
+        source = f"{self._name} {project.created}"
+        self._mirror = Mirror(corpus, source, self._classes, multiple=project.multiple)
+        if not self._corpus:
+            log.info(
+                "Connected the project %s to the corpus %s.", quoted(project.title), corpus.name
+            )
+        self._corpus = corpus
+        return corpus
+
+    def _documents(self, corpus: Corpus, tasks: Tasks) -> dict[int, str]:
+        """The id of each task's document. Tasks that the project had of its own are registered."""
+        ids = {n: task.document or f"{self._name}-{n}" for n, task in sorted(tasks.items())}
+        own = (n for n, task in tasks.items() if task.corpus != corpus.name)
+        if new := [n for n in own if n not in self._registered]:
+            rows = [{"id": ids[n], "text": tasks[n].text} for n in new if tasks[n].text is not None]
+            refused = corpus.add("documents", rows)
+            self._registered |= {
+                n: tasks[n].text is not None and ids[n] not in refused for n in new
+            }
+            taken = sum(self._registered[n] for n in new)
+            log.info("Registered %d of the project's own tasks, out of %d.", taken, len(new))
+        self._seen.update(ids.values())
+        return {number: id_ for number, id_ in ids.items() if self._registered.get(number, True)}
+
+    def _refill(self, corpus: Corpus, tasks: Tasks, numbers: dict[str, int]) -> None:
+        """When a queue is down to half. A skipped task is no stock: its skipper may be alone."""
+        waiting = {id_: tasks[n].lanes for id_, n in numbers.items() if tasks[n].is_open}
+        stock, size = (
+            Counter(lane for lanes in waiting.values() for lane in lanes),
+            self._options.queue,
+        )
+        if all(stock[lane] > size // 2 for lane in self._project.lanes):
+            return
+        places = sorted(
+            (at, lane) for lane in self._project.lanes for at in range(stock[lane], size)
+        )
+
+        def is_usable(id_: str) -> bool:
+            """A task that has been deleted is not brought back."""
+            if id_ in waiting:
+                return not waiting[id_]
+            return id_ not in self._seen and not id_.startswith(f"{self._name}-")
+
+        def answers(id_: str) -> int:
+            return len(tasks[numbers[id_]].annotations) if id_ in numbers else 0
+
+        # The lease also has what is queued, and what is of no use, so that it is not offered again.
+        kept = sum(answers(id_) == n and not is_usable(id_) for id_, n in self._held.items())
+        n = len(places) + kept
+        items: list[Row] = []
+        while len(items) < len(places):
+            reply = self._lease(corpus, n)
+            items = [item for item in reply["items"] if is_usable(item["id"])][: len(places)]
+            if len(reply["items"]) < n:
+                break
+            n += len(places) - len(items)
+        self._held = {item["id"]: answers(item["id"]) for item in reply["items"]}
+
+        if entries := [
+            Entry(lane, numbers.get(item["id"]), item, self._suggestion(item))
+            for (_, lane), item in zip(places, items, strict=False)
+        ]:
+            self._platform.enqueue(corpus.name, entries)
+            ran, total = reply["strategy"], stock.total() + len(entries)
+            log.info("Queued %d, chosen by %s. Waiting now: %d.", len(entries), ran, total)
+        elif not self._is_dry:
+            log.info("There is nothing more to queue for now.")
+        self._is_dry = not entries
+
+    def _lease(self, corpus: Corpus, n: int) -> Row:
+        choice = {"strategy": self._options.strategy, "target": self._options.target}
+        return corpus.lease(n=n, annotator=self._name, lease_seconds=_LEASE, **choice)
+
+    def _suggestion(self, item: Row) -> list[str]:
+        names = item.get("suggested_labels") or [item.get("suggested_label")]
+        stored = {name: choice for choice, name in reversed(self._classes.items())}
+        return [stored[name] for name in names if name in stored] * self._options.suggest

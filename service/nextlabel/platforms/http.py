@@ -1,0 +1,68 @@
+"""A JSON API, and its failures as messages that say what to do."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+import requests
+
+from nextlabel.errors import CannotStart, Problem
+
+_TIMEOUT = 5, 120  # seconds to connect, and to answer
+
+
+class Down(Problem):
+    """It may pass. A write that ends in this may have taken effect."""
+
+
+class Refused(Problem):
+    def __init__(self, detail: str, status: int) -> None:
+        super().__init__(detail)
+        self.status = status
+
+
+class Api:
+    def __init__(self, name: str, url: str, flag: str, advice: Mapping[int, str]) -> None:
+        """`flag` is where the URL came from, and `advice` says what to do about each status."""
+        try:
+            parts = urlsplit(url.strip())
+            is_plain = parts.hostname and parts.port != 0 and not (parts.username or parts.query)
+        except ValueError:
+            is_plain = False
+        if not (is_plain and parts.scheme in ("http", "https")):
+            raise CannotStart(f"{flag} takes the address of {name}, such as http://localhost:8080.")
+        self._name, self._url, self._flag = name, url.strip().rstrip("/"), flag
+        self._advice, self._session = advice, requests.Session()
+
+    def authorise(self, scheme: str, token: str) -> None:
+        if not (token.isascii() and token.isprintable()):
+            raise CannotStart(f"The token for {self._name} has odd characters. Copy it again.")
+
+        def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
+            request.headers["Authorization"] = f"{scheme} {token}"
+            return request
+
+        self._session.auth = sign
+
+    def call(self, method: str, path: str, body: object = None, **params: Any) -> Any:
+        check = f"Check that {self._flag} is its address, with no page after it."
+        self._session.cookies.clear()  # a session would take the token's place
+        try:
+            response = self._session.request(
+                method, self._url + path, params, json=body, timeout=_TIMEOUT, allow_redirects=False
+            )
+        except requests.RequestException as error:
+            why = f"does not answer at {self._url} ({type(error).__name__})"
+            raise Down(f"{self._name} {why}. Is it running? {check}") from None
+        try:
+            reply, status = response.json(), response.status_code
+        except ValueError:
+            reply, status = None, response.status_code
+        if status < 300 and reply is not None:
+            return reply
+        detail = reply.get("detail", "") if isinstance(reply, dict) else ""
+        said = f"{self._name} answered {method} {path} with {status}. {str(detail)[:300]}".strip()
+        advice = f"It is not JSON. {check}" if reply is None else self._advice.get(status, "")
+        if status >= 500 or status in (408, 429):
+            raise Down(f"{said} {advice}".strip())
+        raise Refused(f"{said} {advice}".strip(), status)

@@ -1,0 +1,93 @@
+"""Keeping a corpus's labels the same as a project's annotations.
+
+Nothing is remembered that cannot be read again. Each label carries the project as its `source`, so
+a new process can tell what has been deleted while none was running.
+"""
+
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from nextlabel.errors import quoted
+from nextlabel.platforms.corpus import Corpus, Row
+from nextlabel.platforms.platform import Task
+
+log = logging.getLogger(__name__)
+
+MOST_RETRACTED = 50  # at once, unless the user allows more
+
+Labels = dict[tuple[str, str], Row]  # by document and annotator
+
+
+class Mirror:
+    def __init__(self, corpus: Corpus, source: str, classes: Mapping[str, str], *, multiple: bool):
+        self._corpus, self._source, self._classes, self._multiple = (
+            corpus,
+            source,
+            classes,
+            multiple,
+        )
+        self._stored: Labels = {
+            (label["id"], label["annotator"]): label
+            for label in corpus.labels()
+            if label["source"] == source
+        }
+        self._warned: set[str] = set()
+
+    def reflect(self, tasks: Iterable[tuple[str, Task]], *, allow_mass_retraction: bool) -> None:
+        """`tasks` are all that there are, each with its document's id."""
+        wanted = self._labels(tasks)
+        changed = {k: v for k, v in wanted.items() if _gist(v) != _gist(self._stored.get(k))}
+        refused = self._corpus.add("labels", list(changed.values()))
+        self._stored |= changed
+        if taken := [label for label in changed.values() if label["id"] not in refused]:
+            skips, total = sum("skip" in label for label in taken), len(wanted)
+            log.info("Labels: %d, and skips: %d, of %d in all.", len(taken) - skips, skips, total)
+
+        gone = self._stored.keys() - wanted.keys()
+        if len(gone) > MOST_RETRACTED and not allow_mass_retraction:
+            self._warn(
+                f"Over {MOST_RETRACTED} annotations have gone from the project. Their labels are "
+                "kept. To retract them, run once with --allow-mass-retraction."
+            )
+            return
+        by_annotator = defaultdict(list)
+        for document, annotator in gone:
+            by_annotator[annotator].append(document)
+        for annotator, documents in by_annotator.items():
+            self._corpus.retract(annotator, documents)
+        if gone:
+            self._stored = wanted
+            log.info("Retracted, as their annotations have gone: %d.", len(gone))
+
+    def _labels(self, tasks: Iterable[tuple[str, Task]]) -> Labels:
+        labels: Labels = {}
+        for document, task in tasks:
+            for each in task.annotations:
+                if said := self._said(document, each.choices):
+                    details = {"annotator": each.annotator, "seconds": each.seconds}
+                    about = {"id": document, "source": self._source}
+                    labels[document, each.annotator] = said | details | about
+        return labels
+
+    def _said(self, document: str, choices: Iterable[Any] | None) -> Row:
+        """Nothing, for an annotation that is empty or that the project should not allow."""
+        if choices is None:
+            return {"skip": True}
+        classes = {self._classes.get(str(choice), "") for choice in choices}
+        if "" in classes or (len(classes) > 1 and not self._multiple):
+            self._warn(f"An annotation of {quoted(document)} does not fit the project's choices.")
+            return {}
+        if not classes:
+            return {}
+        return {"labels": sorted(classes)} if self._multiple else {"label": classes.pop()}
+
+    def _warn(self, message: str) -> None:
+        if message not in self._warned:
+            self._warned.add(message)
+            log.warning(message)
+
+
+def _gist(label: Row | None) -> object:
+    return label and (label.get("label"), sorted(label.get("labels") or ()), label["seconds"])

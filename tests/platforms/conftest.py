@@ -1,0 +1,103 @@
+"""Real platforms on loopback, each from an environment of its own: see `make test-platforms`."""
+
+import os
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+from itertools import count
+
+import pytest
+import requests
+
+from tests.support import ROOT
+from tests.support.processes import COMMAND, environ, eventually, free_port
+
+LEAD, PASSWORD, TOKEN = "lead@example.com", "a-test-password", "0123456789abcdef" * 2 + "01234567"
+_QUIET = {
+    "COLLECT_ANALYTICS": "false",
+    "SENTRY_DSN": "",
+    "FRONTEND_SENTRY_DSN": "",
+    "LATEST_VERSION_CHECK": "false",
+    "FEATURE_FLAGS_OFFLINE": "true",
+}
+
+
+class Platform:
+    """A server that a test can stop and start."""
+
+    def __init__(self, command, port, folder, **variables):
+        self.url, self._command, self._folder = f"http://127.0.0.1:{port}", command, folder
+        self.variables = {name: str(value) for name, value in variables.items()}
+
+    def start(self, **more):
+        with (self._folder / "log").open("a") as log:
+            options = {"stdout": log, "stderr": log, "cwd": self._folder, "start_new_session": True}
+            self._process = subprocess.Popen(
+                self._command, env=environ() | self.variables | more, **options
+            )
+        eventually(self._answers, 600)
+
+    def _answers(self):
+        assert self._process.poll() is None, (self._folder / "log").read_text()
+        with suppress(requests.ConnectionError):
+            return requests.get(f"{self.url}/v1/me", allow_redirects=False).status_code < 500
+
+    def stop(self):
+        os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+
+    @contextmanager
+    def down(self, **then):
+        self.stop()
+        yield
+        self.start(**then)
+
+
+@pytest.fixture(scope="session")
+def studio(tmp_path_factory):
+    """With its default security settings, apart from allowing legacy tokens."""
+    folder, port = tmp_path_factory.mktemp("label-studio"), free_port()
+    command = [ROOT / ".venv/label-studio/bin/label-studio", "start", "--no-browser"]
+    command += ["--internal-host", "127.0.0.1", "--port", str(port), "--username", LEAD]
+    command += ["--password", PASSWORD, "--user-token", TOKEN, "--enable-legacy-api-token"]
+    platform = Platform(command, port, folder, LABEL_STUDIO_BASE_DATA_DIR=folder, **_QUIET)
+    platform.start()
+    yield platform
+    platform.stop()
+
+
+@pytest.fixture(scope="session")
+def doccano(tmp_path_factory):
+    """Under gunicorn directly, since `doccano webserver` would listen on every address."""
+    folder, port, programs = (
+        tmp_path_factory.mktemp("doccano"),
+        free_port(),
+        ROOT / ".venv/doccano/bin",
+    )
+    env = environ() | {"DOCCANO_HOME": str(folder)}
+    for arguments in ["init"], ["createuser", "--username", "lead", "--password", PASSWORD]:
+        subprocess.run([programs / "doccano", *arguments], env=env, check=True, capture_output=True)
+    (folder / "served.py").write_text("import backend.cli\nfrom config.wsgi import application\n")
+    command = [programs / "gunicorn", "--bind", f"127.0.0.1:{port}", "served"]
+    platform = Platform(command, port, folder, DOCCANO_HOME=folder)
+    platform.start()
+    yield platform
+    platform.stop()
+
+
+@pytest.fixture
+def connect(tmp_path):
+    """Starts `nextlabel connect` processes. Each has its output in `log`."""
+    started, numbers = [], count()
+
+    def start(*arguments):
+        with (log := tmp_path / f"bridge{next(numbers)}.log").open("w") as output:
+            command = [*COMMAND, "connect", *map(str, arguments), "--interval", "0.2"]
+            started.append(subprocess.Popen(command, env=environ(), stdout=output, stderr=output))
+        started[-1].log = log
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
