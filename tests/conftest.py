@@ -53,9 +53,17 @@ def own_server(tmp_path):
     private.stop()
 
 
+@pytest.fixture(scope="session")
+def application(server):
+    return create_app(Settings(redis_url=server.url))
+
+
 @pytest.fixture
-def api(replica):
-    return replica()
+def api(application, database):
+    """Routes are slow to set up, so tests share them. Each gets new connections and caches."""
+    settings = application.extensions["nextlabel"].settings
+    application.extensions["nextlabel"] = Service.connect(settings)
+    return Client.of_app(application)
 
 
 @pytest.fixture

@@ -75,7 +75,8 @@ def test_nothing_else_is_open_but_the_docs(server, database):
     app = create_app(Settings(redis_url=server.url, admin_key="first"))
     paths = {rule.rule.replace("<path:path>", "index.css") for rule in app.url_map.iter_rules()}
     opened = {path for path in paths if app.test_client().get(path).status_code != 401}
-    assert opened == {"/healthz", "/readyz", "/openapi.json", "/docs/", "/docs/index.css"}
+    health = {"/healthz", "/readyz", "/corpora/<name>/label-studio/health"}
+    assert opened == health | {"/openapi.json", "/docs/", "/docs/index.css"}
 
 
 def test_a_key_counts_at_once_is_stored_hashed_and_ends_when_revoked(api, service, database):

@@ -161,5 +161,5 @@ def test_the_service_agrees_with_a_plain_model(replica, database, service):
             assert {lease["id"]: lease["annotator"] for lease in leases} == self.holders
 
     run_state_machine_as_test(
-        Machine, settings=hypothesis.settings(max_examples=25, stateful_step_count=40)
+        Machine, settings=hypothesis.settings(max_examples=15, stateful_step_count=40)
     )

@@ -1,6 +1,5 @@
 """What every strategy in the registry must do."""
 
-import tracemalloc
 from functools import cache
 
 import numpy as np
@@ -88,19 +87,3 @@ def test_repeats_then_blanks_then_copies_of_labelled_texts_come_last(strategy, p
     rows = select(model, texts.pool(model), 5, strategy, seed=seed).rows.tolist()
     assert sorted(rows[:2]) in ([4, 6], [5, 6])
     assert rows[2:] in ([4, 3, 2], [5, 3, 2])
-
-
-@pytest.fixture(scope="module")
-def large():
-    sentences = [row["text"] for row in texts.noise(100_000)]
-    return texts.model(sentences, {row: row % 2 for row in range(200)}, preset="default")
-
-
-@pytest.mark.xdist_group("large")  # so that it is built once
-def test_8000_of_100000_need_no_quadratic_memory(strategy, large):
-    tracemalloc.start()
-    batch = select(large, texts.pool(large), 8000, strategy)
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert len(set(batch.rows)) == 8000
-    assert peak < 200e6  # 8,000 × 100,000 in single precision would be 3,200 MB

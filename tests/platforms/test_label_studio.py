@@ -208,6 +208,53 @@ def test_an_order_that_does_not_take_effect_is_noticed(service, studio, monkeypa
         project.bridge(service, queue=4).step()
 
 
+def test_shared_ids_edited_texts_and_a_new_corpus_never_put_a_label_on_another_text(
+    service, project
+):
+    project.lead.post(f"{project.path}/import", [{"body": t, "doc_id": "d9"} for t in ("aa", "bb")])
+    for task in project.tasks():
+        project.annotate(task, "food")
+
+    def labelled():
+        project.bridge(service, corpus="c", queue=4).step()
+        own = {id_ for id_, _ in labels(service)}
+        return sorted(
+            d["text"] for d in service.api.every("/corpora/c/documents") if d["id"] in own
+        )
+
+    assert labelled() == ["aa", "bb"]
+    project.lead.call("PATCH", f"/api/tasks/{task['id']}/", {"data": {"body": "cc"}})
+    project.annotate(pushed := project.tasks()[-1], "food")
+    assert labelled() == (expected := sorted(["aa", "cc", pushed["data"]["body"]]))
+    service.api.call("DELETE", "/corpora/c")
+    service.api.register([row | {"text": row["text"] + " again"} for row in ROWS])
+    assert labelled() == expected
+
+
+def test_a_document_that_does_not_fit_the_config_holds_up_no_other(service, studio):
+    shown = '<View><Text name="t" value="$title"/>'
+    project = Project(studio.url, config(["sport", "food"]).replace("<View>", shown))
+    rows = [
+        {"id": at, "text": f"t{at}", "meta": {"title": t} if t else {}}
+        for at, t in enumerate(["a", None, {"b": 1}])
+    ]
+    service.api.register(rows, name="titled")
+    project.bridge(service, corpus="titled").step()
+    assert sorted(project.documents()) == ["0", "1"]
+
+
+def test_with_an_annotators_key_a_stray_task_holds_up_no_label(serve, project, tmp_path):
+    service = serve(job_workers=0, admin_key="a-key-of-ours")
+    service.api.register(ROWS, labelled=4)
+    key = run("keys", "create", "bridge", "--role", "annotator", data_dir=tmp_path / "data").stdout
+    arguments = "connect", *project.arguments(service), "--once", "--key", key
+    assert run(*arguments).returncode == 0
+    project.annotate(project.next(), "food")
+    project.lead.post(f"{project.path}/import", [{"body": "added by hand"}])
+    assert "an admin's to add documents" in run(*arguments).stderr
+    assert len(labels(service)) == 1
+
+
 def test_several_choices_aliases_and_a_renamed_class(service, studio):
     xml = config(["sport", "food", "space"], "multiple").replace('"food"', '"food" alias="f"')
     project = Project(studio.url, xml)
@@ -276,9 +323,9 @@ def test_an_annotator_in_a_browser(service, studio, project, connect):
         )
         expect(page.locator(f"input[name={suggested}]")).to_be_checked(timeout=120_000)
         page.locator(f"input[name={other}]").click()
-        page.get_by_role("button", name="Submit").click()
+        page.get_by_test_id("bottombar-submit-button").click()
         page.get_by_text(following["data"]["body"]).last.wait_for()
-        page.get_by_role("button", name="Skip").click()
+        page.get_by_test_id("bottombar-skip-button").click()
         expected = {
             (first["data"]["doc_id"], LEAD): other.lower(),
             (following["data"]["doc_id"], LEAD): None,
@@ -287,7 +334,7 @@ def test_an_annotator_in_a_browser(service, studio, project, connect):
     assert all(v["seconds"] > 0 for v in service.api.every("/corpora/c/labels") if v["source"])
 
 
-def test_300_labels_of_trec6_beat_the_first_300(serve, studio, second, connect, corpora_folder):
+def test_300_labels_of_trec6_beat_the_first_300(serve, studio, second, corpora_folder):
     with gzip.open(Path(corpora_folder) / "trec6.jsonl.gz") as lines:
         rows = list(map(json.loads, lines))
     test, pool = ([rows[at] for at in sorted(part)] for part in split(len(rows), 0))
@@ -295,10 +342,12 @@ def test_300_labels_of_trec6_beat_the_first_300(serve, studio, second, connect, 
     service.api.register(pool)
     service.api.register(pool, labelled=300, name="in-order")
     project = Project(studio.url, config(sorted(set(answers.values()))))
-    connect(*project.arguments(service), "--corpus", "c")
-    for who in [project.lead, second] * 150:
-        project.annotate(task := project.next(who), answers[task["data"]["body"]], who=who)
-    eventually(lambda: len(labels(service)) == 300)
+    (bridge := project.bridge(service, corpus="c")).step()
+    for _ in range(60):  # a step at a time, so that every run picks the same documents
+        for who in [project.lead, second, project.lead, second, second]:
+            project.annotate(task := project.next(who), answers[task["data"]["body"]], who=who)
+        bridge.step()
+    assert len(labels(service)) == 300
 
     def accuracy(corpus):
         said = service.api.post("/predict", {"texts": [r["text"] for r in test]}, corpus=corpus)
@@ -325,6 +374,7 @@ def test_a_personal_access_token_works_after_its_exchange_has_expired(personal, 
 def test_the_ml_backend_fills_labels_in_and_no_token_is_logged(serve, studio, project):
     service = serve(job_workers=0, admin_key="a-key-of-ours", log_level="debug")
     service.api.register(ROWS, labelled=8)
+    service.api.probabilities("so that a model has been finished")
     backend = {
         "project": project.number,
         "url": f"{service.url}/corpora/c/label-studio",

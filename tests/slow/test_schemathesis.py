@@ -15,7 +15,7 @@ CHECKS = [
 # Most requests go to a corpus that has labels. The rest have names that schemathesis makes up.
 CONFIG = """
 [[operations]]
-include-operation-id = ["select_documents", "list_predictions", "predict"]
+include-operation-id = ["select_documents", "lease_documents", "list_predictions", "predict"]
 parameters = { corpus = "steady" }
 
 [[operations]]

@@ -1,25 +1,30 @@
 """The `nextlabel` command."""
 
+from importlib import import_module
 from typing import Any
 
 import click
 
 from nextlabel import __version__, logs
-from nextlabel.cli.backup import backup, restore
-from nextlabel.cli.connect import connect
-from nextlabel.cli.keys import keys
-from nextlabel.cli.serve import serve
-from nextlabel.cli.simulate import simulate
-from nextlabel.cli.worker import worker
 from nextlabel.errors import Problem
 from nextlabel.settings import Settings
 from nextlabel.store import connection
 
+# Each command's module. It is imported only when wanted: together they take seconds to load.
+_MODULES = {name: name for name in ("serve", "connect", "worker", "keys", "simulate", "backup")}
+_MODULES["restore"] = "backup"
+
 
 class _Commands(click.Group):
-    """Ends with a message rather than a traceback where the user can put things right."""
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        module = _MODULES.get(cmd_name)
+        return getattr(import_module(f"{__name__}.{module}"), cmd_name) if module else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        """End with a message rather than a traceback where the user can put things right."""
         try:
             return super().invoke(ctx)
         except (Problem, OSError) as problem:
@@ -30,7 +35,7 @@ class _Commands(click.Group):
             raise click.ClickException(str(connection.explain(failure))) from None
 
 
-@click.group(cls=_Commands, commands=[serve, connect, worker, keys, backup, restore, simulate])
+@click.group(cls=_Commands)
 @click.version_option(__version__)
 def main() -> None:
     """Tell labelling tools which texts to label next."""

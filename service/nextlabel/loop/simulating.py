@@ -6,7 +6,7 @@ from statistics import mode
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from nextlabel.errors import Invalid
 from nextlabel.formats import json_files, uploads
@@ -36,7 +36,7 @@ class Estimate:
 
     @staticmethod
     def of(runs: Sequence[float] | Floats) -> "Estimate":
-        margin = stats.t.ppf(0.975, len(runs) - 1) * np.std(runs, ddof=1) / np.sqrt(len(runs))
+        margin = special.stdtrit(len(runs) - 1, 0.975) * np.std(runs, ddof=1) / np.sqrt(len(runs))
         return Estimate(float(np.mean(runs)), float(margin))
 
 

@@ -8,6 +8,7 @@ import logging
 import time
 from collections import Counter
 from dataclasses import dataclass
+from itertools import count
 from typing import NoReturn
 
 from nextlabel.errors import Problem, quoted
@@ -15,10 +16,11 @@ from nextlabel.platforms.corpus import Corpus, Row, only_corpus
 from nextlabel.platforms.http import Api, Down
 from nextlabel.platforms.mirror import Mirror
 from nextlabel.platforms.platform import Entry, Platform, Tasks
+from nextlabel.platforms.register import Register
 
 log = logging.getLogger(__name__)
 
-_LEASE = 24 * 3600
+_LEASE, _LARGEST_LEASE = 24 * 3600, 50_000
 _SWEEP, _SWEEP_SHARE = 60, 0.05  # seconds between full readings at least, and their share of time
 _LONGEST_PAUSE = 30
 
@@ -39,7 +41,6 @@ class Bridge:
         self._name = f"{platform.name}-{platform.number}"  # as an annotator, and by default corpus
         self._corpus: Corpus | None = None
         self._next_sweep = 0.0
-        self._registered: dict[int, bool] = {}  # the project's own tasks, and whether each is in
         self._seen: set[str] = set()  # documents that have had a task
         self._held: dict[str, int] = {}  # the last lease, with each document's count of annotations
         self._is_dry = False
@@ -69,46 +70,29 @@ class Bridge:
             self._project = self._platform.project()
         tasks = self._platform.tasks(afresh=is_sweep)
         corpus = self._connect(tasks) if is_sweep or not self._corpus else self._corpus
-        documents = self._documents(corpus, tasks)
-        self._mirror.reflect(
-            [(document, tasks[number]) for number, document in documents.items()],
-            allow_mass_retraction=self._options.allow_mass_retraction,
-        )
+        documents = self._register.documents(corpus, tasks)
+        self._seen.update(documents.values())
+        placed = [(document, tasks[number]) for number, document in documents.items()]
+        self._mirror.reflect(placed, self._register.unplaced)
         if is_sweep:
             next_sweep = began + max(_SWEEP, (time.monotonic() - began) / _SWEEP_SHARE)
         self._refill(corpus, tasks, {document: number for number, document in documents.items()})
         self._next_sweep = next_sweep
 
     def _connect(self, tasks: Tasks) -> Corpus:
-        project, marks = self._project, (task.corpus for task in tasks.values() if task.corpus)
-        name = self._options.corpus or (self._corpus and self._corpus.name) or next(marks, None)
-        corpus = Corpus(
-            self._service, name or (self._name if tasks else only_corpus(self._service))
-        )
-        self._classes = corpus.match(project, may_create=bool(tasks) and not self._corpus)
-        source = f"{self._name} {project.created}"
-        self._mirror = Mirror(corpus, source, self._classes, multiple=project.multiple)
-        if not self._corpus:
-            log.info(
-                "Connected the project %s to the corpus %s.", quoted(project.title), corpus.name
-            )
+        project, before = self._project, self._corpus
+        marked = (task.corpus.partition(" ")[0] for task in tasks.values() if task.corpus)
+        name = self._options.corpus or (before and before.name) or next(marked, None)
+        name = name or (self._name if tasks else only_corpus(self._service))
+        corpus = Corpus(self._service, name, project, may_create=bool(tasks) and not before)
+        if not before or before.mark != corpus.mark:
+            log.info("Connected the project %s to the corpus %s.", quoted(project.title), name)
+            self._register = Register(self._name)
+            source = f"{self._name} {project.created}"
+            self._mirror = Mirror(source, follows_purges=self._options.allow_mass_retraction)
+        self._mirror.refresh(corpus)
         self._corpus = corpus
         return corpus
-
-    def _documents(self, corpus: Corpus, tasks: Tasks) -> dict[int, str]:
-        """The id of each task's document. Tasks that the project had of its own are registered."""
-        ids = {n: task.document or f"{self._name}-{n}" for n, task in sorted(tasks.items())}
-        own = (n for n, task in tasks.items() if task.corpus != corpus.name)
-        if new := [n for n in own if n not in self._registered]:
-            rows = [{"id": ids[n], "text": tasks[n].text} for n in new if tasks[n].text is not None]
-            refused = corpus.add("documents", rows)
-            self._registered |= {
-                n: tasks[n].text is not None and ids[n] not in refused for n in new
-            }
-            taken = sum(self._registered[n] for n in new)
-            log.info("Registered %d of the project's own tasks, out of %d.", taken, len(new))
-        self._seen.update(ids.values())
-        return {number: id_ for number, id_ in ids.items() if self._registered.get(number, True)}
 
     def _refill(self, corpus: Corpus, tasks: Tasks, numbers: dict[str, int]) -> None:
         """When a queue is down to half. A skipped task is no stock: its skipper may be alone."""
@@ -135,20 +119,19 @@ class Bridge:
         # The lease also has what is queued, and what is of no use, so that it is not offered again.
         kept = sum(answers(id_) == n and not is_usable(id_) for id_, n in self._held.items())
         n = len(places) + kept
-        items: list[Row] = []
-        while len(items) < len(places):
-            reply = self._lease(corpus, n)
+        for attempt in count():
+            reply = self._lease(corpus, n := min(n, _LARGEST_LEASE))
             items = [item for item in reply["items"] if is_usable(item["id"])][: len(places)]
-            if len(reply["items"]) < n:
+            if len(items) == len(places) or len(reply["items"]) < n or n == _LARGEST_LEASE:
                 break
-            n += len(places) - len(items)
+            n += (len(places) - len(items)) * 2 ** max(0, attempt - 2)
         self._held = {item["id"]: answers(item["id"]) for item in reply["items"]}
 
         if entries := [
-            Entry(lane, numbers.get(item["id"]), item, self._suggestion(item))
+            Entry(lane, numbers.get(item["id"]), item, self._suggestion(corpus, item))
             for (_, lane), item in zip(places, items, strict=False)
         ]:
-            self._platform.enqueue(corpus.name, entries)
+            self._seen |= self._platform.enqueue(corpus.mark, entries)
             ran, total = reply["strategy"], stock.total() + len(entries)
             log.info("Queued %d, chosen by %s. Waiting now: %d.", len(entries), ran, total)
         elif not self._is_dry:
@@ -159,7 +142,7 @@ class Bridge:
         choice = {"strategy": self._options.strategy, "target": self._options.target}
         return corpus.lease(n=n, annotator=self._name, lease_seconds=_LEASE, **choice)
 
-    def _suggestion(self, item: Row) -> list[str]:
+    def _suggestion(self, corpus: Corpus, item: Row) -> list[str]:
         names = item.get("suggested_labels") or [item.get("suggested_label")]
-        stored = {name: choice for choice, name in reversed(self._classes.items())}
+        stored = {name: choice for choice, name in reversed(corpus.classes.items())}
         return [stored[name] for name in names if name in stored] * self._options.suggest

@@ -41,13 +41,15 @@ def only_corpus(api: Api) -> str:
 
 
 class Corpus:
-    def __init__(self, api: Api, name: str) -> None:
+    def __init__(self, api: Api, name: str, project: Project, *, may_create: bool) -> None:
         self.name, self._api, self._path = name, api, f"/corpora/{name}"
+        self.multiple, found = project.multiple, self._find(project, may_create=may_create)
+        self.mark = f"{name} {found['created']}"  # which a later corpus of this name will not have
+        self.classes = self._match(project, found)
 
-    def match(self, project: Project, *, may_create: bool) -> dict[str, str]:
-        """The class of each of the project's choices. Any that the corpus lacks is added."""
+    def _find(self, project: Project, *, may_create: bool) -> Row:
         try:
-            found = self._api.call("GET", self._path)
+            found: Row = self._api.call("GET", self._path)
         except Refused as refusal:
             if refusal.status != 404 or not may_create:
                 raise
@@ -60,6 +62,10 @@ class Corpus:
                 f"the corpus {quoted(self.name)} is{' not' * project.multiple} multi-label. "
                 "Change the project's setting, or name another --corpus."
             )
+        return found
+
+    def _match(self, project: Project, found: Row) -> dict[str, str]:
+        """The class of each of the project's choices. Any that the corpus lacks is added."""
         known = found["aliases"] | {plain(name): name for name in found["classes"]}
         classes = {
             stored: known.get(plain(shown)) or known.get(plain(stored)) or shown.strip()
@@ -70,10 +76,10 @@ class Corpus:
             log.info("Added the classes %s.", listed(new))
         return classes
 
-    def labels(self) -> Iterator[Row]:
+    def every(self, kind: str) -> Iterator[Row]:
         page: Row = {"next": ""}
         while page["next"] is not None:
-            page = self._api.call("GET", f"{self._path}/labels", limit=_CHUNK, cursor=page["next"])
+            page = self._api.call("GET", f"{self._path}/{kind}", limit=_CHUNK, cursor=page["next"])
             yield from page["items"]
 
     def add(self, kind: str, rows: Sequence[Row]) -> set[str]:

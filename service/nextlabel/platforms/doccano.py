@@ -64,7 +64,7 @@ class Doccano:
             self._tasks = self._read()
         return dict(self._tasks)
 
-    def enqueue(self, corpus: str, entries: Sequence[Entry]) -> None:
+    def enqueue(self, corpus: str, entries: Sequence[Entry]) -> set[str]:
         for entry in entries:
             if (number := entry.task) is None:
                 meta = entry.item["meta"] | {"doc_id": entry.item["id"], "nextlabel": corpus}
@@ -75,6 +75,7 @@ class Doccano:
                 "POST", "/assignments", {"example": number, "assignee": self._ids[entry.lane]}
             )
             self._tasks[number] = replace(self._tasks[number], lanes=[entry.lane])
+        return set()
 
     def _read(self) -> Tasks:
         """One list for each class shows which labels differ, so that few are fetched one by one."""

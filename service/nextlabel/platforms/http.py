@@ -32,7 +32,7 @@ class Api:
         if not (is_plain and parts.scheme in ("http", "https")):
             raise CannotStart(f"{flag} takes the address of {name}, such as http://localhost:8080.")
         self._name, self._url, self._flag = name, url.strip().rstrip("/"), flag
-        self._advice, self._session = advice, requests.Session()
+        self._advice, self._session, self._has_answered = advice, requests.Session(), False
 
     def authorise(self, scheme: str, token: str) -> None:
         if not (token.isascii() and token.isprintable()):
@@ -46,6 +46,7 @@ class Api:
 
     def call(self, method: str, path: str, body: object = None, **params: Any) -> Any:
         check = f"Check that {self._flag} is its address, with no page after it."
+        check *= not self._has_answered
         self._session.cookies.clear()  # a session would take the token's place
         try:
             response = self._session.request(
@@ -53,12 +54,13 @@ class Api:
             )
         except requests.RequestException as error:
             why = f"does not answer at {self._url} ({type(error).__name__})"
-            raise Down(f"{self._name} {why}. Is it running? {check}") from None
+            raise Down(f"{self._name} {why}. Is it running? {check}".strip()) from None
         try:
             reply, status = response.json(), response.status_code
         except ValueError:
             reply, status = None, response.status_code
         if status < 300 and reply is not None:
+            self._has_answered = True
             return reply
         detail = reply.get("detail", "") if isinstance(reply, dict) else ""
         said = f"{self._name} answered {method} {path} with {status}. {str(detail)[:300]}".strip()

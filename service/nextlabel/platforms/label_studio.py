@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from nextlabel.errors import CannotStart, listed
+from nextlabel.errors import CannotStart, listed, quoted
 from nextlabel.formats import labelling_config
 from nextlabel.platforms.corpus import Row
 from nextlabel.platforms.http import Api, Refused
@@ -21,6 +21,7 @@ _FIELDS = (  # of a task, and of its annotations
     "id,data,meta,annotations,predictions,updated_at,result,completed_by,was_cancelled,lead_time"
 )
 _ADVICE = {
+    400: "Does the labelling config show a field that a document's `meta` has in another form?",
     401: "Give --token a personal access token from Account & Settings. A legacy token works only "
     "if the organisation's API Tokens Settings allow it.",
     403: "The token's user must belong to the project's organisation.",
@@ -69,21 +70,23 @@ class LabelStudio:
             self._steer()
         return {number: self._task(task) for number, task in self._tasks.items()}
 
-    def enqueue(self, corpus: str, entries: Sequence[Entry]) -> None:
+    def enqueue(self, corpus: str, entries: Sequence[Entry]) -> set[str]:
         last = max((score for task in self._tasks.values() for score in _scores(task)), default=0)
         new, ranked = [], []
         for place, entry in enumerate(entries, 1):
             result, item = self._control.result(entry.suggestion), entry.item
             prediction = {"model_version": VERSION, "score": last + place * _STEP, "result": result}
             if entry.task is None:
-                data = item["meta"] | {self._control.field: item["text"], "doc_id": item["id"]}
+                data = dict.fromkeys(self._settings["data_types"] or (), "") | item["meta"]
+                data |= {self._control.field: item["text"], "doc_id": item["id"]}
                 meta = {"nextlabel": corpus, "purpose": item["purpose"]}
                 predictions = [prediction] if result or self._is_in_place else []
                 new.append({"data": data, "meta": meta, "predictions": predictions})
             else:
                 ranked.append(prediction | {"task": entry.task})
-        if new:
-            self._call("POST", f"{self._path}/import", new)
+        refused = self._import(new) if new else set()
+        if len(refused) == len(entries) > 1:
+            raise CannotStart(f"Label Studio took none of {len(entries)} documents. {_ADVICE[400]}")
         if ranked:
             self._call("POST", f"{self._path}/import/predictions", ranked)
             # A prediction does not count as a change of its task.
@@ -92,6 +95,20 @@ class LabelStudio:
         self._steer()
         if ranked and not self._is_order_checked:
             self._check_order()
+        return refused
+
+    def _import(self, tasks: list[Row]) -> set[str]:
+        """One bad task fails a whole import, and must not hold up the rest."""
+        try:
+            self._call("POST", f"{self._path}/import", tasks)
+        except Refused as refusal:
+            if refusal.status != 400:
+                raise
+            if len(tasks) > 1:
+                return {id_ for task in tasks for id_ in self._import([task])}
+            log.warning("Left out %s. %s", quoted(tasks[0]["data"]["doc_id"]), refusal)
+            return {tasks[0]["data"]["doc_id"]}
+        return set()
 
     def _steer(self) -> None:
         """Make the project serve tasks as they came or, if it has its own, by our scores."""

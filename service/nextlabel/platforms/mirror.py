@@ -6,7 +6,7 @@ a new process can tell what has been deleted while none was running.
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from nextlabel.errors import quoted
@@ -21,22 +21,21 @@ Labels = dict[tuple[str, str], Row]  # by document and annotator
 
 
 class Mirror:
-    def __init__(self, corpus: Corpus, source: str, classes: Mapping[str, str], *, multiple: bool):
-        self._corpus, self._source, self._classes, self._multiple = (
-            corpus,
-            source,
-            classes,
-            multiple,
-        )
-        self._stored: Labels = {
-            (label["id"], label["annotator"]): label
-            for label in corpus.labels()
-            if label["source"] == source
-        }
+    def __init__(self, source: str, *, follows_purges: bool) -> None:
+        self._source, self._follows_purges = source, follows_purges
+        self._kept: set[tuple[str, str]] = set()  # although their annotations went in a purge
         self._warned: set[str] = set()
 
-    def reflect(self, tasks: Iterable[tuple[str, Task]], *, allow_mass_retraction: bool) -> None:
-        """`tasks` are all that there are, each with its document's id."""
+    def refresh(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self._stored: Labels = {
+            (label["id"], label["annotator"]): label
+            for label in corpus.every("labels")
+            if label["source"] == self._source
+        }
+
+    def reflect(self, tasks: Iterable[tuple[str, Task]], unplaced: Collection[str]) -> None:
+        """`tasks` are all that there are, by document, but for those of the `unplaced` ids."""
         wanted = self._labels(tasks)
         changed = {k: v for k, v in wanted.items() if _gist(v) != _gist(self._stored.get(k))}
         refused = self._corpus.add("labels", list(changed.values()))
@@ -45,11 +44,17 @@ class Mirror:
             skips, total = sum("skip" in label for label in taken), len(wanted)
             log.info("Labels: %d, and skips: %d, of %d in all.", len(taken) - skips, skips, total)
 
-        gone = self._stored.keys() - wanted.keys()
-        if len(gone) > MOST_RETRACTED and not allow_mass_retraction:
-            self._warn(
-                f"Over {MOST_RETRACTED} annotations have gone from the project. Their labels are "
-                "kept. To retract them, run once with --allow-mass-retraction."
+        gone = {
+            key
+            for key in self._stored.keys() - wanted.keys() - self._kept
+            if key[0] not in unplaced
+        }
+        if len(gone) > MOST_RETRACTED and not self._follows_purges:
+            self._kept |= gone
+            log.warning(
+                "%d annotations have gone from the project at once. Their labels are kept. To "
+                "retract them, run once with --allow-mass-retraction.",
+                len(gone),
             )
             return
         by_annotator = defaultdict(list)
@@ -58,7 +63,7 @@ class Mirror:
         for annotator, documents in by_annotator.items():
             self._corpus.retract(annotator, documents)
         if gone:
-            self._stored = wanted
+            self._stored = {key: label for key, label in self._stored.items() if key not in gone}
             log.info("Retracted, as their annotations have gone: %d.", len(gone))
 
     def _labels(self, tasks: Iterable[tuple[str, Task]]) -> Labels:
@@ -75,13 +80,13 @@ class Mirror:
         """Nothing, for an annotation that is empty or that the project should not allow."""
         if choices is None:
             return {"skip": True}
-        classes = {self._classes.get(str(choice), "") for choice in choices}
-        if "" in classes or (len(classes) > 1 and not self._multiple):
+        classes = {self._corpus.classes.get(str(choice), "") for choice in choices}
+        if "" in classes or (len(classes) > 1 and not self._corpus.multiple):
             self._warn(f"An annotation of {quoted(document)} does not fit the project's choices.")
             return {}
         if not classes:
             return {}
-        return {"labels": sorted(classes)} if self._multiple else {"label": classes.pop()}
+        return {"labels": sorted(classes)} if self._corpus.multiple else {"label": classes.pop()}
 
     def _warn(self, message: str) -> None:
         if message not in self._warned:

@@ -25,7 +25,7 @@ class Annotation:
 class Task:
     text: str | None
     document: str | None  # its `doc_id`
-    corpus: str | None  # if a bridge has added it
+    corpus: str | None  # its mark, if a bridge has added the task
     annotations: Sequence[Annotation]  # oldest first
     is_open: bool  # whether it still waits for its first answer
     lanes: Sequence[str]  # in which it has been put
@@ -53,5 +53,5 @@ class Platform(Protocol):
     def tasks(self, *, afresh: bool) -> Tasks:
         """All of them. Unless `afresh`, one that has been edited may be as it was last time."""
 
-    def enqueue(self, corpus: str, entries: Sequence[Entry]) -> None:
-        """In this order, behind what is there."""
+    def enqueue(self, corpus: str, entries: Sequence[Entry]) -> set[str]:
+        """In this order, behind what is there. Returns the documents that it would not take."""

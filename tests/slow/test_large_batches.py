@@ -1,0 +1,24 @@
+import tracemalloc
+
+import pytest
+
+from nextlabel.learning import select
+from nextlabel.learning.strategies import STRATEGIES
+from tests.support import texts
+
+
+@pytest.fixture(scope="module")
+def large():
+    sentences = [row["text"] for row in texts.noise(100_000)]
+    return texts.model(sentences, {row: row % 2 for row in range(200)}, preset="default")
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.xdist_group("large")  # so that it is built once
+def test_8000_of_100000_need_no_quadratic_memory(strategy, large):
+    tracemalloc.start()
+    batch = select(large, texts.pool(large), 8000, strategy)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert len(set(batch.rows)) == 8000
+    assert peak < 200e6  # 8,000 × 100,000 in single precision would be 3,200 MB
