@@ -27,12 +27,17 @@ class Control:
         return [where | {"value": {"choices": list(chosen)}}] if chosen else []
 
 
+def fields(xml: str) -> list[str]:
+    """All that it shows of a task's data, each of which a task must have."""
+    return re.findall(r"""value\s*=\s*["']\$(\w+)""", xml)
+
+
 def controls(xml: str) -> list[Control]:
     try:
         root = ElementTree.fromstring(xml.strip())
     except (ParseError, DefusedXmlException, ValueError):
         raise Invalid("The labelling config is not XML.") from None
-    fields = {
+    shown = {
         tag.get("name"): field[1]
         for tag in _tags(root, "text", "hypertext")
         if (field := re.fullmatch(r"\$(\w+)", tag.get("value", "")))
@@ -42,7 +47,7 @@ def controls(xml: str) -> list[Control]:
         Control(
             name=tag.get("name", ""),
             target=tag.attrib["toname"],
-            field=fields[tag.attrib["toname"]],
+            field=shown[tag.attrib["toname"]],
             multiple=tag.get("choice") == "multiple",
             choices={
                 choice.get("alias") or choice.attrib["value"]: choice.attrib["value"]
@@ -51,7 +56,7 @@ def controls(xml: str) -> list[Control]:
             },
         )
         for tag in _tags(root, "choices")
-        if tag.get("toname", "") in fields and tag.get("perregion") != "true"
+        if tag.get("toname", "") in shown and tag.get("perregion") != "true"
     ]
     if not (usable := [control for control in found if control.choices]):
         raise Invalid(

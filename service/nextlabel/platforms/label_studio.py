@@ -72,12 +72,13 @@ class LabelStudio:
 
     def enqueue(self, corpus: str, entries: Sequence[Entry]) -> set[str]:
         last = max((score for task in self._tasks.values() for score in _scores(task)), default=0)
+        blanks = dict.fromkeys(labelling_config.fields(self._settings["label_config"]), "")
         new, ranked = [], []
         for place, entry in enumerate(entries, 1):
             result, item = self._control.result(entry.suggestion), entry.item
             prediction = {"model_version": VERSION, "score": last + place * _STEP, "result": result}
             if entry.task is None:
-                data = dict.fromkeys(self._settings["data_types"] or (), "") | item["meta"]
+                data = blanks | item["meta"]
                 data |= {self._control.field: item["text"], "doc_id": item["id"]}
                 meta = {"nextlabel": corpus, "purpose": item["purpose"]}
                 predictions = [prediction] if result or self._is_in_place else []
