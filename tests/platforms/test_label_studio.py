@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from nextlabel.learning.simulation import split
 from nextlabel.platforms import mirror
-from nextlabel.platforms.http import Api, Down
+from nextlabel.platforms.http import Api, Down, Refused
 from tests.platforms.conftest import LEAD, PASSWORD, TOKEN
 from tests.platforms.studio import Project, config, result, sign_up, user
 from tests.support import ROOT, texts
@@ -231,13 +231,20 @@ def test_shared_ids_edited_texts_and_a_new_corpus_never_put_a_label_on_another_t
     assert labelled() == expected
 
 
-def test_a_document_that_does_not_fit_the_config_holds_up_no_other(service, studio):
-    shown = '<View><Text name="t" value="$title"/>'
+def test_a_document_that_lacks_a_field_or_is_refused_holds_up_no_other(
+    service, studio, monkeypatch
+):
+    shown, call = '<View><Text name="t" value="$title"/>', Api.call
+
+    def fussy(self, method, path, body=None, **params):
+        if path.endswith("/import") and any(task["data"]["doc_id"] == "2" for task in body):
+            raise Refused("Validation error.", 400)
+        return call(self, method, path, body, **params)
+
+    monkeypatch.setattr(Api, "call", fussy)
     project = Project(studio.url, config(["sport", "food"]).replace("<View>", shown))
-    rows = [
-        {"id": at, "text": f"t{at}", "meta": {"title": t} if t else {}}
-        for at, t in enumerate(["a", None, {"b": 1}])
-    ]
+    metas = [{"title": "a"}, {}, {"title": "c"}]
+    rows = [{"id": at, "text": f"t{at}", "meta": meta} for at, meta in enumerate(metas)]
     service.api.register(rows, name="titled")
     project.bridge(service, corpus="titled").step()
     assert sorted(project.documents()) == ["0", "1"]

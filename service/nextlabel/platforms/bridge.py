@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 _LEASE, _LARGEST_LEASE = 24 * 3600, 50_000
 _SWEEP, _SWEEP_SHARE = 60, 0.05  # seconds between full readings at least, and their share of time
 _LONGEST_PAUSE = 30
+# A push whose sender was killed, or gave up, can still land. It must be seen before the next.
+_SETTLE = 8
 
 
 @dataclass(frozen=True)
@@ -47,9 +49,13 @@ class Bridge:
 
     def run(self, interval: float) -> NoReturn:
         """Only a mistake that shows in the first step ends it."""
-        has_worked, trouble, pause = False, None, interval
+        is_settled, has_worked, trouble, pause = False, False, None, interval
         while True:
             try:
+                if not is_settled:
+                    self.step(refill=False)
+                    time.sleep(_SETTLE)
+                    is_settled = True
                 self.step()
                 if trouble:
                     log.info("Both sides answer again.")
@@ -59,10 +65,10 @@ class Bridge:
                     raise
                 if trouble != (trouble := str(problem)):
                     log.warning("%s Trying again until it works.", trouble)
-                pause = min(2 * max(pause, 1), _LONGEST_PAUSE)
+                pause = min(max(2 * pause, _SETTLE), _LONGEST_PAUSE)
             time.sleep(pause)
 
-    def step(self) -> None:
+    def step(self, *, refill: bool = True) -> None:
         began = time.monotonic()
         # Until this step has ended well, the next is a sweep.
         next_sweep, self._next_sweep = self._next_sweep, 0
@@ -74,6 +80,8 @@ class Bridge:
         self._seen.update(documents.values())
         placed = [(document, tasks[number]) for number, document in documents.items()]
         self._mirror.reflect(placed, self._register.unplaced)
+        if not refill:
+            return
         if is_sweep:
             next_sweep = began + max(_SWEEP, (time.monotonic() - began) / _SWEEP_SHARE)
         self._refill(corpus, tasks, {document: number for number, document in documents.items()})
