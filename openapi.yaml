@@ -258,10 +258,14 @@ paths:
           $ref: '#/components/responses/Problem503'
         '507':
           $ref: '#/components/responses/Problem507'
-      summary: Try a failed build again
+      summary: Build the index in full
+      description: 'This tries a failed build again, and learns the words of documents that were added
+        to a large
+
+        corpus since its last full build. If there is neither, it does nothing.'
       tags:
       - corpora
-      operationId: retry_build
+      operationId: build_corpus
       x-role: admin
     parameters:
     - name: name

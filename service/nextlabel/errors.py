@@ -55,6 +55,10 @@ class Full(Problem):
     retry_after = 30
 
 
+class ClusterDown(Unavailable):
+    pass
+
+
 class CannotStart(Problem):
     """A command was stopped by its settings or its machine."""
 

@@ -15,10 +15,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nextlabel.learning import Index, Labels, Model, Recipe, Task
-from nextlabel.learning.arrays import Floats, Sparse, indicators
+from nextlabel.learning.arrays import Floats, indicators
 from nextlabel.learning.classifier import Classifier, Gaussian, Propagation
 from nextlabel.learning.encoder import Encoder
-from nextlabel.learning.features import Features
 from nextlabel.learning.graph import Graph
 from nextlabel.learning.vectors import VectorView
 from nextlabel.learning.views import Topics, Views
@@ -122,11 +121,9 @@ def load(file: str | PathLike[str] | IO[bytes]) -> Predictor:
         vectors = VectorView(**part("vector")) if part("vector") else None
         views = Views(*lexical, Topics(**part("topic")), vectors)
     # A model of no documents and no labels, which can therefore only predict new texts.
-    none, no_rows = np.zeros(0, int), Sparse((0, 0))
+    none = np.zeros(0, int)
     vocabulary = Vocabulary(header.recipe, header.words, arrays["terms"])
-    index = Index(
-        vocabulary, views, Features.of(no_rows), Graph(no_rows, **part("edge")), none, none
-    )
+    index = Index.of_columns(vocabulary, views, Graph(**part("edge")))
     classifier = Classifier(
         arrays["columns"],
         arrays["weights"],

@@ -26,6 +26,7 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     data_dir: str = user_data_dir("nextlabel")
     redis_url: str | None = None
     cache_url: str | None = None
+    dask_scheduler: str | None = None
     redis_timeout: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 10
     memory_cache_mb: Positive = 1000
     default_corpus: str | None = None

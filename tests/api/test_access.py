@@ -26,7 +26,7 @@ ANNOTATE = READ | {
     *("lease_documents", "delete_leases"),
 }
 ADMINISTER = ANNOTATE | {
-    *("create_corpus", "update_corpus", "delete_corpus", "retry_build", "end_round"),
+    *("create_corpus", "update_corpus", "delete_corpus", "build_corpus", "end_round"),
     *("add_documents", "delete_documents"),
 }
 CALLERS = {

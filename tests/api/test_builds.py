@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import psutil
 import pytest
 
-from nextlabel.loop.builds import Build
+from nextlabel.loop.layers import Base
 from nextlabel.store.derived import Slot
 from tests.support import texts
 from tests.support.processes import alive, eventually
@@ -74,7 +74,7 @@ def test_only_a_few_requests_wait_for_a_build(api, replica, worker, settings):
 
 
 def test_progress_is_reported(api, replica, service, monkeypatch):
-    monkeypatch.setattr("nextlabel.loop.builds._TEXT_READ", 300)
+    monkeypatch.setattr("nextlabel.loop.shards._TEXT_READ", 300)
     api.register(ROWS)
     seen, read = [], type(service.truth).documents
 
@@ -103,7 +103,7 @@ def test_what_is_lost_is_asked_for_again(api, replica, database, worker, setting
 @pytest.mark.parametrize("victim", ["job", "job and worker", "worker by SIGTERM"])
 def test_a_killed_job_runs_again(api, service, database, worker, settings, victim):
     api.register(ROWS)
-    lock = f"{Slot(service.truth.corpus('c'), Build).key}:lock"
+    lock = f"{Slot(service.truth.corpus('c'), Base).key}:lock"
     database.set(lock, "held, so that the job cannot finish")
     first = worker(**settings)
     eventually(lambda: database.zcard(next(iter(database.keys("rq:wip:*")), "none")))

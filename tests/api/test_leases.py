@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from nextlabel.loop import selecting
 from nextlabel.store.records import Lease
 from tests.support import texts
 from tests.support.processes import eventually
@@ -163,3 +164,22 @@ def test_a_decided_or_retracted_document_needs_no_second_opinion(api):
     ]
     api.post("/corpora/c/labels/delete", {"ids": ["d1"]})
     assert [item["purpose"] for item in api.post("/select", annotator="b")["items"]] == ["learn"]
+
+
+def test_a_repeated_selection_is_chosen_again_only_when_it_could_differ(api, monkeypatch):
+    api.register(texts.blurred(60), labelled=9, settings={"audit_share": 0})
+    calls, choose = [], selecting.choose
+    monkeypatch.setattr(selecting, "choose", lambda *given: calls.append(1) or choose(*given))
+    first = api.get("/select")
+    assert (api.get("/select"), len(calls)) == (first, 1)
+    assert len(api.selected(n=3)) == 3
+
+    (leased,) = api.leased("a", n=1, lease_seconds=2)
+    assert leased not in api.selected(n=60)
+    eventually(lambda: leased in api.selected(n=60))
+    assert api.get("/select") == first
+
+    best = first["items"][0]
+    changed = {"id": best["id"], "text": best["text"], "meta": {"new": 1}}
+    api.post("/corpora/c/documents", {"documents": [changed]})
+    assert api.get("/select")["items"][0]["meta"] == {"new": 1}

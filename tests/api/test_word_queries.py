@@ -27,7 +27,7 @@ def test_a_word_takes_the_topics_of_the_documents_that_have_it():
     word = texts.TOPICS["sport"][0]
     has = [word in row["text"].split() for row in ROWS]
     hint = lexicon.hints(index, 3, {word: [0]}).features
-    assert hint.dense[0] == pytest.approx(index.features.dense[has].mean(axis=0), abs=1e-5)
+    assert hint.dense[0] == pytest.approx(texts.features(index).dense[has].mean(axis=0), abs=1e-5)
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])

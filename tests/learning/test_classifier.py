@@ -9,7 +9,7 @@ from tests.support import texts
 def test_it_equals_scikit_learns_logistic_regression(topics, c):
     model = texts.topic_model(80, labelled=31, topics=topics, c=c)
     # The last column stands for the intercept, which has a penalty of its own.
-    design = np.hstack([model.index.features.terms.toarray(), np.full((80, 1), c**-0.5)])
+    design = np.hstack([texts.features(model.index).terms.toarray(), np.full((80, 1), c**-0.5)])
     # With two classes scikit-learn fits the difference of two weights, whose variance is double.
     peer = LogisticRegression(C=2 * c if topics == 2 else c, fit_intercept=False, tol=1e-8)
     peer.fit(design[model.labels.rows], model.labels.targets.indices)

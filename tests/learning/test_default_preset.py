@@ -31,13 +31,13 @@ def vectors(n=60):
 @pytest.mark.parametrize("given", [None, vectors()], ids=["words", "vectors"])
 def test_rows_are_one_long_and_a_new_text_gets_the_same_row(given):
     index = default(vectors=given).index
-    assert np.linalg.norm(dense(index.features), axis=1) == pytest.approx(1, abs=1e-4)
+    assert np.linalg.norm(dense(texts.features(index)), axis=1) == pytest.approx(1, abs=1e-4)
     again = index.features_of(SENTENCES[7:20], None if given is None else given[7:20])
-    assert dense(again) == pytest.approx(dense(index.features)[7:20], abs=1e-4)
+    assert dense(again) == pytest.approx(dense(texts.features(index))[7:20], abs=1e-4)
 
 
 def test_the_operator_equals_its_dense_matrix():
-    features, rng = default().index.features, np.random.default_rng(0)
+    features, rng = texts.features(default().index), np.random.default_rng(0)
     features = Features.stack([features[np.array([5, 2])], features[np.arange(30, 40)]])
     columns = np.flatnonzero(features.frequencies())
     whole = dense(features)
@@ -53,7 +53,7 @@ def test_the_operator_equals_its_dense_matrix():
 
 
 def test_topics_are_the_principal_components():
-    features = default().index.features
+    features = texts.features(default().index)
     lexical = sparse.hstack([features.terms, features.words @ features.spellings]).toarray()
     left, values, _ = np.linalg.svd(lexical - lexical.mean(axis=0), full_matrices=False)
     expected = arrays.unit_rows(left * values**2.5)
@@ -64,7 +64,7 @@ def test_topics_are_the_principal_components():
 def test_the_classifier_equals_ridge_regression_in_the_primal(monkeypatch, exact):
     monkeypatch.setattr(ridge, "EXACT", exact)
     model = default(labelled=31)
-    design = np.hstack([dense(model.index.features), np.full((60, 1), 0.1**0.5)])
+    design = np.hstack([dense(texts.features(model.index)), np.full((60, 1), 0.1**0.5)])
     known, targets = design[:31], np.eye(3)[EVERY[:31] % 3] - 1 / 3
     penalty = np.eye(design.shape[1]) / model.recipe.c
     expected = design @ np.linalg.solve(known.T @ known + penalty, known.T @ targets)

@@ -2,6 +2,7 @@ import unicodedata
 from collections import Counter
 from itertools import pairwise
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -58,7 +59,7 @@ def test_the_papers_cutoff_is_lowered_only_for_small_corpora(n, expected):
 def slow_terms(sentence):
     terms, clause, negated = [], [], False
     for token in [*text.tokenise(sentence), "."]:
-        if text.is_break(token):
+        if text.kind(token) & text.BREAK:
             terms += [*clause, *pairwise(clause)]
             clause, negated = [], False
         elif text.is_negation(token):
@@ -78,7 +79,10 @@ def test_features_equal_those_of_a_plain_loop(texts, new, cutoff):
     sets = [kept.intersection(slow_terms(sentence)) for sentence in texts + new]
 
     index = paper(texts, min_frequency=cutoff)
-    features, again = index.features.terms, index.features_of(texts + new).terms.toarray()
+    features, again = (
+        index.features(np.arange(len(texts))).terms,
+        index.features_of(texts + new).terms.toarray(),
+    )
 
     assert features.shape == (len(texts), len(kept))
     assert (again[: len(texts)] == features.toarray()).all()

@@ -22,7 +22,7 @@ def test_entropy():
 
 def numerical_gradient_length(model, row, target):
     """Of Σ_y target_y · log P(y | x), over every weight, by central differences."""
-    x = model.index.features.terms[[row]].toarray()[0].astype(float)
+    x = texts.features(model.index).terms[[row]].toarray()[0].astype(float)
     weights = np.zeros((len(x), len(target)))
     weights[model.classifier.columns] = model.classifier.weights
 
@@ -55,7 +55,10 @@ def equation_8(a, h, batch, pool, mu):
 @pytest.mark.parametrize(("n", "mu"), [(3, 1), (8, 0), (8, 1), (4, 40), (91, 1)])
 def test_network_gain_equals_greedy_search_over_a_dense_equation_8(strategy, n, mu):
     model = texts.topic_model(100)
-    pool, w = texts.pool(model).tolist(), model.index.graph.edges.toarray().astype(float)
+    pool, w = (
+        texts.pool(model).tolist(),
+        model.index.edges(np.arange(len(model.index))).toarray().astype(float),
+    )
     a, everyone = w @ w.T, np.arange(100)
     h = stats.entropy(model.predict(everyone), axis=1) if strategy == "bng" else np.ones(100)
     chosen, values = [], [0]

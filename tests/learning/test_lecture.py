@@ -33,7 +33,7 @@ def profiles(model):
 
 def refit(model, rows, targets, weights=1.0):
     """Every row's scores, by ridge regression on the whole array."""
-    x = np.c_[design(model.index.features), np.full(len(model.index), 0.1**0.5)]
+    x = np.c_[design(texts.features(model.index)), np.full(len(model.index), 0.1**0.5)]
     weighted = x[rows].T * weights
     penalty = np.eye(x.shape[1]) / model.recipe.c
     return x @ np.linalg.solve(weighted @ x[rows] + penalty, weighted @ targets)
@@ -87,7 +87,7 @@ def test_qbc_equals_scikit_activemls_measures_of_models_fitted_to_resamples(pres
 @PRESETS
 def test_the_posterior_is_that_of_bayesian_linear_regression(preset):
     model = texts.topic_model(preset=preset)
-    gaussian, features = model.classifier.gaussian, model.index.features
+    gaussian, features = model.classifier.gaussian, texts.features(model.index)
     x = np.c_[design(features), np.full(40, gaussian.intercept**0.5)]
     expected = x @ np.linalg.solve(np.eye(x.shape[1]) + x[:9].T @ x[:9] / gaussian.noise, x.T)
     posterior = Posterior.of(model)
@@ -96,12 +96,12 @@ def test_the_posterior_is_that_of_bayesian_linear_regression(preset):
 
 
 def test_a_posterior_committee_disagrees_as_one_of_whole_drawn_classifiers_does(monkeypatch):
-    monkeypatch.setattr(committee, "DRAWS", 4000)
+    monkeypatch.setattr(committee, "DRAWS", 12_000)
     model, rng = texts.topic_model(preset="default"), np.random.default_rng(1)
     gaussian, rows = model.classifier.gaussian, texts.pool(model)
-    x = np.c_[design(model.index.features), np.full(40, gaussian.intercept**0.5)]
+    x = np.c_[design(texts.features(model.index)), np.full(40, gaussian.intercept**0.5)]
     root = np.linalg.cholesky(np.linalg.inv(np.eye(x.shape[1]) + x[:9].T @ x[:9] / gaussian.noise))
-    moves = gaussian.amplitude * x[rows] @ root @ rng.normal(size=(4000, x.shape[1], 3))
+    moves = gaussian.amplitude * x[rows] @ root @ rng.normal(size=(12_000, x.shape[1], 3))
     expected = peer.average_kl_divergence(special.softmax(model.logits(rows) + moves, axis=2))
     found = scores(model, "qbc", committee="posterior", disagreement="kl")
     assert found == pytest.approx(expected, rel=0.1)
@@ -186,7 +186,7 @@ def test_each_view_has_its_own_opinion_and_conflict_takes_where_they_differ():
     labelled = ["ab cd", "ab ef", "refunding refunded", "refunds refundable"]
     sentences = [*labelled, "ab refund refunder refundings", "ab cd ef", "refunded refunds"]
     model = texts.model(sentences, {0: 0, 1: 0, 2: 1, 3: 1}, preset="default")
-    views = conflict.opinions(model, model.index.features[4:])
+    views = conflict.opinions(model, texts.features(model.index)[4:])
     assert views["words"].argmax(axis=1).tolist() == [0, 0, 1]
     assert views["characters"].argmax(axis=1).tolist() == [1, 0, 1]
     divergence = np.tanh(peer.average_kl_divergence(np.array(list(views.values()), float)))
@@ -202,7 +202,10 @@ def test_conflict_takes_broken_rules_first():
 
 
 def test_the_ranker_of_a_search_equals_scikit_learns_weighted_svm():
-    features, is_target = texts.topic_model(preset="default").index.features, np.arange(30) % 3 == 0
+    features, is_target = (
+        texts.features(texts.topic_model(preset="default").index),
+        np.arange(30) % 3 == 0,
+    )
     weights = np.where(is_target, 2 * relevance.EMPHASIS, 1)
     svm = LinearSVC(C=relevance.C, tol=1e-8)
     svm.fit(design(features)[:30], is_target, sample_weight=weights / weights.mean())

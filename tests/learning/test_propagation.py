@@ -7,7 +7,7 @@ from tests.support import texts
 
 def dense_graph(model, by_idf=False):
     words = model.index.vocabulary.unigrams
-    w = model.index.features.terms.toarray()[:, : len(words)].astype(float)
+    w = texts.features(model.index).terms.toarray()[:, : len(words)].astype(float)
     if by_idf:
         w *= 1 + np.log((1 + len(w)) / (1 + w.sum(axis=0)))
     return w / np.sqrt(np.outer(w.sum(axis=1), w.sum(axis=0)))

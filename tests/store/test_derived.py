@@ -14,8 +14,14 @@ class Value:
     numbers: Floats
 
 
+@dataclass(frozen=True)
+class Other:
+    odd: Floats
+    numbers: Floats
+
+
 def slot(name="c"):
-    return Slot(Corpus(name=name, uid="u", created=0, origin="", preset="", settings={}), Value)
+    return Slot(Corpus(name=name, uid=name, created=0, origin="", preset="", settings={}), Value)
 
 
 def making(version, size=10):
@@ -49,6 +55,15 @@ def test_a_process_remembers_only_what_fits(process, database):
         small.get(slot(name), "", 1, making(1, size=50))
     database.flushall()
     assert [small.find(slot(name), "", 1) is not None for name in "abc"] == [False, True, True]
+
+
+def test_a_corpus_too_large_to_fit_keeps_all_its_values(process, database):
+    small, other = process(memory=1000), Slot(slot().corpus, Other)
+    small.get(slot(), "", 1, making(1, size=500))
+    small.get(other, "", 1, lambda: (1, Other(np.ones(3, np.int8), np.ones(3))))
+    database.flushall()
+    assert small.find(slot(), "", 1)
+    assert small.find(other, "", 1).numbers.flags.aligned
 
 
 def test_the_lock_of_a_dead_holder_expires(process, database):

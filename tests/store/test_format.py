@@ -9,7 +9,8 @@ RECORD = """{"format":1,"name":"c","uid":"0f","created":1798000000.5,"origin":"0
 "teamwork":{"audit_share":0.2,"overlap_share":0.0,"overlap_annotators":2,"lease_seconds":1800},
 "merged":{"1":0},"aliases":{"poor":0},
 "classes":{"2":"good","0":"bad"},"next_class":3,"open_classes":true,"documents":3,"characters":24,
-"next_serial":4,"revision":2,"round":1,"round_labels":"0","round_classes":[0,2]}"""
+"next_serial":4,"revision":2,"base":{"revision":2,"next_serial":4,"characters":24},
+"round":1,"round_labels":"0","round_classes":[0,2]}"""
 DOCUMENTS = {
     0: '{"id":"a","text":"lovely mug","meta":{"stars":5},'
     '"uploaded":[{"annotator":"","classes":[2]}]}',

@@ -78,3 +78,21 @@ def topic_model(n=40, labelled=9, topics=3, **settings):
 
 def pool(fitted):
     return np.setdiff1d(np.arange(len(fitted.index)), fitted.labels.rows)
+
+
+def features(index):
+    return index.features(np.arange(len(index)))
+
+
+def blurred(n):
+    """Documents that mix the topics with many other words, so that no two score alike."""
+    rng, rows = random.Random(0), []
+    anything = [word for words in TOPICS.values() for word in words]
+    for i in range(n):
+        topic = list(TOPICS)[i % len(TOPICS)]
+        rare = [f"w{int(rng.paretovariate(0.4)) % 900}" for _ in range(rng.randint(2, 9))]
+        words = rng.choices(TOPICS[topic], k=2) + rng.choices(anything, k=2) + rare
+        rows.append(
+            {"id": f"d{i}", "text": " ".join(rng.sample(words, len(words))), "label": topic}
+        )
+    return rows

@@ -76,9 +76,9 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
             wrapped = self.response(status, reply)(view)
             if body:
                 example, unknown = getattr(body, "EXAMPLE", None), body().unknown
-                wrapped = self.arguments(body, example=example, unknown=unknown)(wrapped)
+                wrapped = self.arguments(body(), example=example, unknown=unknown)(wrapped)
             if query:
-                wrapped = self.arguments(query, location="query")(wrapped)
+                wrapped = self.arguments(query(), location="query")(wrapped)
             elif not is_public:
                 wrapped = self.ARGUMENTS_PARSER.use_kwargs({}, location="query")(wrapped)
             wrapped = self.doc(operationId=view.__name__, responses=responses, **doc)(wrapped)

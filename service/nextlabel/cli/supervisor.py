@@ -1,5 +1,6 @@
 """Child processes: started in order, started again if they die, and stopped in reverse."""
 
+import gc
 import logging
 import os
 import signal
@@ -95,6 +96,11 @@ class Child:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)  # and any children that it left
             process.communicate()
+
+
+def calm_collector() -> None:
+    """Once all is imported. A large upload would otherwise spend half its time seeking cycles."""
+    gc.freeze()
 
 
 def follow_parent() -> None:

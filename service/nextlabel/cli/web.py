@@ -12,7 +12,7 @@ from gunicorn.app.base import BaseApplication
 
 from nextlabel import logs
 from nextlabel.api import create_app, problems
-from nextlabel.cli.supervisor import GRACE, follow_parent
+from nextlabel.cli.supervisor import GRACE, calm_collector, follow_parent
 from nextlabel.settings import Settings
 
 _close_gracefully = util.close_graceful
@@ -49,7 +49,9 @@ class Web(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Flask:
-        return create_app(self._settings)
+        app = create_app(self._settings)
+        calm_collector()
+        return app
 
 
 def _write_problem(client: socket.socket, status: int, reason: str, message: str) -> None:

@@ -1,8 +1,10 @@
 """Array types, and the few operations on them that several modules share."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
 from itertools import chain
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 Sparse: TypeAlias = sparse.csr_array
 
 BLOCK_CELLS = 4_000_000
+NARROW = 3
+_BLAS_LEAD = 200  # dense multiplications in the time of a sparse one
 
 
 def blocks(length: int, width: int) -> Iterator[slice]:
@@ -45,22 +49,81 @@ def reciprocal(values: Floats) -> Floats:
     return inverse
 
 
-def scaled(matrix: Sparse, rows: Floats, columns: Floats) -> Sparse:
-    """diag(rows) · matrix · diag(columns), sharing the index arrays of `matrix`."""
-    data = matrix.data * np.repeat(rows, np.diff(matrix.indptr)) * columns[matrix.indices]
-    return Sparse((data.astype(np.float32), matrix.indices, matrix.indptr), shape=matrix.shape)
+def mask(positions: Ints, length: int) -> Mask:
+    marks = np.zeros(length, bool)
+    marks[positions] = True
+    return marks
+
+
+def size(*matrices: Floats | Ints | Sparse) -> int:
+    """In bytes."""
+    parts = ([m] if isinstance(m, np.ndarray) else [m.data, m.indices, m.indptr] for m in matrices)
+    return sum(part.nbytes for part in chain.from_iterable(parts))
+
+
+def with_data(matrix: Sparse, data: Floats) -> Sparse:
+    """Other numbers in the same places. The places are shared, and not checked again."""
+    twin = copy(matrix)
+    twin.data = data.astype(np.float32, copy=False)
+    return twin
+
+
+def scaled(matrix: Sparse, rows: Floats | None = None, columns: Floats | None = None) -> Sparse:
+    """diag(rows) · matrix · diag(columns)."""
+    data = matrix.data if rows is None else matrix.data * rows.repeat(np.diff(matrix.indptr))
+    return with_data(matrix, data if columns is None else data * columns[matrix.indices])
+
+
+def squares(matrix: Sparse) -> Floats:
+    """The sum of each row's."""
+    sums, filled = np.zeros(matrix.shape[0], matrix.dtype), np.flatnonzero(np.diff(matrix.indptr))
+    sums[filled] = np.add.reduceat(matrix.data**2, matrix.indptr[filled])
+    return sums
+
+
+def frequencies(matrix: Sparse) -> Ints:
+    """How many rows have each column."""
+    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+
+
+def narrowed(matrix: Sparse, columns: Ints) -> Sparse:
+    """matrix[:, columns], which are ascending. A few rows cost little, however wide they are."""
+    if 20 * matrix.nnz >= matrix.shape[1]:
+        return matrix[:, columns]
+    positions, found = _find(matrix.indices, columns)
+    starts = np.searchsorted(np.flatnonzero(found), matrix.indptr).astype(np.int32)
+    return Sparse((matrix.data[found], positions[found], starts), (matrix.shape[0], len(columns)))
+
+
+def times(matrix: Sparse, values: Floats) -> Floats:
+    """matrix · values. SciPy's routine for one column is the quicker up to `NARROW` of them."""
+    is_narrow = values.ndim > 1 and 1 < values.shape[1] <= NARROW and matrix.nnz > 5000
+    product: Floats = np.array([matrix @ x for x in values.T]).T if is_narrow else matrix @ values
+    return product
+
+
+def products(some: Sparse, others: Sparse) -> Floats:
+    """some · othersᵀ. Nearly all the work is in a few common columns, and BLAS does those."""
+    pairs = frequencies(some) * frequencies(others)
+    is_common = _BLAS_LEAD * pairs > some.shape[0] * others.shape[0]
+    common, rare = np.flatnonzero(is_common), np.flatnonzero(~is_common & (pairs > 0))
+    found: Floats = (some[:, rare] @ others[:, rare].T).toarray()
+    for part in blocks(len(common), some.shape[0] + others.shape[0]):
+        found += some[:, common[part]].toarray() @ others[:, common[part]].toarray().T
+    return found
 
 
 def products_with_row(matrix: Sparse) -> Callable[[int], Floats]:
-    """A row of matrix · matrixᵀ at a time, which reads only the columns that the row has."""
-    by_column = matrix.tocsc()
+    """A row of matrix · matrixᵀ at a time."""
+    matrix = narrowed(matrix, np.flatnonzero(frequencies(matrix)))
 
-    def products(row: int) -> Floats:
-        own = slice(*matrix.indptr[row : row + 2])
-        found: Floats = by_column[:, matrix.indices[own]] @ matrix.data[own]
+    def with_row(row: int) -> Floats:
+        own, dense = slice(*matrix.indptr[row : row + 2]), np.zeros(matrix.shape[1], matrix.dtype)
+        dense[matrix.indices[own]] = matrix.data[own]
+        found: Floats = matrix @ dense
         return found
 
-    return products
+    return with_row
 
 
 def top(scores: Floats, n: int) -> Ints:
@@ -75,18 +138,42 @@ def unit_rows(matrix: Floats) -> Floats:
     return units
 
 
-def unit_sparse_rows(matrix: Sparse, columns: Floats) -> Sparse:
-    """Its columns weighted, then each row made one long."""
-    return scaled(matrix, reciprocal(np.sqrt(matrix.power(2) @ columns**2)), columns)
+def counted(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:
+    """How often each cell is named."""
+    cells, counts = np.unique(rows * np.int64(shape[1]) + columns, return_counts=True)
+    starts = np.searchsorted(cells, np.arange(shape[0] + 1) * shape[1]).astype(np.int32)
+    return Sparse((counts.astype("f"), (cells % max(1, shape[1])).astype("i"), starts), shape)
 
 
 def tally(rows: Ints, codes: Ints, known: Ints, n_rows: int) -> Sparse:
     """How often each row has each of the `known` codes, which are sorted."""
-    columns = np.searchsorted(known, codes).astype(np.int32)
-    found = columns < len(known)
-    found[found] = known[columns[found]] == codes[found]
-    ones = np.ones(found.sum(), np.float32)
-    return Sparse((ones, (rows[found], columns[found])), shape=(n_rows, len(known)))
+    columns, found = _find(codes, known)
+    return counted(rows[found], columns[found], (n_rows, len(known)))
+
+
+def _find(values: Ints, known: Ints) -> tuple[Ints, Mask]:
+    """Where each value would be among the `known`, which are sorted, and whether it is there."""
+    order, positions = np.argsort(values), np.empty(len(values), np.int32)
+    positions[order] = np.searchsorted(known, values[order])  # in order, it stays in the cache
+    return positions, known.take(positions, mode="clip") == values if len(known) else positions < 0
+
+
+@dataclass(frozen=True)
+class Census:
+    """Counts of things that have codes. Those of shards add up to that of the corpus."""
+
+    codes: Ints
+    counts: Ints  # kinds of count × codes
+
+    @classmethod
+    def none(cls, kinds: int) -> Self:
+        return cls(np.zeros(0, np.uint32), np.zeros((kinds, 0), int))
+
+    def __add__(self, other: Self) -> Self:
+        """Its codes are distinct and sorted."""
+        codes, places = np.unique(np.append(self.codes, other.codes), return_inverse=True)
+        counts = np.hstack([self.counts, other.counts])
+        return type(self)(codes, np.array([np.bincount(places, each) for each in counts], int))
 
 
 def idf(frequencies: Ints, n_documents: int) -> Floats:
@@ -106,17 +193,27 @@ def spaced(length: int, most: int) -> Ints:
     return np.linspace(0, length, min(length, most), endpoint=False).astype(int)
 
 
-def solve(apply: Callable[[Floats], Floats], right: Floats, tolerance: float) -> Floats:
+def solve(
+    apply: Callable[[Floats], Floats],
+    right: Floats,
+    tolerance: float,
+    guess: Callable[[Floats], Floats] | None = None,
+) -> Floats:
     """X such that apply(X) = right, by conjugate gradients, for a positive definite `apply`.
 
     The columns are laid end to end as one system, so that a pass over the data serves them all.
+    `guess` is a rough inverse of `apply`, which saves passes.
     """
 
-    def flat(vector: Floats) -> Floats:
-        return apply(vector.reshape(right.shape)).ravel()
+    def flat(function: Callable[[Floats], Floats]) -> LinearOperator:
+        return LinearOperator(
+            (right.size, right.size),
+            matvec=lambda vector: function(vector.reshape(right.shape)).ravel(),
+            dtype=right.dtype,
+        )
 
-    system = LinearOperator((right.size, right.size), matvec=flat, dtype=right.dtype)
-    solution: Floats = cg(system, right.ravel(), rtol=tolerance, maxiter=1000)[0]
+    settings = {"rtol": tolerance, "maxiter": 1000, "M": guess and flat(guess)}
+    solution: Floats = cg(flat(apply), right.ravel(), **settings)[0]
     return solution.reshape(right.shape)
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from nextlabel.learning.arrays import Floats, Ints, Sparse
 from nextlabel.learning.features import Features
 
@@ -30,7 +32,8 @@ class Classifier:
     threshold: float = 0.5  # in a multi-label task, a class is predicted above this probability
 
     def logits(self, features: Features) -> Floats:
-        return features.narrowed(self.columns) @ self.weights + self.intercepts
+        """Laid out class by class, in which order NumPy is several times as quick across them."""
+        return np.asfortranarray(features.weighted(self.columns, self.weights)) + self.intercepts
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def class_words(model: Model, rows: Ints) -> list[list[str]]:
     classifier, words = model.classifier, model.index.vocabulary.unigrams
     columns = classifier.columns[classifier.columns < len(words)]
     names = [words[column] for column in columns]
-    reach = np.sqrt(model.index.features.terms[rows][:, columns].sum(axis=0))
+    reach = np.sqrt(model.index.features(rows).terms[:, columns].sum(axis=0))
     reach *= np.array([*map(is_showable, names)], bool)
     return [
         [names[at] for at in top(pull, _CLASS_WORDS) if pull[at] > 0]

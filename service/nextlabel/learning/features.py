@@ -4,7 +4,7 @@ The columns are terms, then character n-grams, then dense dimensions. A document
 those of its words, so that block is kept as two factors, a tenth of the size of their product.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,7 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from nextlabel.learning import arrays
-from nextlabel.learning.arrays import Floats, Ints, Sparse, blocks, reciprocal, scaled
+from nextlabel.learning.arrays import Floats, Ints, Sparse, blocks, reciprocal, scaled, times
+
+_NO_SPELLINGS = Sparse((0, 0), dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -24,9 +26,8 @@ class Features:
 
     @classmethod
     def of(cls, terms: Sparse) -> Self:
-        n, single = terms.shape[0], np.float32
-        nothing = Sparse((n, 0), dtype=single), Sparse((0, 0), dtype=single)
-        return cls(terms, *nothing, np.zeros((n, 0), single))
+        n = terms.shape[0]
+        return cls(terms, Sparse((n, 0), dtype="f"), _NO_SPELLINGS, np.zeros((n, 0), "f"))
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
@@ -41,9 +42,12 @@ class Features:
         return len(self.dense)
 
     def __getitem__(self, rows: Ints | slice) -> Self:
+        if isinstance(rows, slice) and range(len(self))[rows] == range(len(self)):
+            return self
         words = self.words[rows]
         used = np.flatnonzero(np.bincount(words.indices))
-        return type(self)(self.terms[rows], words[:, used], self.spellings[used], self.dense[rows])
+        words, spellings = arrays.narrowed(words, used), self.spellings[used]
+        return type(self)(self.terms[rows], words, spellings, self.dense[rows])
 
     def __mul__(self, factor: float) -> Self:
         terms, words, dense = self.terms * factor, self.words * factor, self.dense * factor
@@ -51,22 +55,35 @@ class Features:
 
     def frequencies(self) -> Ints:
         """For each sparse column, about how many documents have it."""
-        of_words = np.bincount(self.words.indices, minlength=self.words.shape[1])
-        of_terms = np.bincount(self.terms.indices, minlength=self.terms.shape[1])
-        return np.concatenate([of_terms, (self.spellings != 0).T @ of_words])
+        of_grams = (self.spellings != 0).T @ arrays.frequencies(self.words)
+        return np.concatenate([arrays.frequencies(self.terms), of_grams])
 
     def narrowed(self, columns: Ints) -> Self:
         """With only these sparse columns, which are ascending, and all the dense ones."""
         n_terms = self.terms.shape[1]
-        terms, grams = np.split(columns, [np.searchsorted(columns, n_terms)])
-        spellings = self.spellings[:, grams - n_terms]
-        return type(self)(self.terms[:, terms], self.words, spellings, self.dense)
+        edge = np.searchsorted(columns, n_terms)
+        terms = arrays.narrowed(self.terms, columns[:edge])
+        spellings = arrays.narrowed(self.spellings, columns[edge:] - n_terms)
+        return type(self)(terms, self.words, spellings, self.dense)
 
     def __matmul__(self, weights: Floats) -> Floats:
-        edges = np.cumsum([self.terms.shape[1], self.spellings.shape[1]])
-        terms, grams, dense = np.split(weights, edges)
-        product: Floats = self.terms @ terms + self.words @ (self.spellings @ grams)
-        return product + self.dense @ dense
+        n_terms, n_sparse = self.terms.shape[1], len(weights) - self.dense.shape[1]
+        product: Floats = times(self.terms, weights[:n_terms])
+        if n_sparse > n_terms:
+            product += times(self.words, times(self.spellings, weights[n_terms:n_sparse]))
+        if self.dense.size:
+            product += self.dense @ weights[n_sparse:]
+        return product
+
+    def weighted(self, columns: Ints, weights: Floats) -> Floats:
+        """X · weights, where the sparse columns have weights only at `columns`."""
+        n_sparse = self.terms.shape[1] + self.spellings.shape[1]
+        if weights.shape[1] > arrays.NARROW or self.terms.nnz < n_sparse:
+            return self.narrowed(columns) @ weights
+        # With many rows and few classes, multiplying by zeros is quicker than leaving them out.
+        every = np.zeros((n_sparse + self.dense.shape[1], weights.shape[1]), weights.dtype, "F")
+        every[columns], every[n_sparse:] = np.split(weights, [len(columns)])
+        return self @ every
 
     def gather(self, values: Floats) -> Floats:
         """Xᵀ · values."""
@@ -77,26 +94,35 @@ class Features:
         """X · otherᵀ."""
         if len(other) > len(self):
             return other.products(self).T
-        columns = np.flatnonzero(other.frequencies())
-        mine, theirs = self.narrowed(columns), other.narrowed(columns)
-        identity = np.eye(len(other), dtype=np.float32)
-        parts = blocks(len(other), max(len(columns), self.words.shape[1]))
-        return np.hstack([mine @ theirs.gather(identity[:, part]) for part in parts])
+        theirs = other.words @ other.spellings
+        found = arrays.products(self.terms, other.terms) + self.dense @ other.dense.T
+        for part in self._runs():
+            found[part] += arrays.products(self.words[part] @ self.spellings, theirs)
+        return found
 
     def squares(self) -> Floats:
         """The product of each row with itself."""
-        squares: Floats = self.norms() ** 2 + (self.words @ self.spellings).power(2).sum(axis=1)
+        squares: Floats = self.norms() ** 2 + self.gram_squares()
         return squares
+
+    def gram_squares(self) -> Floats:
+        runs = list(self._runs())
+        parts = [self.words[run] for run in runs] if runs[1:] else [self.words]
+        return np.concatenate([arrays.squares(part @ self.spellings) for part in parts])
+
+    def _runs(self) -> Iterator[slice]:
+        """Of rows whose n-grams can be spelt out at once."""
+        return blocks(len(self), 20 * self.words.nnz // max(1, len(self)))
 
     def norms(self) -> Floats:
         """From here on the n-grams are left out: they add much work and little news."""
-        norms: Floats = np.sqrt(self.terms.power(2).sum(axis=1) + (self.dense**2).sum(axis=1))
+        norms: Floats = np.sqrt(arrays.squares(self.terms) + np.vecdot(self.dense, self.dense))
         return norms
 
     def cosines(self, other: Self) -> Floats:
-        products: Floats = (self.terms @ other.terms.T).toarray() + self.dense @ other.dense.T
-        products *= np.outer(reciprocal(self.norms()), reciprocal(other.norms()))
-        return products
+        mine, theirs = self.units(), other.units()
+        cosines: Floats = arrays.products(mine.terms, theirs.terms) + mine.dense @ theirs.dense.T
+        return cosines
 
     def cosines_with_row(self) -> Callable[[int], Floats]:
         """A row of `self.cosines(self)` at a time."""
@@ -112,5 +138,4 @@ class Features:
 
     def units(self) -> Self:
         scales = reciprocal(self.norms())
-        terms = scaled(self.terms, scales, np.ones(self.terms.shape[1], np.float32))
-        return replace(self.of(terms), dense=self.dense * scales[:, None])
+        return replace(self.of(scaled(self.terms, scales)), dense=self.dense * scales[:, None])

@@ -75,7 +75,7 @@ def _in_context(index: Index, entries: list[str]) -> Features:
     words, own = index.vocabulary.unigrams, index.features_of(entries)
     used = [c for c in np.unique(own.terms.indices) if c < len(words) and words[c] != "\n"]
     rows = spaced(len(index), _SAMPLE)
-    of_words = means(index.graph.edges[rows][:, used].T, index.features.dense[rows])
+    of_words = means(index.matrix.links(rows)[:, used].T, index.matrix.dense(rows))
     return replace(own, dense=means(own.terms[:, used], of_words))
 
 

@@ -6,12 +6,15 @@ no labels, or labels of one class, are no special case.
 """
 
 import numpy as np
-from scipy import optimize, sparse
+from scipy import sparse
 
-from nextlabel.learning.arrays import Floats, Sparse, softmax
+from nextlabel.learning.arrays import Floats, Sparse, softmax, solve, with_data
 from nextlabel.learning.classifier import Gaussian
 from nextlabel.learning.features import Features
 from nextlabel.learning.task import Task
+
+_TOLERANCE = 1e-2  # of the gradient's length
+_ROUGHNESS, _MOST_STEPS = 0.1, 100
 
 
 def fit(
@@ -28,36 +31,57 @@ def fit(
 
 
 def _minimise(design: Sparse, targets: Floats) -> Floats:
-    """Newton's method, with conjugate gradients for each step."""
-    shape = design.shape[1], targets.shape[1]
-    if not targets.size:
-        return np.zeros(shape)
-    transposed = design.T
-    at: Floats = np.empty(0)
-    probabilities: Floats = np.empty(0)
+    """Newton's method. Its steps need only be rough, and are solved for in single precision."""
+    fitted, logits = (
+        np.zeros((design.shape[1], targets.shape[1])),
+        np.zeros_like(targets, float, "F"),
+    )
 
-    def predictions(flat: Floats) -> Floats:
-        nonlocal at, probabilities
-        if not np.array_equal(flat, at):
-            at, probabilities = flat.copy(), softmax(design @ flat.reshape(shape))
-        return probabilities
+    def loss(parameters: Floats, logits: Floats) -> float:
+        surprise = -np.log((softmax(logits) * targets).sum(axis=1).clip(min=1e-300)).sum()
+        return float(surprise + np.vdot(parameters, parameters) / 2)
 
-    def loss(flat: Floats) -> tuple[float, Floats]:
-        predicted = predictions(flat)
-        likelihoods = np.einsum("ij,ij->i", predicted, targets).clip(min=1e-300)
-        gradient = (transposed @ (predicted - targets)).ravel() + flat
-        return flat @ flat / 2 - np.log(likelihoods).sum(), gradient
+    for _ in range(_MOST_STEPS if targets.size else 0):
+        predicted = softmax(logits)
+        gradient = design.T @ (predicted - targets) + fitted
+        if np.linalg.norm(gradient) < _TOLERANCE:
+            break
+        step = _step(design, predicted.astype(np.float32), gradient.astype(np.float32))
+        change, before, length = design @ step.astype(float), loss(fitted, logits), 1.0
+        while loss(fitted - length * step, logits - length * change) > before and length > 1e-3:
+            length /= 2
+        fitted -= length * step
+        logits -= length * change
+    return fitted
 
-    def curvature(flat: Floats, direction: Floats) -> Floats:
-        predicted = predictions(flat)
-        change = design @ direction.reshape(shape)
-        change -= np.einsum("ij,ij->i", predicted, change)[:, None]
-        product: Floats = (transposed @ (predicted * change)).ravel() + direction
+
+def _step(design: Sparse, predicted: Floats, gradient: Floats) -> Floats:
+    """Curvature⁻¹ · gradient. The curvature's diagonal is the guess."""
+    design = with_data(design, design.data)
+    transposed, squared = design.T, with_data(design, design.data**2).T
+    if predicted.shape[1] == 2:  # one class moves just as far as the other, the other way
+        spread = 2 * predicted[:, 0] * predicted[:, 1]
+        scales = 1 / (squared @ spread + 1)
+        half = solve(
+            lambda d: transposed @ (spread * (design @ d)) + d,
+            gradient[:, 0],
+            _ROUGHNESS,
+            scales.__mul__,
+        )
+        return np.column_stack([half, -half])
+    predicted = np.ascontiguousarray(predicted)
+    ones = np.ones(predicted.shape[1], np.float32)  # to sum over the classes quickly
+    scales = 1 / (squared @ (predicted * (1 - predicted)) + 1)
+
+    def curvature(direction: Floats) -> Floats:
+        change = predicted * (design @ direction)
+        product: Floats = transposed @ (change - predicted * (change @ ones)[:, None]) + direction
         return product
 
-    start = np.zeros(shape).ravel()
-    found = optimize.minimize(
-        loss, start, jac=True, hessp=curvature, method="trust-ncg", options={"gtol": 1e-2}
-    )
-    parameters: Floats = found.x.reshape(shape)
-    return parameters
+    def guess(residual: Floats) -> Floats:
+        """Raising all classes alike changes no probability, so that is taken out."""
+        rough: Floats = residual * scales
+        rough -= (rough @ ones)[:, None] / len(ones)
+        return rough
+
+    return solve(curvature, gradient, _ROUGHNESS, guess)

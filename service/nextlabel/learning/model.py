@@ -1,6 +1,6 @@
 """What has been learnt from one set of labels. It never changes: new labels make a new model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
@@ -12,13 +12,13 @@ from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.classifier import Classifier, Propagation
 from nextlabel.learning.features import Features
 from nextlabel.learning.index import Index
+from nextlabel.learning.matrix import Shard
 from nextlabel.learning.recipe import Recipe
 from nextlabel.learning.task import Labels, Task
 from nextlabel.learning.training import Examples, train
 
 T = TypeVar("T")
 
-_MOST_CELLS = 40_000_000  # of documents × classes that self-training holds; beyond, it samples
 _SAMPLE = 2000
 _MOST_CLAIMS = 1.5  # classes predicted, for each that is expected
 
@@ -26,13 +26,13 @@ _MOST_CLAIMS = 1.5  # classes predicted, for each that is expected
 class Memory:
     """Keeps what is costly and that many uses of a model never need: one value of each kind."""
 
-    def __init__(self) -> None:
-        self._values: dict[type, Any] = {}
+    def __init__(self, values: Mapping[type, Any] | None = None) -> None:
+        self.values = dict(values or {})
 
     def recall(self, kind: type[T], make: Callable[[], T]) -> T:
-        if kind not in self._values:
-            self._values[kind] = make()
-        value: T = self._values[kind]
+        if kind not in self.values:
+            self.values[kind] = make()
+        value: T = self.values[kind]
         return value
 
 
@@ -55,10 +55,10 @@ class Model:
         extra: Sequence[Examples] = (),
     ) -> Self:
         """`extra` are texts to learn from that are not rows of the index."""
-        own = Examples(index.features[labels.rows], labels.targets)
+        own = Examples(index.features(labels.rows), labels.targets)
         classifier = train([own, *extra], labels.task, recipe)
         if labels.task.multi_label and classifier.weights.any():
-            logits = classifier.logits(index.features[arrays.spaced(len(index), _SAMPLE)])
+            logits = classifier.logits(index.features(arrays.spaced(len(index), _SAMPLE)))
             classifier = replace(classifier, threshold=_threshold(special.expit(logits)))
         return cls(index, recipe, labels, classifier, lambda: priors)
 
@@ -78,14 +78,19 @@ class Model:
         return self.is_informed or bool(self.classifier.weights.any())
 
     def logits(self, rows: Ints) -> Floats:
-        return self.classifier.logits(self.index.features[rows])
+        return self.classifier.logits(self.index.features(rows))
 
     def predict(self, rows: Ints, *, propagate: bool = False) -> Floats:
         """Rows × classes: the classifier's probabilities, or the propagated ones."""
-        if propagate and self.recipe.is_paper:
-            scores = self.propagation().apply(self.index.graph.edges[rows], self._priors(rows))
-            return propagation.normalised(scores)
-        return self.predict_new(self.index.features[rows], propagate=propagate)
+        features = self.index.features(rows)
+        if not (propagate and self.recipe.is_paper):
+            return self.predict_new(features, propagate=propagate)
+        # The paper's I⁰ (section II-D) is a document's label, or else its probabilities.
+        priors, positions = self.predict_new(features), np.full(len(self.index), -1, np.int32)
+        positions[self.labels.rows] = np.arange(len(self.labels.rows))
+        labelled = positions[rows] >= 0
+        priors[labelled] = self.labels.targets[positions[rows[labelled]]].toarray()
+        return self._spread(features, priors)
 
     def predict_new(self, features: Features, *, propagate: bool = False) -> Floats:
         """The same for any texts, from `Index.features_of`."""
@@ -93,8 +98,7 @@ class Model:
         if not propagate:
             return self.task.probabilities(logits)
         if self.recipe.is_paper:
-            edges = self.index.graph.attach(features.terms)
-            return propagation.normalised(self.propagation().apply(edges, arrays.softmax(logits)))
+            return self._spread(features, arrays.softmax(logits))
         return self.task.probabilities(self.propagation().apply(features.terms, logits))
 
     def choose(self, probabilities: Floats) -> Mask:
@@ -113,43 +117,51 @@ class Model:
         confidence: Floats = np.where(chosen, probabilities, otherwise).prod(axis=1)
         return confidence
 
-    def score(self, rows: Ints, measure: Callable[[Ints], Floats]) -> Floats:
-        """Apply a `measure` that calls `predict` to any number of rows, in bounded memory."""
-        parts = arrays.blocks(len(rows), max(self.task.n_classes, 40))
-        return np.concatenate([measure(rows[part]) for part in parts])
+    def score(self, rows: Ints, measure: Callable[[Self, Features], Floats]) -> Floats:
+        """Measure any number of rows, where they are and in bounded memory.
+
+        `measure` is given a model that knows no documents and no labels. So it is first tried here
+        on one row, and whatever it needs of those is then in the model's memory.
+        """
+        measure(self, self.index.features(rows[:1]))
+        labels, memory = self.labels[rows[:0]], Memory(self.memory.values)
+        light = type(self)(
+            self.index.outline(), self.recipe, labels, self.classifier, _none, memory
+        )
+
+        def measured(shard: Shard, own: Ints | None) -> Floats:
+            parts = arrays.blocks(len(shard if own is None else own), labels.task.n_classes)
+            each = (shard.features[part if own is None else own[part]] for part in parts)
+            return np.concatenate([measure(light, features) for features in each])
+
+        return self.index.matrix.apply(rows, measured)
 
     def propagation(self) -> Propagation:
         make = self._propagate if self.recipe.is_paper else self._self_train
         return self.memory.recall(Propagation, make)
 
+    def _spread(self, features: Features, priors: Floats) -> Floats:
+        edges = self.index.edges_of(features)
+        return propagation.normalised(self.propagation().apply(edges, priors))
+
     def _self_train(self) -> Propagation:
-        sample = arrays.spaced(len(self.index), _MOST_CELLS // max(1, self.task.n_classes))
-        rows, alpha = np.union1d(sample, self.labels.rows), self.recipe.alpha
-        terms, logits = self.index.features.terms[rows], self.score(rows, self.logits)
-        if self.task.multi_label or (self.index.views and self.index.views.vectors):
+        alpha, layout = self.recipe.alpha, self.index.layout
+        if self.task.multi_label or (layout and layout.has_vectors):
             alpha *= 0.6  # the classifier then knows more that the graph does not
-        labels = replace(self.labels, rows=np.searchsorted(rows, self.labels.rows))
-        return self_training.propagate(terms, logits, labels, self.word_priors(), alpha)
+        return self_training.propagate(
+            self.index, self.classifier, self.labels, self.word_priors(), alpha
+        )
 
     def _propagate(self) -> Propagation:
-        n_classes, alpha = self.task.n_classes, self.recipe.alpha
         if (priors := self.word_priors()) is None:
-            priors = lexicon.word_priors(self.index.vocabulary, n_classes, {})
-        edges, rows = self.index.graph.edges, np.arange(len(self.index))
-        inflow = np.zeros_like(priors)
-        for part in arrays.blocks(len(rows), n_classes):
-            inflow += edges[part].T @ self._priors(rows[part])
-        scores = propagation.word_scores(edges, inflow, priors, alpha)
-        return Propagation(scores, alpha, 1 - alpha, np.zeros(n_classes, np.float32))
+            priors = lexicon.word_priors(self.index.vocabulary, self.task.n_classes, {})
+        return propagation.propagate(
+            self.index, self.classifier, self.labels, priors, self.recipe.alpha
+        )
 
-    def _priors(self, rows: Ints) -> Floats:
-        """The paper's I⁰ (section II-D): a document's label, or else its probabilities."""
-        priors = self.predict(rows)
-        positions = np.full(len(self.index), -1, np.int32)
-        positions[self.labels.rows] = np.arange(len(self.labels.rows))
-        labelled = positions[rows] >= 0
-        priors[labelled] = self.labels.targets[positions[rows[labelled]]].toarray()
-        return priors
+
+def _none() -> None:
+    return None
 
 
 def _threshold(probabilities: Floats) -> float:

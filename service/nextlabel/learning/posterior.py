@@ -54,4 +54,4 @@ class Posterior:
 
 def conditions(model: Model) -> Features:
     rows = model.labels.rows
-    return model.index.features[rows[arrays.spaced(len(rows), MOST_LABELS)]]
+    return model.index.features(rows[arrays.spaced(len(rows), MOST_LABELS)])

@@ -12,22 +12,44 @@ which is positive definite because ‖W̃‖ ≤ 1, so conjugate gradients solve
 over the graph. Any text, in the corpus or new, is then one row against F.
 """
 
+from functools import partial
+
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Sparse, blocks, solve
+from nextlabel.learning.arrays import Floats, blocks, softmax, solve
+from nextlabel.learning.classifier import Classifier, Propagation
+from nextlabel.learning.index import Index
+from nextlabel.learning.matrix import Shard
+from nextlabel.learning.task import Labels
 
 
-def word_scores(edges: Sparse, inflow: Floats, priors: Floats, alpha: float) -> Floats:
-    """F, words × classes, given W̃, `inflow` = W̃ᵀ·I⁰ and `priors` = F⁰."""
+def propagate(
+    index: Index, classifier: Classifier, labels: Labels, priors: Floats, alpha: float
+) -> Propagation:
+    """Its scores are F, words × classes, given `priors` = F⁰."""
+    shards, scales = index.matrix.shards, index.graph.scales[:, None]
 
     def apply(f: Floats) -> Floats:
-        product: Floats = edges.T @ (edges @ f)
-        return f - alpha**2 * product
+        scaled = scales * f
+        product: Floats = shards.total(lambda shard: shard.links.T @ (shard.links @ scaled))
+        return f - alpha**2 * scales * product
 
+    # I⁰ is each document's probabilities, corrected to its label where it has one.
+    corrections = labels.targets - softmax(classifier.logits(index.features(labels.rows)))
+    inflow = scales * shards.total(partial(_inflow, classifier))
+    inflow += index.edges(labels.rows).T @ corrections
     scores = (1 - alpha) * (priors + alpha * inflow)
-    for classes in blocks(scores.shape[1], width=edges.shape[0]):
+    for classes in blocks(scores.shape[1], width=max(index.matrix.sizes)):
         scores[:, classes] = solve(apply, scores[:, classes], tolerance=1e-6)
-    return scores.clip(min=0).astype(np.float32)
+    offsets = np.zeros(scores.shape[1], np.float32)
+    return Propagation(scores.clip(min=0).astype(np.float32), alpha, 1 - alpha, offsets)
+
+
+def _inflow(classifier: Classifier, shard: Shard) -> Floats:
+    inflow = np.zeros((shard.links.shape[1], len(classifier.intercepts)), np.float32)
+    for part in blocks(len(shard), inflow.shape[1]):
+        inflow += shard.links[part].T @ softmax(classifier.logits(shard.features[part]))
+    return inflow
 
 
 def normalised(scores: Floats) -> Floats:

@@ -30,12 +30,11 @@ def fit(
     # The likeliest scale of the process, as if one more label had been a complete surprise.
     deviation = np.sqrt((np.sum(duals * targets[sample]) + share) / (duals.size + 1))
     if len(sample) < len(chosen):
-
-        def apply(x: Floats) -> Floats:
-            rest: Floats = _INTERCEPT * x.sum(axis=0) + x / c
-            return features @ features.gather(x) + rest
-
-        duals = arrays.solve(apply, targets, tolerance=1e-3)
+        if task.multi_label:
+            duals = _solve(features, targets, c)
+        else:  # each row of targets sums to 0, and so then does each of the solution
+            duals = _solve(features, targets[:, 1:], c)
+            duals = np.c_[-duals.sum(axis=1), duals]
     if task.multi_label:
         factor, offset = _sigmoid(left_out, chosen[sample], share)
     else:
@@ -43,6 +42,27 @@ def fit(
     duals = (duals * factor).astype(np.float32)
     gaussian = Gaussian(_INTERCEPT, 1 / c, factor * float(deviation), factor)
     return features.gather(duals), _INTERCEPT * duals.sum(axis=0) + offset, gaussian
+
+
+def _solve(features: Features, targets: Floats, c: float) -> Floats:
+    """(X·Xᵀ + intercept + 1/c)⁻¹ · targets, without forming that matrix.
+
+    The dense columns, which all texts share, would make conjugate gradients five times as slow.
+    But they are few, so the inverse for them alone is a cheap guess (by Woodbury's identity).
+    """
+    shared = np.c_[features.dense, np.full(len(features), _INTERCEPT**0.5, np.float32)]
+    rest = 1 / c + max(0, 1 - float((features.dense**2).sum(axis=1).mean()))
+    core = linalg.inv(shared.T @ shared + rest * np.eye(shared.shape[1])).astype(np.float32)
+
+    def apply(x: Floats) -> Floats:
+        product: Floats = features @ features.gather(x) + _INTERCEPT * x.sum(axis=0) + x / c
+        return product
+
+    def guess(x: Floats) -> Floats:
+        rough: Floats = x - shared @ (core @ (shared.T @ x))
+        return rough
+
+    return arrays.solve(apply, targets, 1e-3, guess)
 
 
 def _sharpness(scores: Floats, classes: Ints) -> float:

@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nextlabel.learning import text
+from nextlabel.learning import arrays, text
 from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.index import Index
 from nextlabel.learning.model import Model
 from nextlabel.learning.strategies import COLD_START, STRATEGIES, Options, Request
 
@@ -46,8 +47,8 @@ def select(
         strategy = COLD_START
     rng, context = np.random.default_rng(seed), context or Context()
     taken = np.concatenate([model.labels.rows, context.pending])
-    shuffled = rng.permutation(pool[~np.isin(pool, taken)])
-    candidates, spares = _triage(model.index.digests, shuffled, taken, context.spared)
+    shuffled = rng.permutation(pool[~arrays.mask(taken, len(model.index))[pool]])
+    candidates, spares = _triage(model.index, shuffled, taken, context.spared)
     rows, scores = candidates[:0], np.zeros(0)
     if wanted := min(n, len(candidates)):
         costs = np.ones(len(candidates)) if context.costs is None else context.costs[candidates]
@@ -81,14 +82,15 @@ def fill(
     return Batch(batch.rows[kept], batch.scores[kept], batch.strategy)
 
 
-def _triage(digests: Ints, pool: Ints, taken: Ints, spared: Ints) -> tuple[Ints, Ints]:
+def _triage(index: Index, pool: Ints, taken: Ints, spared: Ints) -> tuple[Ints, Ints]:
     """The rows to choose among, and the rest: spared, repeats, blanks, copies of the taken."""
-    own = digests[pool]
-    rank = np.full(len(pool), 2, np.int8)
-    firsts = np.unique(own, return_index=True)[1]
-    rank[firsts] = np.isin(pool[firsts], spared)
-    rank[own == text.BLANK] = 3
-    rank[np.isin(own, digests[taken])] = 4
-    ranked = pool[np.argsort(rank, kind="stable")]
-    worthy = np.count_nonzero(rank == 0)
-    return ranked[:worthy], ranked[worthy:]
+    rank = arrays.mask(spared, len(index)).astype(np.int8)
+    repeated = pool[
+        index.copies(np.flatnonzero(index.rows.originals != np.arange(len(index))))[pool]
+    ]
+    rank[np.delete(repeated, np.unique(index.digests[repeated], return_index=True)[1])] = 2
+    rank[index.digests == text.BLANK] = 3
+    rank[index.copies(taken)] = 4
+    is_worthy = rank[pool] == 0
+    rest = pool[~is_worthy]
+    return pool[is_worthy], rest[np.argsort(rank[rest], kind="stable")]

@@ -17,7 +17,9 @@ _TOKEN = regex.compile(
     regex.V1,
 )
 _WORD = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}]")
-_BREAK = regex.compile(r"[\p{Terminal_Punctuation}()\[\]–—\n]")
+_BREAK = regex.compile(r"[\p{Terminal_Punctuation}()\[\]–—\n]")  # ends a clause, and a negation
+
+WORD, BREAK, NEGATION, STOP = 1, 2, 4, 8
 
 _NEGATIONS = frozenset(
     """
@@ -47,17 +49,32 @@ def plain(text: str) -> str:
 
 
 def tokenise(text: str) -> list[str]:
-    return _TOKEN.findall(normalise(text))
+    return split(normalise(text))
+
+
+def split(normalised: str) -> list[str]:
+    return [normalised] if _is_simple(normalised) else _TOKEN.findall(normalised)
+
+
+def kind(token: str) -> int:
+    """The sum of those that hold: `WORD`, `BREAK`, `NEGATION` and `STOP`."""
+    is_simple = _is_simple(token)
+    return (
+        WORD * (is_simple or is_word(token))
+        + BREAK * (not is_simple and _BREAK.match(token) is not None)
+        + NEGATION * is_negation(token)
+        + STOP * (token in STOP_WORDS)
+    )
+
+
+def _is_simple(text: str) -> bool:
+    """Most are, and this is ten times as quick to tell as any pattern."""
+    return text.isascii() and text.isalnum()
 
 
 def is_word(token: str) -> bool:
     """Emoji count as words; other signs do not."""
     return _WORD.match(token) is not None
-
-
-def is_break(token: str) -> bool:
-    """Whether this is punctuation that ends a clause, and with it a negation."""
-    return _BREAK.match(token) is not None
 
 
 def is_negation(token: str) -> bool:

@@ -2,35 +2,81 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import count
 from typing import Self
 
 import numpy as np
 
-from nextlabel.learning import text
-from nextlabel.learning.arrays import Ints, Mask
+from nextlabel.learning import arrays, text
+from nextlabel.learning.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True)
 class Tokens:
     n_texts: int
     words: list[str]  # each distinct token
+    kinds: Ints  # of each of those, from `text.kind`
     tokens: Ints  # positions in `words`, for all the texts end to end
     rows: Ints  # the text that each token is from
 
     @classmethod
     def read(cls, texts: Iterable[str]) -> Self:
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        tokens, lengths = array("i"), array("i")
+
+        @cache  # no token has a space in it, and most of what lies between spaces recurs
+        def numbered(piece: str) -> bytes:
+            return array("i", [numbers[token] for token in text.split(piece)]).tobytes()
+
+        tokens, ends = array("i"), array("q", [0])
         for each in texts:
             # The opening line break ends the text before's negation, and marks this one's start.
-            found = ["\n", *text.tokenise(each)]
-            tokens.extend(map(numbers.__getitem__, found))
-            lengths.append(len(found))
-        rows = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
-        return cls(len(lengths), list(numbers), np.asarray(tokens), rows)
+            pieces = f"\n {text.normalise(each)}".split(" ")
+            tokens.frombytes(b"".join(map(numbered, pieces)))
+            ends.append(len(tokens))
+        rows = np.arange(len(ends) - 1, dtype=np.int32).repeat(np.diff(ends))
+        kinds = np.fromiter(map(text.kind, numbers), np.uint8, len(numbers))
+        return cls(len(ends) - 1, list(numbers), kinds, np.asarray(tokens), rows)
 
-    def where(self, test: Callable[[str], bool]) -> Mask:
-        return np.fromiter(map(test, self.words), bool, len(self.words))[self.tokens]
+    def __getitem__(self, rows: Ints) -> Self:
+        """The texts of these rows, which are ascending."""
+        kept = arrays.mask(rows, self.n_texts)[self.rows]
+        used, tokens = np.unique(self.tokens[kept], return_inverse=True)
+        words, own = [self.words[word] for word in used], np.searchsorted(rows, self.rows[kept])
+        return type(self)(len(rows), words, self.kinds[used], tokens, own)
+
+    def where(self, kind: int) -> Mask:
+        return (self.kinds & kind > 0)[self.tokens]
+
+    def lengths(self) -> Ints:
+        return np.bincount(self.rows).astype(np.int32) - 1
+
+
+@dataclass(frozen=True)
+class Reading:
+    """All that an index needs of some texts."""
+
+    tokens: Tokens
+    digests: Ints
+    vectors: Floats | None
+
+    @classmethod
+    def of(cls, texts: Iterable[str], vectors: Floats | None = None) -> Self:
+        digests = array("q")
+
+        def digested() -> Iterator[str]:
+            for each in texts:
+                digests.append(text.digest(each))
+                yield each
+
+        tokens = Tokens.read(digested())
+        return cls(tokens, np.array(digests), vectors)
+
+    def __len__(self) -> int:
+        return len(self.digests)
+
+    def __sizeof__(self) -> int:
+        vectors = [] if self.vectors is None else [self.vectors]
+        return arrays.size(self.tokens.tokens, self.tokens.rows, *vectors)

@@ -13,6 +13,7 @@ from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Sparse
 
 _PER_ANCHOR, _MOST_ANCHORS = 8, 2000
+SAMPLE = _PER_ANCHOR * _MOST_ANCHORS  # of the documents, to learn from
 _NEAREST, _SHARPNESS = 5, 10
 
 
@@ -23,7 +24,7 @@ class VectorView:
 
     @classmethod
     def learn(cls, vectors: Floats) -> Self:
-        sample = arrays.unit_rows(vectors[arrays.spaced(len(vectors), _PER_ANCHOR * _MOST_ANCHORS)])
+        sample = arrays.unit_rows(vectors)
         mean = sample.sum(axis=0) / max(1, len(sample))
         sample = arrays.unit_rows(sample - mean)
         anchors = np.random.default_rng(0).permutation(sample)[::_PER_ANCHOR]

@@ -7,82 +7,111 @@
 - Sentence vectors, if there are any: see `vectors`.
 """
 
-import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from scipy import linalg, sparse
 
-from nextlabel.learning import arrays
-from nextlabel.learning.arrays import Floats, Ints, Sparse
+from nextlabel.learning import arrays, vectors
+from nextlabel.learning.arrays import Census, Floats, Ints, Sparse
 from nextlabel.learning.features import Features
-from nextlabel.learning.tokens import Tokens
+from nextlabel.learning.matrix import cut
+from nextlabel.learning.shards import Shards
+from nextlabel.learning.tokens import Reading, Tokens
 from nextlabel.learning.vectors import VectorView
+from nextlabel.learning.vocabulary import Vocabulary
+
+T = TypeVar("T")
 
 # Each view's share of the dot product of a text with itself, without sentence vectors and with.
 _SHARES = {"terms": 0.35, "spellings": 0.35, "topics": 0.3}
-_SHARES_WITH_VECTORS = {"terms": 0.15, "spellings": 0.15, "topics": 0.125}
-_VECTOR_SHARE, _ANCHOR_SHARE = 0.425, 0.15
+_SHARES_WITH_VECTORS = {
+    "terms": 0.15,
+    "spellings": 0.15,
+    "topics": 0.125,
+    "vectors": 0.425,
+    "anchors": 0.15,
+}
 
 _TOPICS = 100
 _TOPIC_DOCUMENTS, _TOPIC_COLUMNS = 20_000, 60_000  # from which the components are found
 _LONGEST_WORD = 30
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio. Model files depend on it.
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where each view is among the features."""
+
+    n_terms: int  # anchors follow them
+    n_topics: int  # sentence vectors follow them
+    has_vectors: bool
+
+    def scale(self, view: str) -> float:
+        return float((_SHARES_WITH_VECTORS if self.has_vectors else _SHARES)[view] ** 0.5)
+
+    def apart(self, features: Features) -> dict[str, Features]:
+        """The views that are made independently of each other, each one long again."""
+        nothing = Features.of(features.terms[:, :0])
+        words = features.words / self.scale("spellings")
+        found = {
+            "words": Features.of(features.terms[:, : self.n_terms] / self.scale("terms")),
+            "characters": replace(nothing, words=words, spellings=features.spellings),
+        }
+        if self.has_vectors:
+            dense = features.dense[:, self.n_topics :] / self.scale("vectors")
+            found["vectors"] = replace(nothing, dense=dense)
+        return found
 
 
 @dataclass(frozen=True)
 class Views:
     term_weights: Floats
-    grams: Ints  # the sorted checksums of the n-grams that have a column
+    grams: Ints  # the sorted hashes of the n-grams that have a column
     gram_weights: Floats
     topics: "Topics"
     vectors: VectorView | None
 
     @classmethod
-    def learn(cls, tokens: Tokens, counts: Sparse, vectors: Floats | None) -> tuple[Self, Features]:
-        n, words, (owners, codes) = tokens.n_texts, _word_counts(tokens), _grams(tokens.words)
-        grams, positions = np.unique(codes, return_inverse=True)
-        frequencies = np.bincount(positions, _frequencies(words)[owners], len(grams)).astype(int)
-        kept = frequencies >= (2 if n >= 100 else 1)
-        weights = arrays.idf(_frequencies(counts), n), arrays.idf(frequencies[kept], n)
-        spellings = arrays.tally(owners, codes, grams[kept], len(tokens.words))
-        lexical = _lexical(counts, words, spellings, *weights)
-        view = None if vectors is None else VectorView.learn(vectors)
-        views = cls(weights[0], grams[kept], weights[1], Topics.learn(lexical), view)
-        return views, views._blend(lexical, vectors)
+    def learn(
+        cls, readings: Shards[Reading], sizes: list[int], vocabulary: Vocabulary, idf: Floats
+    ) -> Self:
+        n, seen = sum(sizes), readings.total(lambda reading: _gram_census(reading.tokens))
+        kept = seen.counts[0] >= (2 if n >= 100 else 1)
+        weights = idf, seen.codes[kept], arrays.idf(seen.counts[0, kept], n)
 
-    def features(self, tokens: Tokens, counts: Sparse, vectors: Floats | None) -> Features:
-        spellings = arrays.tally(*_grams(tokens.words), self.grams, len(tokens.words))
-        weights = self.term_weights, self.gram_weights
-        return self._blend(_lexical(counts, _word_counts(tokens), spellings, *weights), vectors)
+        def sample(most: int, function: Callable[[Reading, Ints], T]) -> list[T]:
+            shards, _, rows = cut(readings, sizes, arrays.spaced(n, most))
+            return shards.collect(function, rows)
 
-    def apart(self, features: Features) -> dict[str, Features]:
-        """The views that are made independently of each other, each one long again."""
-        shares = _SHARES_WITH_VECTORS if self.vectors else _SHARES
-        terms, nothing = (
-            features.terms[:, : len(self.term_weights)],
-            Features.of(features.terms[:, :0]),
+        def lexical(reading: Reading, rows: Ints) -> Features:
+            tokens = reading.tokens[rows]
+            return _lexical(tokens, vocabulary.counts(tokens), *weights)
+
+        topics = Topics.learn(Features.stack(sample(_TOPIC_DOCUMENTS, lexical)))
+        found = sample(
+            vectors.SAMPLE, lambda r, rows: None if r.vectors is None else r.vectors[rows]
         )
-        words = features.words / shares["spellings"] ** 0.5
-        found = {
-            "words": Features.of(terms / shares["terms"] ** 0.5),
-            "characters": replace(nothing, words=words, spellings=features.spellings),
-        }
-        if self.vectors:
-            dense = features.dense[:, len(self.topics.centre) :] / _VECTOR_SHARE**0.5
-            found["vectors"] = replace(nothing, dense=dense)
-        return found
+        given = [each for each in found if each is not None]
+        return cls(*weights, topics, VectorView.learn(np.vstack(given)) if given else None)
 
-    def _blend(self, lexical: Features, vectors: Floats | None) -> Features:
-        shares = _SHARES_WITH_VECTORS if self.vectors else _SHARES
-        terms = lexical.terms * shares["terms"] ** 0.5
-        dense = self.topics.of(lexical) * shares["topics"] ** 0.5
+    @property
+    def layout(self) -> Layout:
+        return Layout(len(self.term_weights), len(self.topics.centre), self.vectors is not None)
+
+    def features(self, tokens: Tokens, counts: Sparse, given: Floats | None) -> Features:
+        lexical = _lexical(tokens, counts, self.term_weights, self.grams, self.gram_weights)
+        scale = self.layout.scale
+        terms = arrays.with_data(lexical.terms, lexical.terms.data * scale("terms"))
+        words = arrays.with_data(lexical.words, lexical.words.data * scale("spellings"))
+        dense = self.topics.of(lexical) * scale("topics")
         if self.vectors:
-            centred, anchors = self.vectors.of(vectors, len(lexical))
-            terms = sparse.hstack([terms, anchors * _ANCHOR_SHARE**0.5], format="csr")
-            dense = np.hstack([dense, centred * _VECTOR_SHARE**0.5])
-        words = lexical.words * shares["spellings"] ** 0.5
-        return replace(lexical, terms=terms, words=words, dense=dense)
+            centred, anchors = self.vectors.of(given, len(lexical))
+            terms = sparse.hstack([terms, anchors * scale("anchors")], format="csr")
+            dense = np.hstack([dense, centred * scale("vectors")])
+        return Features(terms, words, lexical.spellings, dense)
 
 
 @dataclass(frozen=True)
@@ -92,9 +121,8 @@ class Topics:
     centre: Floats
 
     @classmethod
-    def learn(cls, lexical: Features) -> Self:
+    def learn(cls, sample: Features) -> Self:
         """By randomised subspace iteration (Halko, Martinsson and Tropp 2011)."""
-        sample = lexical[arrays.spaced(len(lexical), _TOPIC_DOCUMENTS)]
         columns = np.sort(arrays.top(sample.frequencies().astype(float), _TOPIC_COLUMNS))
         if len(sample) < 2:
             return cls(columns, np.zeros((len(columns), 0), np.float32), np.zeros(0, np.float32))
@@ -114,35 +142,45 @@ class Topics:
 
 
 def _lexical(
-    counts: Sparse, words: Sparse, spellings: Sparse, term_weights: Floats, gram_weights: Floats
+    tokens: Tokens, counts: Sparse, term_weights: Floats, grams: Ints, gram_weights: Floats
 ) -> Features:
-    terms = arrays.unit_sparse_rows(_damped(counts), term_weights)
-    spellings = arrays.scaled(spellings.sign(), np.ones(spellings.shape[0]), gram_weights)
-    words, per_text = _damped(words), 20 * words.nnz // max(1, words.shape[0])
-    parts = arrays.blocks(words.shape[0], per_text)
-    norms = np.sqrt(np.concatenate([(words[p] @ spellings).power(2).sum(axis=1) for p in parts]))
-    words = arrays.scaled(words, arrays.reciprocal(norms), np.ones(words.shape[1]))
-    return replace(Features.of(terms), words=words, spellings=spellings)
+    terms = arrays.scaled(_damped(counts), columns=term_weights)
+    spellings = arrays.tally(*_grams(tokens.words), grams, len(tokens.words))
+    spellings = arrays.with_data(spellings, gram_weights[spellings.indices])
+    raw = Features(
+        terms, _damped(_word_counts(tokens)), spellings, np.zeros((tokens.n_texts, 0), "f")
+    )
+    return replace(
+        raw,
+        terms=arrays.scaled(terms, arrays.reciprocal(np.sqrt(arrays.squares(terms)))),
+        words=arrays.scaled(raw.words, arrays.reciprocal(np.sqrt(raw.gram_squares()))),
+    )
 
 
 def _word_counts(tokens: Tokens) -> Sparse:
-    return arrays.tally(tokens.rows, tokens.tokens, np.arange(len(tokens.words)), tokens.n_texts)
+    return arrays.counted(tokens.rows, tokens.tokens, (tokens.n_texts, len(tokens.words)))
+
+
+def _gram_census(tokens: Tokens) -> Census:
+    """About how many texts have each n-gram."""
+    owners, codes = _grams(tokens.words)
+    return Census.none(1) + Census(codes, arrays.frequencies(_word_counts(tokens))[None, owners])
 
 
 def _grams(words: list[str]) -> tuple[Ints, Ints]:
-    """For each n-gram of each word, the word's position and the n-gram's checksum."""
-    padded = (f" {word[:_LONGEST_WORD]} " if word != "\n" else "" for word in words)
-    each = [
-        [zlib.crc32(w[i : i + n].encode()) for n in (3, 4, 5) for i in range(len(w) - n + 1)]
-        for w in padded
-    ]
-    owners = np.repeat(np.arange(len(words), dtype=np.int32), [len(codes) for codes in each])
-    return owners, np.array([code for codes in each for code in codes], np.uint32)
-
-
-def _frequencies(matrix: Sparse) -> Ints:
-    return np.bincount(matrix.indices, minlength=matrix.shape[1])
+    """For each n-gram of each word, the word's position and the n-gram's hash."""
+    padded = [f" {word[:_LONGEST_WORD]} " if word != "\n" else "" for word in words]
+    letters = np.frombuffer("".join(padded).encode("utf-32-le", "replace"), "<u4")
+    owners = np.arange(len(words), dtype=np.int32).repeat([len(word) for word in padded])
+    hashes, found = letters * _MIXER, []
+    for more in range(1, 5):  # letters after the first
+        hashes = (hashes[:-1] + letters[more:]) * _MIXER
+        if more > 1:
+            is_within = owners[:-more] == owners[more:]
+            found.append((owners[more:][is_within], (hashes[is_within] >> 32).astype(np.uint32)))
+    positions, codes = map(np.concatenate, zip(*found, strict=True))
+    return positions, codes
 
 
 def _damped(counts: Sparse) -> Sparse:
-    return Sparse((1 + np.log(counts.data), counts.indices, counts.indptr), shape=counts.shape)
+    return arrays.with_data(counts, 1 + np.log(counts.data))

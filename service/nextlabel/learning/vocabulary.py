@@ -8,16 +8,19 @@ A term is an integer code, so negation, stop words and bigrams are array operati
 Sorting the codes therefore puts every unigram, and so every node of the graph, first.
 """
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress, count
 from typing import Self
 
 import numpy as np
 
-from nextlabel.learning import text
+from nextlabel.learning import arrays, text
 from nextlabel.learning.arrays import Ints, Mask, Sparse, tally
 from nextlabel.learning.recipe import Recipe
-from nextlabel.learning.tokens import Tokens
+from nextlabel.learning.shards import Shards
+from nextlabel.learning.tokens import Reading, Tokens
 
 _PAIR = 1 << 32
 
@@ -29,22 +32,21 @@ class Vocabulary:
     codes: Ints  # sorted; a term's position here is its column
 
     @classmethod
-    def learn(cls, tokens: Tokens, recipe: Recipe) -> tuple[Self, Sparse]:
-        """Find the terms that are frequent enough, and return the texts' counts of them too."""
-        rows, codes = _terms(tokens, recipe, np.arange(len(tokens.words)))
-        seen, frequency = np.unique(codes, return_counts=True)
-        kept = seen[frequency >= recipe.cutoff(tokens.n_texts)]
-        counts = tally(rows, codes, kept, tokens.n_texts)
+    def learn(cls, readings: Shards[Reading], recipe: Recipe, n_texts: int) -> tuple[Self, Ints]:
+        """The terms that are frequent enough, and how many texts have each."""
+        numbers: defaultdict[str, int] = defaultdict(count().__next__)
+        seen = arrays.Census.none(2)
+        for words, own in readings.collect(lambda reading: _census(reading.tokens, recipe)):
+            shared = np.fromiter(map(numbers.__getitem__, words), int, len(words))
+            seen += replace(own, codes=_renumbered(own.codes, shared))
+        occurrences, frequencies = seen.counts
+        kept = occurrences >= recipe.cutoff(n_texts)
 
         # Most words are too rare to keep. Renumbering the rest preserves the order of the codes.
-        first, second = np.divmod(kept, _PAIR)
-        used = np.unique(second[first == 0] // 2)
-
-        def renumber(unigrams: Ints) -> Ints:
-            return 2 * np.searchsorted(used, unigrams // 2) + unigrams % 2
-
-        kept = np.where(first > 0, (renumber(first - 1) + 1) * _PAIR, 0) + renumber(second)
-        return cls(recipe, [tokens.words[word] for word in used], kept), counts
+        codes = seen.codes[kept]
+        is_used = arrays.mask(codes[codes < _PAIR] // 2, len(numbers))
+        codes = _renumbered(codes, np.cumsum(is_used) - 1)
+        return cls(recipe, list(compress(numbers, is_used)), codes), frequencies[kept]
 
     def counts(self, tokens: Tokens) -> Sparse:
         """Texts × terms."""
@@ -52,10 +54,14 @@ class Vocabulary:
         numbers = np.array([self._numbers.get(word, unknown) for word in tokens.words], np.int64)
         return tally(*_terms(tokens, self.recipe, numbers), self.codes, tokens.n_texts)
 
+    @property
+    def n_unigrams(self) -> int:
+        return int(np.searchsorted(self.codes, _PAIR))
+
     @cached_property
     def unigrams(self) -> list[str]:
         """The names of the leading columns, such as `good` and `NOT_good`."""
-        codes = self.codes[: np.searchsorted(self.codes, _PAIR)].tolist()
+        codes = self.codes[: self.n_unigrams].tolist()
         return [("NOT_" if code % 2 else "") + self.words[code // 2] for code in codes]
 
     @cached_property
@@ -70,17 +76,34 @@ def is_showable(unigram: str) -> bool:
     return is_plain and text.is_word(unigram) and not is_fragment
 
 
+def _census(tokens: Tokens, recipe: Recipe) -> tuple[list[str], arrays.Census]:
+    """How often each term occurs and in how many texts, by the numbers of these words."""
+    rows, codes = _terms(tokens, recipe, np.arange(len(tokens.words)))
+    seen, columns = np.unique(codes, return_inverse=True)
+    counts = arrays.counted(rows, columns, (tokens.n_texts, len(seen)))
+    both = np.array([np.bincount(columns), arrays.frequencies(counts)], np.int32)
+    return tokens.words, arrays.Census(seen, both)
+
+
+def _renumbered(codes: Ints, numbers: Ints) -> Ints:
+    """The same terms, when each word has a new number."""
+    unigrams = np.append(0, 1 + 2 * numbers.repeat(2) + np.tile([0, 1], len(numbers)))
+    first, second = np.divmod(codes, _PAIR)
+    renumbered: Ints = unigrams[first] * _PAIR + unigrams[second + 1] - 1
+    return renumbered
+
+
 def _terms(tokens: Tokens, recipe: Recipe, numbers: Ints) -> tuple[Ints, Ints]:
     """The row and code of each occurrence of a term, given the number of each word."""
-    clauses = _latest(tokens.where(text.is_break))
+    clauses = _latest(tokens.where(text.BREAK))
     codes = 2 * numbers[tokens.tokens]
     if recipe.negation:
-        negations = tokens.where(text.is_negation)
+        negations = tokens.where(text.NEGATION)
         codes += (_latest(negations) > clauses) & ~negations
     # The paper's terms are words within a clause. Otherwise signs are terms too.
-    kept = tokens.where(text.is_word if recipe.is_paper else bool)
+    kept = tokens.where(text.WORD) | (not recipe.is_paper)
     if recipe.stop_words:
-        kept &= ~tokens.where(text.STOP_WORDS.__contains__)
+        kept &= ~tokens.where(text.STOP)
     rows, codes = tokens.rows[kept], codes[kept]
     if not recipe.bigrams:
         return rows, codes

@@ -29,7 +29,7 @@ def propose(model: Model, n: int, settled: Collection[str]) -> list[Proposal]:
     """Up to `n` words that are not `settled`. The classes take turns, each with its best word."""
     index, words = model.index, model.index.vocabulary.unigrams
     rows = arrays.spaced(len(index), min(_SAMPLE, _MOST_CELLS // max(1, model.task.n_classes)))
-    presence = index.graph.edges[rows].sign()
+    presence = index.matrix.links(rows).sign()
     frequencies = presence.sum(axis=0) * [is_showable(w) and w not in settled for w in words]
     columns = arrays.top(frequencies, min(_MOST_WORDS, int(np.count_nonzero(frequencies))))
     if not len(columns):
@@ -39,7 +39,7 @@ def propose(model: Model, n: int, settled: Collection[str]) -> list[Proposal]:
         gains = worth(holders, _beliefs(model, rows), model.task)
         likely, scores = gains.argmax(axis=1), gains.max(axis=1).clip(min=0)
     else:
-        likely, scores = np.zeros(len(columns), int), _focus(holders, index.features.dense[rows])
+        likely, scores = np.zeros(len(columns), int), _focus(holders, index.matrix.dense(rows))
     return [
         Proposal(
             words[columns[at]],

@@ -32,6 +32,8 @@ class Consensus:
     def decide(self, votes: Sequence[Vote]) -> list[int] | None:
         """A final decision; or else the class with most weight or, if multi-label, each that
         has over half of it. The latest vote breaks ties."""
+        if len(votes) == 1:
+            return votes[0].classes
         cast = [vote for vote in reversed(votes) if vote.classes is not None]
         if len(cast := [vote for vote in cast if vote.final] or cast) < 2:
             return cast[0].classes if cast else None

@@ -12,7 +12,17 @@ import msgspec
 
 from nextlabel.errors import Conflict, Invalid, NotFound, listed, quoted
 from nextlabel.learning import Recipe
-from nextlabel.loop import builds, documents, models, paging, progress, rules, streaming, vectors
+from nextlabel.loop import (
+    builds,
+    documents,
+    layers,
+    models,
+    paging,
+    progress,
+    rules,
+    streaming,
+    vectors,
+)
 from nextlabel.loop.access import Caller
 from nextlabel.loop.classes import Classes, polarity, stored_votes
 from nextlabel.loop.documents import NewDocument, Receipt
@@ -107,9 +117,18 @@ def update(service: Service, name: str, options: Mapping[str, Any]) -> Descripti
 def delete(service: Service, name: str) -> None:
     corpus = service.truth.corpus(name)
     service.truth.delete(corpus)
-    service.derived.forget(
-        corpus, *models.DERIVED, streaming.Ledger, progress.Curve, progress.PropagatedCurve
-    )
+    service.derived.forget(corpus, *models.DERIVED, streaming.Ledger, *progress.CURVES)
+    layers.forget(service, corpus)
+
+
+def rebuild(service: Service, name: str) -> Description:
+    """Learn from documents that were only added to the index, and try a failed build again."""
+
+    def change(edit: Edit) -> None:
+        if edit.corpus.base.revision < edit.corpus.revision:
+            edit.revise()
+
+    return describe(service, service.truth.edit(name, change)[0], retry=True)
 
 
 def count(service: Service, corpus: Corpus) -> dict[str, int]:
@@ -179,14 +198,14 @@ def resolve(service: Service, caller: Caller, name: str | None) -> Corpus:
 
 
 def _configure(edit: Edit, given: Mapping[str, Any]) -> None:
-    before = builds.recipe(edit.corpus)
+    before = layers.recipe(edit.corpus)
     team = {name: value for name, value in given.items() if name in Teamwork.__struct_fields__}
     edit.set(
         settings={name: given.get(name, value) for name, value in edit.corpus.settings.items()},
         teamwork=msgspec.structs.replace(edit.corpus.teamwork, **team),
     )
-    if builds.recipe(edit.corpus).indexing != before.indexing:
-        edit.set(revision=edit.corpus.revision + 1)
+    if layers.recipe(edit.corpus).indexing != before.indexing:
+        edit.revise()
 
 
 def _apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
@@ -22,8 +23,7 @@ Place = Callable[[int], str]  # names a position in an upload, for an error mess
 Votes = dict[str | None, Vote]  # on one document, by voter
 
 
-@dataclass(frozen=True, slots=True)
-class NewDocument:
+class NewDocument(Struct, frozen=True, gc=False):
     """None leaves a field of a known document as it is."""
 
     text: str
@@ -57,7 +57,7 @@ def merge(
 ) -> Receipt:
     """Add the new documents and update the known ones, as a step of `edit`."""
     truth, corpus, ids = service.truth, edit.corpus, list(ids_of(documents))
-    serials = truth.serials(corpus, ids)
+    serials = truth.serials(corpus, ids) if corpus.documents else {}
     stored = {d.id: d for d in truth.documents(corpus, list(serials.values())).values()}
 
     merged: dict[str, Document] = {}

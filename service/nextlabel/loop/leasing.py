@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 
 import numpy as np
 
@@ -82,16 +83,16 @@ def _deal(
     service: Service, snapshot: Snapshot, query: Query, offer: Offer, holdings: Holdings
 ) -> tuple[list[Pick], str]:
     """Second opinions and the audit have first claim on a batch, but come last in it."""
-    seconds, n = snapshot.seconds(query.annotator), query.n
+    seconds, n = partial(snapshot.seconds, query.annotator), query.n
     if query.seconds is not None and len(offer.rows):
-        n = min(n, int(query.seconds / np.median(seconds[offer.rows])))
+        n = min(n, int(query.seconds / np.median(seconds(offer.rows))))
     again = _second_opinions(service, snapshot, query.annotator or "", holdings)[:n]
     reserved, drawn = _audit(snapshot, query, offer, holdings, n - len(again))
     claims = [Pick(row, 0, "overlap") for row in again] + [Pick(r, 0, "audit") for r in drawn]
-    while query.seconds is not None and seconds[[c.row for c in claims]].sum() > query.seconds:
+    while query.seconds is not None and seconds([c.row for c in claims]).sum() > query.seconds:
         claims.pop()
 
-    rest = np.setdiff1d(offer.rows, [claim.row for claim in claims])
+    rest = offer.rows[~np.isin(offer.rows, [claim.row for claim in claims])]
     left = replace(offer, rows=rest, spared=np.concatenate([offer.spared, reserved]))
     picks, strategy = selecting.choose(snapshot, _less(snapshot, query, claims), left)
     floor = min([0, *(pick.score for pick in picks)])
@@ -100,7 +101,7 @@ def _deal(
 
 def _less(snapshot: Snapshot, query: Query, picks: Sequence[Pick]) -> Query:
     """What is still to be chosen, once these are in the batch."""
-    spent = float(snapshot.seconds(query.annotator)[[pick.row for pick in picks]].sum())
+    spent = float(snapshot.seconds(query.annotator, [pick.row for pick in picks]).sum())
     budget = query.seconds and max(0, query.seconds - spent)
     return replace(query, n=query.n - len(picks), seconds=budget)
 
@@ -113,7 +114,7 @@ def _audit(
     Drawing from whatever the strategy has left would leave out the hard documents, and flatter
     the model. So the strategy stays away from a random share of the corpus from the start.
     """
-    fit, states, digests = snapshot.fit, holdings.states, snapshot.build.index.digests
+    fit, states, index = snapshot.fit, holdings.states, snapshot.build.index
     share = fit.corpus.teamwork.audit_share
     out = [lease.purpose for lease in holdings.leases.values() if lease.purpose != "overlap"]
     issued = states.count(State.SELECTABLE | State.VOTED) + len(out)
@@ -124,8 +125,8 @@ def _audit(
     due = sampling_plan.audits_due(share, issued, held_out + out.count("audit"), n)
     lots = snapshot.lots("audit")
     reserved = offer.rows[lots[offer.rows] < share]
-    unseen = reserved[~np.isin(digests[reserved], np.delete(digests, offer.rows))]
-    return reserved, sampling_plan.first_drawn(unseen, digests, lots, due).tolist()
+    unseen = reserved[~index.copies(np.delete(np.arange(len(index)), offer.rows))[reserved]]
+    return reserved, sampling_plan.first_drawn(unseen, index.digests, lots, due).tolist()
 
 
 def _second_opinions(
@@ -135,7 +136,7 @@ def _second_opinions(
     corpus, build = snapshot.fit.corpus, snapshot.build
     if not (corpus.teamwork.overlap_share and annotator):
         return []
-    rows = np.flatnonzero(holdings.states.at(build.serials, State.SELECTABLE | State.LABELLED))
+    rows = np.flatnonzero(holdings.states.of(build.serials).mask(State.SELECTABLE | State.LABELLED))
     lots = snapshot.lots("overlap")[rows]
     serials = build.serials[rows[lots < corpus.teamwork.overlap_share]].tolist()
     _, every = service.truth.votes(corpus, [at for at in serials if at not in holdings.leases])

@@ -1,6 +1,8 @@
 """The model of a corpus as of now: fitted once a version, by whichever process asks first."""
 
+import logging
 import threading
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,15 +23,17 @@ from nextlabel.learning.model import Memory
 from nextlabel.learning.posterior import Posterior
 from nextlabel.learning.strategies.committee import Bags, Reach
 from nextlabel.learning.strategies.conflict import Specialists
-from nextlabel.loop import builds, priors, rules, vectors
-from nextlabel.loop.builds import Build
+from nextlabel.loop import builds, layers, priors, rules, vectors
 from nextlabel.loop.classes import columns
 from nextlabel.loop.consensus import Consensus
+from nextlabel.loop.layers import Build
 from nextlabel.loop.service import Service
 from nextlabel.store.connection import Failure
 from nextlabel.store.derived import Derived, Slot
 from nextlabel.store.readings import Labelling, States
 from nextlabel.store.records import Corpus, State
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -43,7 +47,6 @@ class Fit:
     """All that an answer needs from one version of the labels, in the rows of one build."""
 
     corpus: Corpus
-    basis: str  # the build's digest
     labels: Labels
     times: Floats  # when each of those was first labelled
     held_out: Labels  # the test set and the audit, which the classifier has not seen
@@ -65,13 +68,13 @@ class Snapshot:
     def lots(self, draw: str) -> Floats:
         return sampling_plan.lots(self.build.index.digests, f"{draw} {self.fit.corpus.origin}")
 
-    def seconds(self, annotator: str | None) -> Floats:
-        """How long each row should take to label."""
+    def seconds(self, annotator: str | None, rows: Ints | list[int] | slice) -> Floats:
+        """How long each of these should take to label."""
         pace = self.fit.own_paces.get(annotator, self.fit.pace) if annotator else self.fit.pace
-        return pace.seconds(self.build.index.lengths)
+        return pace.seconds(self.build.index.lengths[rows])
 
 
-DERIVED = Build, vectors.Embedded, Fit, Propagation, Posterior, Bags, Reach, Specialists, Doubts
+DERIVED = Fit, Propagation, Posterior, Bags, Reach, Specialists, Doubts
 
 
 class _SharedMemory(Memory):
@@ -103,8 +106,9 @@ def latest(service: Service, corpus: Corpus) -> Snapshot | None:
             _refreshes[corpus.uid] = refresh
             refresh.start()
     refresh.join(_PATIENCE)
-    build, fit = service.derived.last(Slot(corpus, Build)), service.derived.last(Slot(corpus, Fit))
-    return _snapshot(service, build, fit) if build and fit and fit.basis == build.digest else None
+    build = layers.last(service, corpus)
+    fit = build and service.derived.last(Slot(corpus, Fit), build.digest)
+    return _snapshot(service, build, fit) if build and fit else None
 
 
 def _refresh(service: Service, corpus: Corpus) -> None:
@@ -114,7 +118,7 @@ def _refresh(service: Service, corpus: Corpus) -> None:
 
 def _snapshot(service: Service, build: Build, fit: Fit) -> Snapshot:
     word_priors = partial(priors.word_priors, service, fit.corpus, build.index)
-    recipe, memory = builds.recipe(fit.corpus), _SharedMemory(service.derived, fit.corpus, build)
+    recipe, memory = layers.recipe(fit.corpus), _SharedMemory(service.derived, fit.corpus, build)
     model = Model(build.index, recipe, fit.labels, fit.classifier, word_priors, memory)
     return Snapshot(build, fit, model)
 
@@ -138,12 +142,10 @@ def held_out(corpus: Corpus, states: States) -> Mask:
 
 
 def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
-    labelling = service.truth.labelling(corpus)
+    began, labelling = time.perf_counter(), service.truth.labelling(corpus)
     corpus, states, where = labelling.corpus, labelling.states, columns(labelling.corpus)
-    serials, consensus = (
-        states.serials(State.LABELLED),
-        Consensus.of(corpus, labelling.votes.values()),
-    )
+    serials = states.serials(State.LABELLED)
+    consensus = Consensus.of(corpus, labelling.votes.values())
     votes = [labelling.votes[serial] for serial in serials.tolist()]
     decided = ([where[number] for number in consensus.decide(cast) or ()] for cast in votes)
     every = Labels(rules.task(corpus), build.rows(serials), indicators([*decided], len(where)))
@@ -156,7 +158,7 @@ def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
         own = vectors.of_documents(service, corpus, texts)
         features = build.index.features_of(texts.values(), own)
         extra.append(Examples(features, every.targets[np.searchsorted(serials, list(late))]))
-    model = Model.fit(build.index, builds.recipe(corpus), every[taught], extra=extra)
+    model = Model.fit(build.index, layers.recipe(corpus), every[taught], extra=extra)
 
     is_open = states.mask(State.SELECTABLE, lacking=State.LABELLED)
     skipped: dict[str, list[int]] = {}
@@ -166,9 +168,10 @@ def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
     skips = {who: np.setdiff1d(build.rows(np.array(at)), -1) for who, at in skipped.items()}
     open_rows = is_open[build.serials]
     pace, own_paces = _paces(labelling, build)
+    spent = {"corpus": corpus.name, "milliseconds": round(1000 * (time.perf_counter() - began), 1)}
+    log.debug("Fitted a model.", extra=spent)
     return corpus.version, Fit(
         corpus=corpus,
-        basis=build.digest,
         labels=model.labels,
         times=np.array([votes[position][0].time for position in taught.tolist()]),
         held_out=every[withheld],

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from nextlabel.learning.arrays import Ints, Mask
+from nextlabel.learning.arrays import Ints, mask
 from nextlabel.loop.models import Snapshot
 from nextlabel.store.leases import Holdings
 from nextlabel.store.records import State
@@ -21,19 +21,14 @@ class Offer:
     @classmethod
     def of(cls, snapshot: Snapshot, holdings: Holdings, annotator: str | None) -> Self:
         """A caller who names no annotator is spared everyone's skips."""
-        fit, build, digests = snapshot.fit, snapshot.build, snapshot.build.index.digests
-        is_open = fit.open_rows & holdings.states.at(
-            build.serials, State.SELECTABLE, State.LABELLED
-        )
-        is_voted = holdings.states.at(build.serials, State.VOTED)
+        fit, build, copies = snapshot.fit, snapshot.build, snapshot.build.index.copies
+        states = holdings.states.of(build.serials)
+        is_open = fit.open_rows & states.mask(State.SELECTABLE, lacking=State.LABELLED)
+        is_voted = states.mask(State.VOTED)
         is_voted[np.concatenate([np.zeros(0, int), *fit.skips.values()])] = False
         is_open &= ~is_voted  # skipped since the fit, and perhaps by this very annotator
-        is_leased = np.isin(build.serials, [*holdings.leases])
-        is_audit = holdings.states.at(build.serials, State.AUDIT)
-
-        def copies(rows: Ints) -> Mask:
-            return np.isin(digests, digests[rows])
-
+        leased = build.rows(np.array([*holdings.leases], int))
+        is_leased, is_audit = mask(leased[leased >= 0], len(is_open)), states.mask(State.AUDIT)
         skips = [rows for who, rows in fit.skips.items() if annotator in (None, who)]
         is_skipped = copies(np.concatenate([np.zeros(0, int), *skips]))
         withheld = {

@@ -11,7 +11,6 @@ from nextlabel.learning.model import Model
 from nextlabel.loop import models
 from nextlabel.loop.models import Snapshot
 from nextlabel.loop.service import Service
-from nextlabel.store.derived import Slot
 from nextlabel.store.records import Corpus
 
 FEWEST_HELD_OUT = 20
@@ -39,6 +38,9 @@ class Curve:
 @dataclass(frozen=True)
 class PropagatedCurve(Curve):
     pass
+
+
+CURVES = Curve, PropagatedCurve
 
 
 @dataclass(frozen=True)
@@ -79,9 +81,8 @@ def report(
     service: Service, corpus: Corpus, *, propagate: bool = False, min_gain: float = MIN_GAIN
 ) -> Progress:
     snapshot = models.current(service, corpus)
-    fit, slot = snapshot.fit, Slot(corpus, PropagatedCurve if propagate else Curve)
-    basis = f"{snapshot.build.digest}.{fit.corpus.version}"
-    curve = service.derived.get(slot, basis, 0, lambda: (0, _trace(service, snapshot, propagate)))
+    fit, kind = snapshot.fit, CURVES[propagate]
+    curve = snapshot.model.memory.recall(kind, lambda: _trace(service, snapshot, propagate))
     accuracy = curve.points[-1].accuracy if curve.points else None
     return Progress(
         corpus=corpus.name,

@@ -1,6 +1,6 @@
 """Which documents to label next."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ from nextlabel.loop.models import Snapshot
 from nextlabel.loop.offers import Offer
 from nextlabel.loop.predicting import Suggestion
 from nextlabel.loop.service import Service
-from nextlabel.store.records import Corpus, Purpose
+from nextlabel.store.records import Corpus, Lease, Purpose
 
 
 @dataclass(frozen=True)
@@ -62,21 +62,33 @@ class Selection:
     expires: datetime | None = None
 
 
-def select(service: Service, corpus: Corpus, query: Query) -> Selection:
+def select(
+    service: Service, corpus: Corpus, query: Query, encode: Callable[[Selection], bytes]
+) -> bytes:
+    """Encoded here, so that a repeat costs nothing."""
     check_strategy(corpus, query.strategy, list(STRATEGIES))
     while True:
-        snapshot, holdings = models.current(service, corpus), service.leases.holdings(corpus)
+        snapshot = models.current(service, corpus)
+        if known := service.replies.get(_key(snapshot, query, service.leases.open(corpus))):
+            return known
+        holdings = service.leases.holdings(corpus)
         others = {at: x for at, x in holdings.leases.items() if x.annotator != query.annotator}
         offer = Offer.of(snapshot, replace(holdings, leases=others), query.annotator)
         picks, strategy = choose(snapshot, query, offer)
         if found := present(service, snapshot, query, picks, strategy):
-            return replace(found, reason=reason(snapshot, query, offer, len(picks)))
+            reply = encode(replace(found, reason=reason(snapshot, query, offer, len(picks))))
+            return service.replies.put(_key(snapshot, query, holdings.leases), reply)
         corpus = service.truth.refresh(corpus)
+
+
+def _key(snapshot: Snapshot, query: Query, leases: Mapping[int, Lease]) -> Hashable:
+    corpus, out = snapshot.fit.corpus, [(at, x.annotator, x.purpose) for at, x in leases.items()]
+    return corpus.uid, corpus.version, snapshot.build.digest, repr(query), hash(frozenset(out))
 
 
 def choose(snapshot: Snapshot, query: Query, offer: Offer) -> tuple[list[Pick], str]:
     """With the strategy that ran."""
-    options, seconds = _options(snapshot, query), snapshot.seconds(query.annotator)
+    options, seconds = _options(snapshot, query), snapshot.seconds(query.annotator, slice(None))
     context = learning.Context(seconds if query.per_second else None, offer.pending, offer.spared)
 
     def best(rows: Ints, n: int) -> learning.Batch:
@@ -101,12 +113,10 @@ def present(
     if len(documents) < len(picks):
         return None
     # People tend to accept what is filled in, and an audit would then measure only that.
-    suggested, blank = (
-        predicting.suggestions(snapshot, snapshot.model.index.features[rows]),
-        Suggestion.none(corpus),
-    )
+    blank = Suggestion.none(corpus)
+    suggested = predicting.suggestions(snapshot, snapshot.model.index.features(rows))
     details = zip(
-        snapshot.seconds(query.annotator)[rows].tolist(),
+        snapshot.seconds(query.annotator, rows).tolist(),
         (blank if p.purpose == "audit" else s for p, s in zip(picks, suggested, strict=True)),
         _conflicts(snapshot, rows) if strategy == "conflict" else [None] * len(rows),
         strict=True,
@@ -124,7 +134,7 @@ def present(
 def reason(snapshot: Snapshot, query: Query, offer: Offer, n_chosen: int) -> str | None:
     """Why a batch is short, if it is."""
     if len(offer.rows) and not n_chosen:
-        quickest = snapshot.seconds(query.annotator)[offer.rows].min()
+        quickest = snapshot.seconds(query.annotator, offer.rows).min()
         return f"The quickest document left should take {quickest:,.1f} seconds."
     return offer.shortage() if len(offer.rows) <= n_chosen < query.n else None
 
@@ -148,7 +158,7 @@ def _conflicts(snapshot: Snapshot, rows: Ints) -> list[dict[str, Any]]:
     """What each view would say on its own, and which rules the classifier would break."""
     model, corpus, found = snapshot.model, snapshot.fit.corpus, []
     for part in blocks(len(rows), 4 * model.task.n_classes):
-        features = model.index.features[rows[part]]
+        features = model.index.features(rows[part])
         views = {
             view: classes.answers(corpus, model.choose(probabilities))
             for view, probabilities in conflict.opinions(model, features).items()

@@ -2,9 +2,10 @@
 
 import logging
 from dataclasses import dataclass
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from nextlabel.errors import CannotStart
+from nextlabel.loop.replies import Replies
 from nextlabel.settings import MB, Settings
 from nextlabel.store.connection import Failure, connect
 from nextlabel.store.derived import Derived
@@ -12,6 +13,9 @@ from nextlabel.store.jobs import Jobs
 from nextlabel.store.keyring import Keyring
 from nextlabel.store.leases import Leases
 from nextlabel.store.truth import Truth
+
+if TYPE_CHECKING:
+    from nextlabel.loop.cluster import Cluster
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +28,8 @@ class Service:
     derived: Derived
     jobs: Jobs
     keyring: Keyring
+    cluster: "Cluster | None"
+    replies: Replies
 
     @classmethod
     def connect(cls, settings: Settings) -> Self:
@@ -36,7 +42,8 @@ class Service:
         counts = connect(cache_url, timeout=0.5)  # a label should not wait long to be counted
         derived = Derived(cache, settings.memory_cache_mb * MB)
         keyring = Keyring(truth, counts)
-        return cls(settings, Truth(truth), Leases(truth), derived, Jobs(cache), keyring)
+        stores = Truth(truth), Leases(truth), derived, Jobs(cache), keyring
+        return cls(settings, *stores, _cluster(settings), Replies())
 
     def ping(self) -> None:
         """Only the truth: without the cache, a replica can still take labels."""
@@ -54,3 +61,13 @@ class Service:
             log.warning(risk)
         if self.settings.admin_key and len(self.settings.admin_key) < 20:
             log.warning("NEXTLABEL_ADMIN_KEY is easy to guess. Try `openssl rand -hex 32`.")
+
+
+def _cluster(settings: Settings) -> "Cluster | None":
+    if not settings.dask_scheduler:
+        return None
+    try:
+        from nextlabel.loop.cluster import Cluster
+    except ImportError:
+        raise CannotStart("NEXTLABEL_DASK_SCHEDULER needs nextlabel's `cluster` extra.") from None
+    return Cluster(settings.dask_scheduler)

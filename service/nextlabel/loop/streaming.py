@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from nextlabel.learning import streams, text
 from nextlabel.learning.arrays import Ints
@@ -135,9 +136,9 @@ def _add(
     held, new = service.truth.documents(corpus, list(serials.values())), []
     for at in asked:
         if named[at].id is None and (twin := held.get(serials.get(digests[at], -1))):
-            named[at] = replace(named[at], id=twin.id)
+            named[at] = structs.replace(named[at], id=twin.id)
         else:
-            named[at] = replace(named[at], id=next(documents.ids_of([named[at]])))
+            named[at] = structs.replace(named[at], id=next(documents.ids_of([named[at]])))
             new.append(at)
     added = [named[at] for at in new]
     now, _ = documents.add(service, corpus.name, added, lambda at: f"documents[{new[at]}]")

@@ -16,6 +16,7 @@ from typing import Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
 import msgspec
+import numpy as np
 from cachetools import LRUCache
 
 from nextlabel.store import checkup, keys, lock
@@ -56,9 +57,10 @@ class Slot(Generic[T]):
 class Derived:
     def __init__(self, client: Client, memory: int) -> None:
         self._redis = client
-        # One value above the bound is still kept, alone: it would be loaded for every request.
-        self._local: LRUCache[str, tuple[Stamp, Any]] = LRUCache(
-            memory, getsizeof=lambda entry: min(entry[0].size, memory)
+        # A corpus's values are needed together, so they stay or go together. One that is above the
+        # bound is still kept, alone: it would be loaded for every request.
+        self._local: LRUCache[str, dict[str, tuple[Stamp, Any]]] = LRUCache(
+            memory, getsizeof=lambda own: min(sum(s.size for s, _ in own.values()), memory)
         )
         self._guard = threading.Lock()
         self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
@@ -105,10 +107,11 @@ class Derived:
                 self._load(slot, basis, version)
             return self._recall(slot, basis, version)
 
-    def last(self, slot: Slot[T]) -> T | None:
-        """The value that Redis holds, however old."""
+    def last(self, slot: Slot[T], basis: str) -> T | None:
+        """The newest value with this basis, however old."""
         stamp = self.stamp(slot)
-        return self.find(slot, stamp.basis, stamp.version) if stamp else None
+        newest = self.find(slot, basis, stamp.version) if stamp else None
+        return newest or self._recall(slot, basis, 0)
 
     def stamp(self, slot: Slot[Any]) -> Stamp | None:
         """Of the value that Redis holds."""
@@ -118,24 +121,29 @@ class Derived:
     def forget(self, corpus: Corpus, *kinds: type) -> None:
         doomed = [Slot(corpus, kind).key for kind in kinds]
         with self._guard:
-            for key in doomed:
-                self._local.pop(key, None)
+            own = self._local.pop(corpus.uid, {})
+            if kept := {key: entry for key, entry in own.items() if key not in doomed}:
+                self._local[corpus.uid] = kept
         with suppress(Failure):  # they expire anyway, and nothing will read them
             self._redis.unlink(*doomed)
 
     def _recall(self, slot: Slot[T], basis: str, version: int) -> T | None:
         with self._guard:
-            stamp, value = self._local.get(slot.key, (None, None))
+            stamp, value = self._local.get(slot.corpus.uid, {}).get(slot.key, (None, None))
         return value if stamp and stamp.serves(basis, version) else None
 
     def _load(self, slot: Slot[Any], basis: str, version: int) -> None:
         stamp = self.stamp(slot)
-        if stamp and stamp.serves(basis, version):
-            data = b"".join(self._redis.hget(slot.key, chunk) or b"" for chunk in stamp.chunks())
-            if len(data) == stamp.size:
-                self._remember(slot, stamp, unpack(data, slot.kind))
-            elif self.stamp(slot) == stamp:  # not replaced, then, but evicted as it was written
-                self._redis.delete(slot.key)
+        if not (stamp and stamp.serves(basis, version)):
+            return
+        data = np.empty(stamp.size, np.uint8).data
+        for chunk, part in stamp.chunks().items():
+            if not (found := self._redis.hget(slot.key, chunk)):
+                if self.stamp(slot) == stamp:  # not replaced, then, but evicted as it was written
+                    self._redis.delete(slot.key)
+                return
+            data[part] = found
+        self._remember(slot, stamp, unpack(data, slot.kind))
 
     def put(self, slot: Slot[T], basis: str, version: int, value: T) -> T:
         data = memoryview(pack(value))
@@ -159,4 +167,5 @@ class Derived:
 
     def _remember(self, slot: Slot[T], stamp: Stamp, value: T) -> None:
         with self._guard:
-            self._local[slot.key] = stamp, value
+            own = self._local.get(slot.corpus.uid, {})
+            self._local[slot.corpus.uid] = own | {slot.key: (stamp, value)}

@@ -10,9 +10,12 @@ import msgspec
 
 from nextlabel.store import keys
 from nextlabel.store.connection import CHUNK, Client
-from nextlabel.store.records import Corpus, Document, State, Vote
+from nextlabel.store.records import Corpus, Document, Landmark, State, Vote
 
 _VOTES = (files("nextlabel.store") / "votes.lua").read_text("utf-8")
+
+# In a corpus of at least so many documents, this share of the text need not be learnt from.
+_FEWEST_DOCUMENTS, _SLIGHT = 10_000, 0.1
 
 encode = msgspec.json.encode
 
@@ -30,6 +33,18 @@ class Edit:
     def set(self, **fields: Any) -> None:
         self.corpus = msgspec.structs.replace(self.corpus, **fields)
 
+    def revise(self, first: int = 0) -> None:
+        """The index is out of date, from this serial number on.
+
+        Whether it must learn its columns again is decided here, so that the same truth always
+        gives the same index, whatever was built before.
+        """
+        self.set(revision=self.corpus.revision + 1)
+        now = self.corpus
+        is_slight = now.documents >= _FEWEST_DOCUMENTS and now.added_size <= _SLIGHT * now.size
+        if first < now.base.next_serial or not is_slight:
+            self.set(base=Landmark(now.revision, now.next_serial, now.characters))
+
     def depend_on_votes(self) -> None:
         """Start over if a vote arrives before this edit lands. Other edits ignore votes."""
         self._pipeline.watch(self._keys.votes)
@@ -44,6 +59,7 @@ class Edit:
             self._commands.append(("SETRANGE", self._keys.states, serials.start, states))
             self.set(next_serial=serials.stop)
             self._resize(documents, +1)
+            self.revise(serials.start)
         return serials
 
     def update_documents(self, documents: Mapping[int, Document]) -> None:
@@ -65,11 +81,12 @@ class Edit:
             self._drop(self._keys.serials, [document.id for document in documents.values()])
             self._commands += [("SETRANGE", self._keys.states, at, b"\0") for at in documents]
             self._resize(list(documents.values()), -1)
+            self.revise(min(documents))
 
     def put_vectors(self, vectors: Mapping[int, bytes]) -> None:
         if vectors:
             self._put(self._keys.vectors, vectors.items())
-            self.set(revision=self.corpus.revision + 1)
+            self.revise(min(vectors))
 
     def cast(self, serial: int, vote: Vote) -> None:
         """This replaces the same annotator's earlier vote or, if final, the earlier decision.
@@ -116,7 +133,6 @@ class Edit:
         self.set(
             documents=self.corpus.documents + sign * len(documents),
             characters=self.corpus.characters + sign * sum(len(d.text) for d in documents),
-            revision=self.corpus.revision + 1,
         )
 
     def _put(self, key: str, fields: Iterable[tuple[Any, Any]]) -> None:

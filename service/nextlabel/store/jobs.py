@@ -69,7 +69,7 @@ class Jobs:
             if progress is None:
                 self._redis.delete(key)
             else:
-                self._redis.set(key, progress, ex=120)
+                self._redis.set(key, progress, ex=3600)
 
     def explain(self, error: str) -> None:
         """Say why this process's job is about to fail. Only a killed one is worth repeating."""

@@ -30,19 +30,19 @@ class Leases:
     def __init__(self, client: Client) -> None:
         self._redis = client
 
+    def open(self, corpus: Corpus) -> dict[int, Lease]:
+        stored = self._redis.hgetall(Contents(corpus).leases)
+        return _open(stored, self._now()) if stored else {}
+
     def holdings(self, corpus: Corpus) -> Holdings:
         # Leases first: a document that is labelled between the two reads then shows in both,
         # rather than in neither.
-        keys, pipeline = Contents(corpus), self._redis.pipeline(transaction=False)
-        (seconds, micro), stored, flags = (
-            pipeline.time().hgetall(keys.leases).get(keys.states).execute()
+        keys, now = Contents(corpus), self._now()
+        stored, flags = self._redis.hgetall(keys.leases), self._redis.get(keys.states)
+        leases = _open(stored, now)
+        return Holdings(
+            now, States(flags), leases, [at for at in map(int, stored) if at not in leases]
         )
-        every = sorted(
-            ((int(at), _lease(x)) for at, x in stored.items()), key=lambda x: x[1].position
-        )
-        now = seconds + micro / 1e6
-        leases = {at: lease for at, lease in every if lease.expires > now}
-        return Holdings(now, States(flags), leases, [at for at, _ in every if at not in leases])
 
     def take(self, corpus: Corpus, leases: Mapping[int, Lease], since: Holdings) -> bool:
         """Grant or renew all of these, or none if one is no longer to be had."""
@@ -58,3 +58,12 @@ class Leases:
     def drop(self, corpus: Corpus, serials: Sequence[int]) -> None:
         if serials:
             self._redis.hdel(Contents(corpus).leases, *serials)
+
+    def _now(self) -> float:
+        seconds, micro = self._redis.time()
+        return float(seconds + micro / 1e6)
+
+
+def _open(stored: dict[bytes, bytes], now: float) -> dict[int, Lease]:
+    every = sorted(((int(at), _lease(x)) for at, x in stored.items()), key=lambda x: x[1].position)
+    return {at: lease for at, lease in every if lease.expires > now}

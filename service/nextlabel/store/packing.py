@@ -1,5 +1,10 @@
-"""Dataclasses of arrays as bytes: MessagePack around plain NumPy buffers, and never pickle."""
+"""Dataclasses of arrays as bytes, and never by pickle.
 
+The arrays' buffers come first, so that unpacking only points at them. Then comes everything else
+as MessagePack, and last the size of the buffers.
+"""
+
+import math
 from typing import Any, TypeVar
 
 import msgspec
@@ -8,27 +13,40 @@ from scipy import sparse
 
 T = TypeVar("T")
 
+_WORD = 8  # bytes, at a multiple of which each buffer starts
+
 
 def pack(value: object) -> bytes:
-    return msgspec.msgpack.encode(value, enc_hook=_take_apart)
+    buffers: list[Any] = []
+    size = 0
+
+    def take_apart(value: object) -> object:
+        nonlocal size
+        if isinstance(value, sparse.csr_array):
+            return value.shape, value.data, value.indices, value.indptr
+        if not isinstance(value, np.ndarray):
+            raise NotImplementedError(type(value))
+        start, padding = size, bytes(-value.nbytes % _WORD)
+        buffers.extend([value.ravel(), padding])
+        size += value.nbytes + len(padding)
+        return value.shape, value.dtype.str, start
+
+    rest = msgspec.msgpack.encode(value, enc_hook=take_apart)
+    return b"".join([*buffers, rest, size.to_bytes(_WORD)])
 
 
 def unpack(data: bytes | memoryview, kind: type[T]) -> T:
-    return msgspec.msgpack.decode(data, type=kind, dec_hook=_put_together)
+    """Its arrays are read-only."""
+    view = memoryview(data).toreadonly()
 
+    def put_together(kind: type, parts: list[Any]) -> object:
+        shape, *rest = parts
+        if kind is sparse.csr_array:
+            matrix = sparse.csr_array(tuple(shape))  # given the arrays, it would copy them
+            matrix.data, matrix.indices, matrix.indptr = (put_together(np.ndarray, a) for a in rest)
+            return matrix
+        dtype, start = rest
+        return np.frombuffer(view, dtype, math.prod(shape), start).reshape(shape)
 
-def _take_apart(value: object) -> object:
-    if isinstance(value, sparse.csr_array):
-        return value.shape, value.data, value.indices, value.indptr
-    if isinstance(value, np.ndarray):
-        return value.shape, value.dtype.str, value.ravel().data
-    raise NotImplementedError(type(value))
-
-
-def _put_together(kind: type, parts: list[Any]) -> object:
-    shape, *rest = parts
-    if kind is sparse.csr_array:
-        arrays = tuple(_put_together(np.ndarray, array) for array in rest)
-        return sparse.csr_array(arrays, shape=tuple(shape))
-    dtype, buffer = rest
-    return np.frombuffer(buffer, dtype).reshape(shape)
+    rest = view[int.from_bytes(view[-_WORD:]) : -_WORD]
+    return msgspec.msgpack.decode(rest, type=kind, dec_hook=put_together)

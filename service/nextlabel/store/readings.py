@@ -42,11 +42,9 @@ class States:
         mask: NDArray[np.bool_] = self._flags & int(having | (lacking or 0)) == int(having)
         return mask
 
-    def at(
-        self, serials: NDArray[np.integer[Any]], having: State, lacking: State | None = None
-    ) -> NDArray[np.bool_]:
-        """A serial number past the end, as of a corpus that has just been deleted, has nothing."""
-        return np.append(self.mask(having, lacking), False).take(serials, mode="clip")
+    def of(self, serials: NDArray[np.integer[Any]]) -> "States":
+        """In their order. One past the end, as of a corpus that was just deleted, has none."""
+        return States(np.append(self._flags, np.uint8(0)).take(serials, mode="clip").tobytes())
 
     def count(self, having: State, lacking: State | None = None) -> int:
         return int(np.count_nonzero(self.mask(having, lacking)))

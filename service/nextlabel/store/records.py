@@ -11,6 +11,8 @@ from nextlabel.errors import Conflict, Invalid
 
 FORMAT = 1
 
+_DOCUMENT_COST = 50  # indexing a document takes about as long as this many characters of text
+
 # The name of a corpus or of an API key, which appears in paths, keys, file names and logs.
 NAME = r"^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$"
 NAME_RULE = "Use up to 64 of A-Z, a-z, 0-9, '.', '_' and '-', a letter or digit first."
@@ -47,6 +49,14 @@ class Teamwork(msgspec.Struct, frozen=True):
     lease_seconds: int = 1800
 
 
+class Landmark(msgspec.Struct, frozen=True):
+    """A corpus's counters as they once were."""
+
+    revision: int = 0
+    next_serial: int = 0
+    characters: int = 0
+
+
 class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     format: int = FORMAT
     name: str
@@ -75,13 +85,25 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     documents: int = 0
     characters: int = 0
     next_serial: int = 0  # documents are numbered in order of arrival, and never renumbered
-    revision: int = 0  # advances when the index must be built again
+    revision: int = 0  # advances when the index must change
+    base: Landmark = Landmark()  # from which its columns are learnt; later documents only get rows
 
     round: int = 0
     round_labels: str = ""  # a digest of the labels at the end of the last round
     round_classes: list[int] = []  # the order of each carried word's probabilities
 
     version: int = 0  # advances with every write; kept in a key of its own
+
+    @property
+    def size(self) -> int:
+        """The work of indexing it, in characters."""
+        return self.characters + _DOCUMENT_COST * self.documents
+
+    @property
+    def added_size(self) -> int:
+        """The part of that which came after `base`."""
+        documents = self.next_serial - self.base.next_serial
+        return self.characters - self.base.characters + _DOCUMENT_COST * documents
 
     def current(self, classes: Iterable[int]) -> list[int]:
         return sorted({self.merged.get(number, number) for number in classes})

@@ -290,9 +290,13 @@ def delete_corpus(name: str) -> None:
 
 
 @blueprint.operation("POST", "/corpora/<name>/build", reply=CorpusSchema)
-def retry_build(name: str) -> Description:
-    """Try a failed build again"""
-    return corpora.describe(service(), service().truth.corpus(name), retry=True)
+def build_corpus(name: str) -> Description:
+    """Build the index in full
+
+    This tries a failed build again, and learns the words of documents that were added to a large
+    corpus since its last full build. If there is neither, it does nothing.
+    """
+    return corpora.rebuild(service(), name)
 
 
 @blueprint.operation("POST", "/corpora/<name>/rounds", reply=RoundSchema)

@@ -52,9 +52,9 @@ class NewDocumentSchema(Schema):
     )
 
     def load(self, data: Any, **kwargs: Any) -> Any:
-        match data:
-            case {"text": str(text), "id": str(id_)} if len(data) == 2:
-                return NewDocument(text, id_)  # nothing to check, and uploads have millions
+        is_pair = type(data) is dict and len(data) == 2
+        if is_pair and type(data.get("text")) is type(data.get("id")) is str:
+            return NewDocument(data["text"], data["id"])  # nothing to check, and there are millions
         return super().load(data, **kwargs)
 
     @post_load

@@ -1,5 +1,6 @@
 from typing import Any
 
+from flask import Response, jsonify
 from marshmallow import Schema, fields, post_load, validate
 
 from nextlabel.api import answers, context, options
@@ -122,6 +123,9 @@ class SelectionSchema(Schema):
     )
 
 
+_SELECTION = SelectionSchema()
+
+
 class WordQuerySchema(CorpusQuerySchema):
     n = fields.Integer(load_default=10, validate=between(1, 1000), metadata=doc("How many words."))
 
@@ -171,13 +175,18 @@ class StrategyListSchema(Schema):
 
 
 @blueprint.operation("GET", "/select", query=SelectQuerySchema, reply=SelectionSchema)
-def select_documents(query: Query) -> Selection:
+def select_documents(query: Query) -> Response:
     """Choose the documents to label next, best first
 
     This reserves nothing, and leaves out what others have leased. Until labels or leases change,
     the same request gets the same batch.
     """
-    return selecting.select(service(), context.corpus(query.corpus), query)
+    reply = selecting.select(service(), context.corpus(query.corpus), query, _encode)
+    return Response(reply, mimetype="application/json")
+
+
+def _encode(selection: Selection) -> bytes:
+    return jsonify(_SELECTION.dump(selection)).get_data()
 
 
 @blueprint.operation(

@@ -43,10 +43,8 @@ class Request:
 
     def measured(self, measure: Measure, first: int | None = None) -> Floats:
         """Of every candidate, or of the `first` so many."""
-        features, rows = self.model.index.features, self.rows[:first]
-        return self.model.score(
-            rows, lambda part: measure(self.model, features[part], self.options)
-        )
+        options = self.options
+        return self.model.score(self.rows[:first], lambda model, x: measure(model, x, options))
 
     def best(self, gains: Floats) -> Picks:
         """Given the gains of the first so many candidates."""

@@ -32,7 +32,7 @@ class Bags:
     def of(cls, model: Model) -> Self:
         def member(seed: int) -> Classifier:
             bag = model.labels[resample(len(model.labels.rows), seed)]
-            examples = Examples(model.index.features[bag.rows], bag.targets)
+            examples = Examples(model.index.features(bag.rows), bag.targets)
             return train([examples], model.task, model.recipe)
 
         size = min(BAGS, max(2, _MOST_WEIGHTS // (1 + model.classifier.weights.size)))
@@ -93,7 +93,7 @@ class Reach:
     def of(cls, model: Model) -> Self:
         def make() -> Any:
             known, gaussian = posterior.conditions(model), model.classifier.gaussian
-            background = model.index.features[arrays.spaced(len(model.index), BACKGROUND)]
+            background = model.index.features(arrays.spaced(len(model.index), BACKGROUND))
             both = Features.stack([known, background])
             both = both.narrowed(columns := np.flatnonzero(both.frequencies()))
             is_background = np.arange(len(both)) >= len(known)
@@ -109,6 +109,6 @@ class Reach:
 def qbd(model: Model, features: Features, options: Options) -> Floats:
     """Above ½ where the general hypothesis for one class outbids the specific one for the best."""
     reach = Reach.of(model)
-    moves = (features.narrowed(reach.columns) @ reach.weights)[:, 0] + reach.intercept
+    moves = features.weighted(reach.columns, reach.weights)[:, 0] + reach.intercept
     scores: Floats = special.expit(2 * abs(moves) - gaps(model, features, options))
     return scores

@@ -26,7 +26,7 @@ class Specialists:
             return train([Examples(seen, model.labels.targets)], model.task, model.recipe)
 
         def make() -> Any:
-            views = model.index.apart(model.index.features[model.labels.rows])
+            views = model.index.apart(model.index.features(model.labels.rows))
             return cls({view: specialist(seen) for view, seen in views.items()})
 
         return model.memory.recall(cls, make)

@@ -23,7 +23,7 @@ def eer(request: Request) -> Picks:
     model, rows, gaussian = request.model, request.rows, request.model.classifier.gaussian
     posterior, n_classes = Posterior.of(model), model.task.n_classes
     sample = rows[: min(WITNESSES, max(100, _WITNESS_CELLS // n_classes))]
-    witnesses, before = model.index.features[sample], model.logits(sample)
+    witnesses, before = model.index.features(sample), model.logits(sample)
 
     def loss(logits: Floats) -> Floats:
         """The mean over the witnesses, given … × classes × witnesses."""
@@ -33,7 +33,7 @@ def eer(request: Request) -> Picks:
         return mean
 
     def choose(group: Ints, wanted: int) -> Picks:
-        candidates, logits = model.index.features[rows[group]], model.logits(rows[group])
+        candidates, logits = model.index.features(rows[group]), model.logits(rows[group])
         pulls = posterior.covariances(candidates, witnesses)
         pulls /= posterior.variances(candidates)[:, None] + gaussian.noise
         p = arrays.softmax(logits)

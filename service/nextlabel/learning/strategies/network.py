@@ -8,13 +8,14 @@ of document k, H_k its entropy and U the candidates, adding k to the batch B gai
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Sparse, products_with_row, top
+from nextlabel.learning.arrays import Floats, Ints, Sparse, products_with_row, times, top, with_data
+from nextlabel.learning.matrix import Shard
 from nextlabel.learning.strategies.base import Picks, Request
 from nextlabel.learning.strategies.uncertainty import entropy
 
 
 def bng(request: Request) -> Picks:
-    pending = request.model.index.features[request.pending]
+    pending = request.model.index.features(request.pending)
     entropies = entropy(request.model, pending, request.options)
     return _maximise(request, request.measured(entropy), entropies)
 
@@ -27,19 +28,30 @@ def graph_cut(request: Request) -> Picks:
 def _maximise(request: Request, worth: Floats, pending_worth: Floats) -> Picks:
     model, costs, n = request.model, request.costs, request.n
     mu = model.recipe.mu if request.options.mu is None else request.options.mu
-    edges = model.index.graph.edges[request.rows].astype(float)
-    # What is pending counts as the start of this batch.
-    out = model.index.graph.edges[request.pending].T
-    gains = worth * (
-        edges @ (edges.sum(axis=0) - mu * out.sum(axis=1)) - edges.power(2).sum(axis=1)
+    index, squared = model.index, model.index.graph.scales.astype(float)[:, None] ** 2
+    pool = index.matrix.shards.total(
+        lambda s, own: s.links.T @ own, index.matrix.masks(request.rows)
     )
-    gains = (gains - (1 + mu) * (edges @ (out @ pending_worth))) / costs
+    # What is pending counts as the start of this batch.
+    out = index.matrix.links(request.pending).T
+    sums = squared * np.c_[pool - mu * out.sum(axis=1), (1 + mu) * (out @ pending_worth)]
+
+    def affinities(shard: Shard, rows: Ints | None) -> Floats:
+        """With the rest of the pool, and with what is pending."""
+        links = shard.links if rows is None else shard.links[rows]
+        found: Floats = times(links, sums)
+        found[:, :1] -= with_data(links, links.data**2) @ squared
+        return found
+
+    with_pool, with_pending = index.matrix.apply(request.rows, affinities).T
+    gains = (worth * with_pool - with_pending) / costs
     # Gains only fall as the batch grows. So a search among those that start highest is exact if
     # its last pick still gains more than anything outside them began with.
     size = 8 * n
     while True:
         few = top(gains, size)
-        picks, scores = _greedy(edges[few], worth[few], gains[few], (1 + mu) / costs[few], n)
+        edges = index.edges(request.rows[few]).astype(float)
+        picks, scores = _greedy(edges, worth[few], gains[few], (1 + mu) / costs[few], n)
         if size >= len(gains) or scores[-1] >= gains[few[-1]]:
             return few[picks], scores
         size *= 4

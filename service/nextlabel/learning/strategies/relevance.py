@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import optimize, special
 
-from nextlabel.learning.arrays import Floats, Ints, Mask, spaced
+from nextlabel.learning.arrays import Floats, Mask, spaced
 from nextlabel.learning.features import Features
 from nextlabel.learning.model import Model
 from nextlabel.learning.strategies.base import Picks, Request
@@ -24,18 +24,18 @@ def relevant(request: Request) -> Picks:
     column, labels = rarest(model) if target is None else target, model.labels
     is_target = model.task.meant(labels.targets)[:, column]
 
-    def words(rows: Ints) -> Features:
-        return index.apart(index.features[rows])["words"]
+    def words(model: Model, features: Features) -> Features:
+        return model.index.apart(features)["words"]
 
-    def standings(view: Callable[[Ints], Features]) -> Floats:
-        rank = ranker(view(labels.rows), is_target)
-        return _standard(model.score(request.rows, lambda rows: rank(view(rows))))
+    def standings(view: Callable[[Model, Features], Features]) -> Floats:
+        rank = ranker(view(model, index.features(labels.rows)), is_target)
+        return _standard(model.score(request.rows, lambda model, x: rank(view(model, x))))
 
     scores: Floats
     if is_target.any() and not is_target.all():
-        scores = (standings(words) + standings(index.features.__getitem__)) / 2
+        scores = (standings(words) + standings(lambda _, features: features)) / 2
     else:
-        scores = _standard(model.score(request.rows, lambda rows: model.predict(rows)[:, column]))
+        scores = _standard(model.score(request.rows, lambda m, x: m.predict_new(x)[:, column]))
     return request.best(special.expit(scores))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.arrays import Floats
 from nextlabel.learning.features import Features
 from nextlabel.learning.model import Model
 from nextlabel.learning.strategies.base import Options, Picks, Request
@@ -13,7 +13,8 @@ _POOL_SAMPLE = 20_000
 
 def entropy(model: Model, features: Features, options: Options) -> Floats:
     """Equation 7 of the paper, in nats."""
-    entropies: Floats = special.entr(_questions(model, features)).sum(axis=(1, 2))
+    answers = _questions(model, features)
+    entropies: Floats = -(answers * np.log(answers.clip(min=1e-30))).sum(axis=(1, 2))
     return entropies
 
 
@@ -29,12 +30,11 @@ def margin(model: Model, features: Features, options: Options) -> Floats:
 
 def density(request: Request) -> Picks:
     """Entropy × (mean cosine with the pool)^β. The mean is one product with the pool's centre."""
-    profiles = request.model.index.profiles
-    sample = profiles(request.rows[:_POOL_SAMPLE]).units()
+    sample = request.model.index.profiles(request.rows[:_POOL_SAMPLE]).units()
     centre = sample.gather(np.full((len(sample), 1), 1 / len(sample), np.float32))
 
-    def likeness(rows: Ints) -> Floats:
-        return (profiles(rows).units() @ centre)[:, 0].clip(min=0)
+    def likeness(model: Model, features: Features) -> Floats:
+        return (model.index.profiles_of(features).units() @ centre)[:, 0].clip(min=0)
 
     weights = request.model.score(request.rows, likeness) ** request.options.beta
     return request.best(request.measured(entropy) * weights)
@@ -51,8 +51,11 @@ def gaps(model: Model, features: Features, options: Options) -> Floats:
 
 def leads(values: Floats) -> Floats:
     """Of the highest over the next, along the last axis."""
-    ranked = np.partition(values, -2, axis=-1)
-    return ranked[..., -1] - ranked[..., -2]
+    highest, following = values[..., 0], np.full_like(values[..., 0], -np.inf)
+    for each in np.moveaxis(values, -1, 0)[1:]:
+        following = np.maximum(following, np.minimum(highest, each))
+        highest = np.maximum(highest, each)
+    return highest - following
 
 
 def _questions(model: Model, features: Features) -> Floats:

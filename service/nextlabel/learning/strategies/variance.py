@@ -18,6 +18,7 @@ from nextlabel.learning.strategies.base import Picks, Request, in_groups
 SHORTLIST = 1000  # for each group of picks
 MOST_LABELS = 1000  # that the covariance is conditioned on
 NOISE = 0.3
+_FEW = 40  # picks, up to which rows of a product cost less than all of it
 
 
 def auto(request: Request) -> Picks:
@@ -51,8 +52,11 @@ def auto(request: Request) -> Picks:
 def _covariance(model: Model, known: Ints, rows: Ints) -> Floats:
     """Of the scores of `rows`, once the labels of `known` are given."""
     given, open_ = model.index.profiles(known), model.index.profiles(rows)
-    root = linalg.cholesky(given.cosines(given) + NOISE * np.eye(len(known), dtype="f"), lower=True)
-    explained = linalg.solve_triangular(root, given.cosines(open_), lower=True)
+    kernel = given.cosines(given) + NOISE * np.eye(len(known), dtype="f")
+    root = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+    explained = linalg.solve_triangular(
+        root, open_.cosines(given).T, lower=True, check_finite=False
+    )
     covariance: Floats = open_.cosines(open_) - explained.T @ explained
     return covariance
 
@@ -61,20 +65,21 @@ def greedy(covariance: Floats, weights: Floats, costs: Floats, n: int) -> Picks:
     """Each pick i most lowers the weighted variance, by Σ_j weight_j · Σ_ij² / (Σ_ii + noise).
 
     A pick takes v·vᵀ from Σ. The v are kept instead, and only the sums are brought up to date.
+    That needs Σ·(weights·v), which follows from a row of Σ·diag(weights)·Σ and the earlier ones.
     """
-    sums, variances = covariance**2 @ weights, covariance.diagonal().copy()
-    taken = np.zeros((n, len(weights)), covariance.dtype)
+    scaled = covariance * np.sqrt(weights)
+    sums, variances = np.vecdot(scaled, scaled), covariance.diagonal().copy()
+    squared = scaled @ scaled.T if n > _FEW else None
+    taken, images = np.zeros((2, n, len(weights)), covariance.dtype)
     picks, scores = np.empty(n, int), np.empty(n)
     for step in range(n):
         gains = sums.clip(min=0) / (variances + NOISE) / costs
         gains[picks[:step]] = -1
         pick = picks[step] = gains.argmax()
-        scores[step], earlier = gains[pick], taken[:step]
-        v = (covariance[pick] - earlier[:, pick] @ earlier) / np.sqrt(variances[pick] + NOISE)
-        weighted = weights * v
-        sums += v * (
-            v * (v @ weighted) - 2 * (covariance @ weighted - earlier @ weighted @ earlier)
-        )
+        scores[step], earlier, root = gains[pick], taken[:step], np.sqrt(variances[pick] + NOISE)
+        v = taken[step] = (covariance[pick] - earlier[:, pick] @ earlier) / root
+        row = scaled @ scaled[pick] if squared is None else squared[pick]
+        images[step], weighted = (row - earlier[:, pick] @ images[:step]) / root, weights * v
+        sums += v * (v * (v @ weighted) - 2 * (images[step] - earlier @ weighted @ earlier))
         variances -= v**2
-        taken[step] = v
     return picks, scores
