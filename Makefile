@@ -4,7 +4,7 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 export OPENBLAS_NUM_THREADS ?= 1
 
-BENCHMARKS := $(addprefix bench-,paper cold_start strategies savings screening speed scale \
+BENCHMARKS := $(addprefix bench-,paper cold_start strategies savings screening speed cluster \
 	projects label_quality)
 .PHONY: run test test-slow test-platforms lint openapi pins $(BENCHMARKS) bench-endurance
 

@@ -6,7 +6,7 @@ import json
 import os
 import platform
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -47,6 +47,12 @@ def interval(samples: Sequence[float], digits: int = 2) -> str:
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [header, ["---"] * len(header), *rows]
     return "\n".join("| " + " | ".join(map(str, line)) + " |" for line in lines)
+
+
+def columns(by_title: Mapping[str, Mapping[str, object]]) -> str:
+    """A table of columns that each have the same rows."""
+    names = next(iter(by_title.values()))
+    return table(["", *by_title], [[n, *(each[n] for each in by_title.values())] for n in names])
 
 
 def machine() -> str:

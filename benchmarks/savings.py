@@ -36,7 +36,7 @@ Run = Callable[[Index, Labels, np.ndarray, int], Iterator[Model]]
 
 def with_words(n_words: int, index: Index, truth: Labels, pool: np.ndarray, seed: int):
     """Ten rounds that each take the time of 20 documents, some of it spent on words."""
-    presence, n_classes = index.graph.edges[pool].sign(), truth.task.n_classes
+    presence, n_classes = index.edges(pool).sign(), truth.task.n_classes
     shares = (presence.T @ truth[pool].targets).toarray() / presence.sum(axis=0).clip(min=1)[
         :, None
     ]
@@ -79,7 +79,7 @@ def streamed(strategy: str, index: Index, truth: Labels, pool: np.ndarray, seed:
         if strategy == "random":
             asked = arrivals[:: round(1 / BUDGET)]
         else:
-            scores = streams.scores(model, index.features[arrivals], strategy, Options()).tolist()
+            scores = streams.scores(model, index.features(arrivals), strategy, Options()).tolist()
             asked = arrivals[[budget.admits(score, BUDGET, rng.random()) for score in scores]]
         yield (model := Model.fit(index, RECIPE, truth[np.concatenate([model.labels.rows, asked])]))
 

@@ -17,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks import common
 from benchmarks.cold_start import NINE, SEEDS
 from benchmarks.peers import BATCH, ROUNDS
-from benchmarks.speed import peak_mb, timed, tweets
+from benchmarks.speed.rig import peak_mb, timed, tweets
 from nextlabel.learning import Index, Labels, Model, Recipe, select
 from nextlabel.learning.simulation import replay
 from nextlabel.learning.strategies import STRATEGIES, Options
@@ -53,7 +53,9 @@ def peer_round(index: Index, labels: Labels, title: str) -> None:
     known = np.full(len(index), np.nan)
     known[labels.rows] = labels.targets.indices
     classifier = SklearnClassifier(LogisticRegression(), classes=[0, 1], random_state=0)
-    Badge(random_state=0).query(index.features.dense, known, classifier, batch_size=WANTED)
+    Badge(random_state=0).query(
+        index.matrix.dense(np.arange(len(index))), known, classifier, batch_size=WANTED
+    )
 
 
 def measure(file: Path, labels: Labels, title: str) -> tuple[float, float]:

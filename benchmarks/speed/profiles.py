@@ -1,0 +1,51 @@
+"""Where the service's time goes, from samples of its running processes."""
+
+import signal
+import subprocess
+import sys
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.speed.rig import Rig
+
+_SECONDS, _SHOWN = 8, 9
+_LIBRARIES = "redis", "marshmallow", "webargs", "prometheus_client", "logging"
+
+
+def of(rig: Rig, work: Callable[[], object]) -> str:
+    """The largest shares of the time while `work` is repeated."""
+    with TemporaryDirectory() as folder:
+        stacks = Path(folder) / "stacks"
+        spy = [Path(sys.executable).with_name("py-spy"), "record", "--format=raw", "-o", stacks]
+        options = "--subprocesses", "--nonblocking", "--full-filenames", "--nolineno"
+        sampler = subprocess.Popen(
+            [*spy, *options, f"--pid={rig.serving.process.pid}"], stdout=subprocess.DEVNULL
+        )
+        began = time.monotonic()
+        while time.monotonic() < began + _SECONDS:
+            work()
+        sampler.send_signal(signal.SIGINT)
+        sampler.wait()
+        if not stacks.exists():
+            raise SystemExit("py-spy took no samples. It needs the right to trace processes.")
+        samples: Counter[str] = Counter()
+        for line in stacks.read_text().splitlines():
+            stack, count = line.rsplit(" ", 1)
+            samples[_owner(stack.split(";"))] += int(count)
+    shares = ((name, count / samples.total()) for name, count in samples.most_common(_SHOWN))
+    return ", ".join(f"{name} {share:.0%}" for name, share in shares)
+
+
+def _owner(frames: list[str]) -> str:
+    """The innermost module that is ours, but for shared helpers, or else one of `_LIBRARIES`."""
+    for frame in reversed(frames):
+        path = Path(frame.rpartition("(")[2].removesuffix(")"))
+        if library := next((name for name in _LIBRARIES if name in path.parts), None):
+            return library
+        is_helper = path.stem in ("arrays", "features", "shards") or path.parent.name == "cli"
+        if "nextlabel" in path.parts[-4:] and not is_helper:
+            return f"`{path.parent.name}/{path.stem}`"
+    return "Flask and gunicorn"

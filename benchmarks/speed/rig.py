@@ -1,0 +1,170 @@
+"""A service to measure, the data to give it, and a timing with its target."""
+
+import gzip
+import http.client
+import json
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+
+from benchmarks import common
+from nextlabel.store.embedded import Server
+from tests.support.processes import Serving
+
+FIRST, BATCH, ROUNDS = 1000, 250, 7  # so that the middle round has 2,000 labels
+
+
+@dataclass(frozen=True)
+class Timing:
+    work: str
+    against: str
+    ours: list[float]
+    theirs: list[float]  # as many, or one
+    bar: float  # the most that the ratio may be
+    floor: float | None = None  # seconds that no implementation could beat
+
+    @property
+    def ratios(self) -> np.ndarray:
+        return np.divide(self.ours, self.theirs)
+
+    @property
+    def is_met(self) -> bool:
+        return median(self.ratios) <= self.bar
+
+
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def in_turns(times: int, *sides: Callable[[], float]) -> list[list[float]]:
+    """The seconds that each side reports. Taking turns shares out the machine's moods."""
+    turns = [[side() for side in sides] for _ in range(times)]
+    return [list(seconds) for seconds in zip(*turns, strict=True)]
+
+
+def tweets(data: Path, n_classes: int) -> list[dict]:
+    rows = common.read(data, "tweets_100k")
+    if n_classes == 2:
+        return [row | {"label": str(row["label"] == "red_heart")} for row in rows]
+    return rows
+
+
+def paired(rows: list[dict], times: int) -> list[dict]:
+    """Each tweet joined to `times` others in turn, keeping its own label."""
+    return [
+        row | {"id": f"{row['id']}.{k}", "text": f"{row['text']} {rows[i - k]['text']}"}
+        for k in range(1, times + 1)
+        for i, row in enumerate(rows)
+    ]
+
+
+def as_file(rows: list[dict]) -> bytes:
+    lines = "\n".join(json.dumps({"id": row["id"], "text": row["text"]}) for row in rows)
+    return gzip.compress(lines.encode(), 1)
+
+
+def peak_mb(processes: list[psutil.Process]) -> float:
+    """The most resident memory that any one of them has had."""
+    peaks = [0]
+    for process in processes:
+        with suppress(OSError):  # a job's process may have just ended
+            peaks += re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{process.pid}/status").read_text())
+    return max(map(int, peaks)) * 1024 / 1e6
+
+
+class Connection:
+    """The lightest client there is, kept alive, so that its own time hides none of a server's."""
+
+    def __init__(self, url: str) -> None:
+        self._http = http.client.HTTPConnection(url.removeprefix("http://"), timeout=1200)
+
+    def __call__(self, method: str, path: str, body: object = None) -> dict:
+        sent = body if isinstance(body, bytes | None) else json.dumps(body).encode()
+        try:
+            self._http.request(method, path, sent)
+            response = self._http.getresponse()
+        except ConnectionError:  # it was left idle for longer than the server waits
+            self._http.close()
+            self._http.request(method, path, sent)
+            response = self._http.getresponse()
+        reply = response.read()
+        if response.status >= 400:
+            raise RuntimeError(f"{method} {path}: {reply.decode()}")
+        return json.loads(reply or "{}")
+
+
+class Rig:
+    """`nextlabel serve` with its built-in durable server, and one corpus, `c`."""
+
+    def __init__(self, folder: Path, **settings: object) -> None:
+        self._data = folder / "data"
+        self.serving = Serving(folder / "log", data_dir=self._data, **settings)
+        self.call = Connection(self.serving.url)
+        self.job_peak_mb = 0.0
+
+    def create(self, preset: str) -> None:
+        with suppress(RuntimeError):
+            self.call("DELETE", "/corpora/c")
+        self.call("POST", "/corpora", {"name": "c", "preset": preset})
+
+    def upload(self, file: bytes) -> None:
+        self.call("POST", "/corpora/c/documents", file)
+
+    def await_build(self) -> None:
+        """Looking costs processor time too, so it looks less often as time goes by."""
+        began, worker = time.perf_counter(), self.serving.running("jobs")[0]
+        while (status := self.call("GET", "/corpora/c")["status"]) == "building":
+            self.job_peak_mb = max(self.job_peak_mb, peak_mb(worker.children()))
+            time.sleep(min(0.1, 0.01 + (time.perf_counter() - began) / 50))
+        assert status == "ready", status
+
+    def load(self, preset: str, rows: list[dict]) -> None:
+        self.create(preset)
+        self.upload(as_file(rows))
+        self.await_build()
+
+    def label(self, rows: list[dict]) -> None:
+        labels = [{"id": row["id"], "label": row["label"]} for row in rows]
+        self.call("POST", "/corpora/c/labels", {"labels": labels})
+
+    def rounds(self, rows: list[dict], strategy: str, first: int = FIRST) -> Callable[[], float]:
+        """Times one more round at each call. One connection stays with one worker."""
+        by_id, path = {row["id"]: row for row in rows}, f"/select?strategy={strategy}&n={BATCH}"
+        self.label(rows[:first])
+        batch = self.call("GET", path)["items"]
+
+        def one_round() -> None:
+            self.label([by_id[item["id"]] for item in batch])
+            batch[:] = self.call("GET", path)["items"]
+
+        return lambda: timed(one_round)
+
+    def redis(self, name: str) -> Server:
+        return Server(self._data / name, durable=False)
+
+    def redis_bytes(self, name: str) -> int:
+        with self.redis(name).client() as client:
+            return client.info("memory")["used_memory"]
+
+    def api_peak_mb(self) -> float:
+        return peak_mb(self.serving.running("web"))
+
+
+@contextmanager
+def rig(**settings: object) -> Iterator[Rig]:
+    with TemporaryDirectory() as folder:
+        started = Rig(Path(folder), **{"workers": 2} | settings)
+        try:
+            yield started
+        finally:
+            started.serving.stop()
