@@ -59,6 +59,10 @@ class ClusterDown(Unavailable):
     pass
 
 
+class ShardFailed(Unavailable):
+    pass
+
+
 class CannotStart(Problem):
     """A command was stopped by its settings or its machine."""
 

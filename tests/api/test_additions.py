@@ -68,10 +68,10 @@ def test_asking_for_a_build_twice_changes_nothing_more(api, added):
 
 
 def test_their_vectors_count(api, full_builds):
-    rows = [row | {"vector": np.eye(3)[i % 3].tolist()} for i, row in enumerate(ROWS)]
+    rows = [row | {"vector": np.eye(4)[i % 4].tolist()} for i, row in enumerate(ROWS)]
     api.register(rows, labelled=len(rows))
     api.selected()
-    new = [NEW[0] | {"vector": [0, 1, 0]}, NEW[1] | {"vector": [1, 0, 0]}]
+    new = [NEW[0] | {"vector": [0, 1, 0, 0]}, NEW[1] | {"vector": [1, 0, 0, 0]}]
     api.post("/corpora/c/documents", {"documents": new})
     found = api.post("/predict", {"ids": ["new0", "new1"]})["items"]
     assert [item["label"] for item in found] == [ROWS[1]["label"], ROWS[0]["label"]]
@@ -85,3 +85,19 @@ def test_a_corpus_of_several_shards_answers_as_one_does(api, replica, database, 
     monkeypatch.setattr("nextlabel.loop.shards._SHARD_SIZE", 7000)
     assert replica().selected() == whole[0]
     assert replica().probabilities("goal w1", propagate=True) == pytest.approx(whole[1], abs=1e-3)
+
+
+def test_a_replica_takes_up_a_base_that_was_made_again(api, replica, database, added, monkeypatch):
+    """Other shards round differently, and so a topic can come out with the other sign."""
+    large = replica(background_size=0, build_wait=0)
+    before = large.probabilities("goal w1")
+    database.delete(*database.keys("*:derived:*"))
+    monkeypatch.setattr("nextlabel.loop.shards._SHARD_SIZE", 7000)
+    api.label("d0", ROWS[0]["label"], annotator="a")
+    replica().selected()
+    assert large.probabilities("goal w1") == pytest.approx(before, abs=1e-3)
+
+    other = replica()
+    other.post("/corpora/c/documents", {"documents": [{"id": "last", "text": "numbat"}]})
+    other.selected()
+    assert "last" in large.selected(n=1000)

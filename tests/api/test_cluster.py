@@ -137,3 +137,34 @@ def test_the_setting_needs_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "nextlabel.loop.cluster", None)
     with pytest.raises(CannotStart, match="`cluster` extra"):
         Service.connect(Settings(redis_url="redis://localhost", dask_scheduler="tcp://localhost"))
+
+
+def test_shards_that_could_not_be_made_again_are_built_again(tmp_path, own_server, worker):
+    with Dask(tmp_path, n_workers=1) as dask:
+        settings = {"background_size": 0, "dask_scheduler": dask.address}
+        worker(redis_url=own_server.url, **settings)
+        spread = Client.of_app(create_app(Settings(redis_url=own_server.url, **settings)))
+        spread.register(ROWS, labelled=90)
+        eventually(lambda: spread.get("/corpora/c")["status"] == "ready")
+        before = predicted(spread)
+
+        own_server.stop()
+        dask.workers[0].kill()
+        dask.start_worker()
+        eventually(lambda: "erred" in dask.states())
+        own_server.start()
+        assert "cannot read" in spread.refusal(503, "GET", "/select")
+        eventually(lambda: spread.get("/corpora/c")["status"] == "ready")
+        assert predicted(spread) == pytest.approx(before, abs=TOLERANCE)
+
+
+def test_a_build_fails_with_the_cause_if_the_workers_cannot_reach_redis(
+    shared, own_server, worker, tmp_path
+):
+    # A relative path leads to the socket from the job worker's folder, and not from Dask's.
+    (tmp_path / "near.sock").symlink_to(own_server.url.removeprefix("unix://"))
+    settings = {"background_size": 0, "dask_scheduler": shared.address}
+    worker(redis_url="unix:///proc/self/cwd/near.sock", **settings)
+    api = Client.of_app(create_app(Settings(redis_url=own_server.url, **settings)))
+    api.register(ROWS)
+    assert "cannot read" in eventually(lambda: api.get("/corpora/c")["build"]["error"])

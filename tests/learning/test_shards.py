@@ -82,3 +82,10 @@ def test_the_quick_products_equal_the_plain_ones(n, width, density, n_classes):
     assert np.allclose(arrays.products(matrix, matrix[::2]), plain @ plain[::2].T, rtol=1e-4)
     assert np.allclose(arrays.times(matrix, values), plain @ values, rtol=1e-4)
     assert np.allclose(arrays.squares(matrix), (plain**2).sum(axis=1), rtol=1e-4)
+
+
+@pytest.mark.parametrize("n", [10, 3000])
+def test_a_row_of_products_is_the_same_in_small_and_large_matrices(n):
+    matrix = sparse.random_array((n, 500), density=0.2, dtype="f", rng=0, format="csr")
+    plain = matrix.toarray()
+    assert np.allclose(arrays.products_with_row(matrix)(7), plain @ plain[7], rtol=1e-4)

@@ -45,7 +45,7 @@ def test_a_value_is_shared_in_chunks_and_serves_older_versions(process, database
 
 def test_a_value_that_lacks_a_chunk_is_made_again(process, database):
     process().get(slot(), "", 1, making(1))
-    database.hdel(slot().key, ":1:0")
+    database.hdel(slot().key, *process().stamp(slot()).chunks())
     assert process().get(slot(), "", 1, making(2)).numbers[0, 0] == 2
 
 

@@ -41,6 +41,12 @@ class Dask(ExitStack):
 
         return list(self.client.run(shards).values())
 
+    def states(self):
+        def states(dask_scheduler):
+            return [task.state for task in dask_scheduler.tasks.values()]
+
+        return self.client.run_on_scheduler(states)
+
     def _start(self, *arguments):
         process = subprocess.Popen(
             [sys.executable, "-m", "dask", *arguments, "--host=127.0.0.1", "--no-dashboard"],

@@ -116,11 +116,17 @@ def products(some: Sparse, others: Sparse) -> Floats:
 def products_with_row(matrix: Sparse) -> Callable[[int], Floats]:
     """A row of matrix · matrixᵀ at a time."""
     matrix = narrowed(matrix, np.flatnonzero(frequencies(matrix)))
+    # Picking out a row's columns has a fixed cost, which a small matrix does not repay.
+    by_column = matrix.tocsc() if matrix.nnz > 200_000 else None
 
     def with_row(row: int) -> Floats:
-        own, dense = slice(*matrix.indptr[row : row + 2]), np.zeros(matrix.shape[1], matrix.dtype)
-        dense[matrix.indices[own]] = matrix.data[own]
-        found: Floats = matrix @ dense
+        own = slice(*matrix.indptr[row : row + 2])
+        if by_column is None:
+            dense = np.zeros(matrix.shape[1], matrix.dtype)
+            dense[matrix.indices[own]] = matrix.data[own]
+            found: Floats = matrix @ dense
+        else:
+            found = by_column[:, matrix.indices[own]] @ matrix.data[own]
         return found
 
     return with_row
@@ -166,14 +172,14 @@ class Census:
     counts: Ints  # kinds of count × codes
 
     @classmethod
-    def none(cls, kinds: int) -> Self:
-        return cls(np.zeros(0, np.uint32), np.zeros((kinds, 0), int))
+    def of(cls, *parts: Self) -> Self:
+        """Their sum, in which the codes are distinct and sorted."""
+        codes, places = np.unique(np.hstack([part.codes for part in parts]), return_inverse=True)
+        counts = np.hstack([part.counts for part in parts])
+        return cls(codes, np.array([np.bincount(places, each) for each in counts], int))
 
     def __add__(self, other: Self) -> Self:
-        """Its codes are distinct and sorted."""
-        codes, places = np.unique(np.append(self.codes, other.codes), return_inverse=True)
-        counts = np.hstack([self.counts, other.counts])
-        return type(self)(codes, np.array([np.bincount(places, each) for each in counts], int))
+        return self.of(self, other)
 
 
 def idf(frequencies: Ints, n_documents: int) -> Floats:

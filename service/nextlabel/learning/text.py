@@ -88,8 +88,12 @@ def is_blank(text: str) -> bool:
 
 def digest(text: str) -> int:
     """64 bits that copies of a text share, as do all blank texts."""
-    hashed = hashlib.blake2b(b"" if is_blank(text) else plain(text).encode(), digest_size=8)
-    return int.from_bytes(hashed.digest(), signed=True)
+    return digest_normalised(normalise(text))
+
+
+def digest_normalised(text: str) -> int:
+    spelling = "" if is_blank(text) else " ".join(text.split())
+    return int.from_bytes(hashlib.blake2b(spelling.encode(), digest_size=8).digest(), signed=True)
 
 
 BLANK = digest("")

@@ -24,6 +24,10 @@ class Tokens:
 
     @classmethod
     def read(cls, texts: Iterable[str]) -> Self:
+        return cls.read_normalised(map(text.normalise, texts))
+
+    @classmethod
+    def read_normalised(cls, texts: Iterable[str]) -> Self:
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
 
         @cache  # no token has a space in it, and most of what lies between spaces recurs
@@ -33,8 +37,7 @@ class Tokens:
         tokens, ends = array("i"), array("q", [0])
         for each in texts:
             # The opening line break ends the text before's negation, and marks this one's start.
-            pieces = f"\n {text.normalise(each)}".split(" ")
-            tokens.frombytes(b"".join(map(numbered, pieces)))
+            tokens.frombytes(b"".join(map(numbered, f"\n {each}".split(" "))))
             ends.append(len(tokens))
         rows = np.arange(len(ends) - 1, dtype=np.int32).repeat(np.diff(ends))
         kinds = np.fromiter(map(text.kind, numbers), np.uint8, len(numbers))
@@ -67,11 +70,11 @@ class Reading:
         digests = array("q")
 
         def digested() -> Iterator[str]:
-            for each in texts:
-                digests.append(text.digest(each))
+            for each in map(text.normalise, texts):
+                digests.append(text.digest_normalised(each))
                 yield each
 
-        tokens = Tokens.read(digested())
+        tokens = Tokens.read_normalised(digested())
         return cls(tokens, np.array(digests), vectors)
 
     def __len__(self) -> int:

@@ -164,7 +164,7 @@ def _word_counts(tokens: Tokens) -> Sparse:
 def _gram_census(tokens: Tokens) -> Census:
     """About how many texts have each n-gram."""
     owners, codes = _grams(tokens.words)
-    return Census.none(1) + Census(codes, arrays.frequencies(_word_counts(tokens))[None, owners])
+    return Census.of(Census(codes, arrays.frequencies(_word_counts(tokens))[None, owners]))
 
 
 def _grams(words: list[str]) -> tuple[Ints, Ints]:

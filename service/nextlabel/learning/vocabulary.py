@@ -11,13 +11,13 @@ Sorting the codes therefore puts every unigram, and so every node of the graph, 
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, count
+from itertools import compress, count, starmap
 from typing import Self
 
 import numpy as np
 
 from nextlabel.learning import arrays, text
-from nextlabel.learning.arrays import Ints, Mask, Sparse, tally
+from nextlabel.learning.arrays import Census, Ints, Mask, Sparse, tally
 from nextlabel.learning.recipe import Recipe
 from nextlabel.learning.shards import Shards
 from nextlabel.learning.tokens import Reading, Tokens
@@ -35,10 +35,12 @@ class Vocabulary:
     def learn(cls, readings: Shards[Reading], recipe: Recipe, n_texts: int) -> tuple[Self, Ints]:
         """The terms that are frequent enough, and how many texts have each."""
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
-        seen = arrays.Census.none(2)
-        for words, own in readings.collect(lambda reading: _census(reading.tokens, recipe)):
-            shared = np.fromiter(map(numbers.__getitem__, words), int, len(words))
-            seen += replace(own, codes=_renumbered(own.codes, shared))
+
+        def shared(words: list[str], own: Census) -> Census:
+            places = np.fromiter(map(numbers.__getitem__, words), int, len(words))
+            return replace(own, codes=_renumbered(own.codes, places))
+
+        seen = Census.of(*starmap(shared, readings.collect(lambda r: _census(r.tokens, recipe))))
         occurrences, frequencies = seen.counts
         kept = occurrences >= recipe.cutoff(n_texts)
 
@@ -76,13 +78,13 @@ def is_showable(unigram: str) -> bool:
     return is_plain and text.is_word(unigram) and not is_fragment
 
 
-def _census(tokens: Tokens, recipe: Recipe) -> tuple[list[str], arrays.Census]:
+def _census(tokens: Tokens, recipe: Recipe) -> tuple[list[str], Census]:
     """How often each term occurs and in how many texts, by the numbers of these words."""
     rows, codes = _terms(tokens, recipe, np.arange(len(tokens.words)))
     seen, columns = np.unique(codes, return_inverse=True)
     counts = arrays.counted(rows, columns, (tokens.n_texts, len(seen)))
     both = np.array([np.bincount(columns), arrays.frequencies(counts)], np.int32)
-    return tokens.words, arrays.Census(seen, both)
+    return tokens.words, Census(seen, both)
 
 
 def _renumbered(codes: Ints, numbers: Ints) -> Ints:

@@ -3,8 +3,9 @@
 import logging
 import threading
 import time
+from dataclasses import replace
 
-from nextlabel.errors import ClusterDown, Conflict, Full, Problem, Unavailable, quoted
+from nextlabel.errors import ClusterDown, Conflict, Full, Problem, ShardFailed, Unavailable, quoted
 from nextlabel.loop import layers
 from nextlabel.loop.layers import Build
 from nextlabel.loop.service import Service
@@ -67,6 +68,7 @@ def run_job(name: str, uid: str) -> None:
 
 
 def _publish(service: Service, name: str, uid: str) -> None:
+    failures = 0
     while True:
         try:
             corpus = service.truth.find(name)
@@ -81,6 +83,10 @@ def _publish(service: Service, name: str, uid: str) -> None:
         except ClusterDown as problem:
             log.warning("%s Trying again.", problem)
             time.sleep(2)
+        except ShardFailed:
+            if (failures := failures + 1) > 1:  # the first may have been an outage of Redis
+                raise
         except connection.Outage:
             time.sleep(1)
-            service = Service.connect(service.settings)  # and forget a build that was not stored
+            # This forgets a build that was not stored.
+            service = replace(Service.connect(service.settings), cluster=service.cluster)

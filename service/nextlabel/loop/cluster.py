@@ -4,14 +4,15 @@ The scheduler knows how each shard was made, right back to reading its texts fro
 worker dies, it has another make that worker's shards again, and the request only takes longer.
 """
 
+import math
 import operator
 import threading
+import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import reduce
-from itertools import cycle
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 import cloudpickle
@@ -19,15 +20,17 @@ import dask
 import distributed
 import numpy as np
 
-from nextlabel.errors import ClusterDown
+from nextlabel.errors import ClusterDown, ShardFailed
 from nextlabel.learning.arrays import Ints
 from nextlabel.learning.matrix import Matrix
 from nextlabel.learning.shards import Shards
+from nextlabel.store.connection import Failure
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 _PATIENCE = 3  # seconds: to reach the scheduler, and between looks at whether it has a worker
+_LONGEST_SILENCE = 10  # seconds, of a scheduler that has been reached
 _SUMMED = 8  # results by one task
 
 # A vocabulary is sent as part of its tasks, so that it can be sent again to a new worker.
@@ -41,35 +44,34 @@ class Cluster:
         self._address = address
         self._client: Any = None
         self._guard = threading.Lock()
+        self._next_try = 0.0
 
     def spread(self, read: Callable[[Ints], T], serials: Ints, least: int) -> Shards[T]:
-        """`read` at least so many runs of the serial numbers, and as many on each worker."""
-        with self._connected() as client:
-            workers = _workers(client)
-            n = min(len(workers) * -(-least // len(workers)), max(1, len(serials)))
-            return Remote(
-                [
-                    client.submit(read, run, workers=worker, allow_other_workers=True, pure=False)
-                    for run, worker in zip(np.array_split(serials, n), cycle(workers))
-                ]
-            )
+        """`read` at least so many runs of the serial numbers, and a multiple of the workers.
 
-    def keep(self, uid: str, digest: str, matrix: Matrix) -> None:
+        None is assigned to a worker: Dask would never run it again if all had been replaced.
+        """
+        with self._connected() as client:
+            workers = _count_workers(client)
+            n = min(workers * -(-least // workers), max(1, len(serials)))
+            return Remote(client.map(read, np.array_split(serials, n), pure=False))
+
+    def keep(self, uid: str, revision: int, digest: str, matrix: Matrix) -> None:
         with self._connected() as client:
             kept = matrix.shards.parts, matrix.sizes
-            client.publish_dataset(kept, name=f"nextlabel:{uid}:{digest}", override=True)
+            client.publish_dataset(kept, name=("nextlabel", uid, revision, digest), override=True)
 
-    def fetch(self, uid: str, digest: str) -> Matrix | None:
+    def fetch(self, uid: str, revision: int, digest: str) -> Matrix | None:
         with self._connected() as client:
-            kept = client.get_dataset(f"nextlabel:{uid}:{digest}", default=None)
-        return Matrix(Remote(kept[0]), kept[1]) if kept else None
+            name = "nextlabel", uid, revision, digest
+            kept = client.get_dataset(name, default=None, callback_timeout=_LONGEST_SILENCE)
+        return Matrix(Remote(kept[0], partial(self.drop, uid, revision)), kept[1]) if kept else None
 
-    def drop(self, uid: str, but: Collection[str] = ()) -> None:
-        """A request that has fetched a matrix can go on using it."""
+    def drop(self, uid: str, newest: float = math.inf, but: Collection[str] = ()) -> None:
+        """Those up to this revision. A request that has fetched a matrix can go on using it."""
         with suppress(ClusterDown), self._connected() as client:
-            for name in client.list_datasets():
-                corpus, _, digest = str(name).rpartition(":")
-                if corpus == f"nextlabel:{uid}" and digest not in but:
+            for name in client.list_datasets(callback_timeout=_LONGEST_SILENCE):
+                if name[:2] == ("nextlabel", uid) and name[2] <= newest and name[3] not in but:
                     client.unpublish_dataset(name)
 
     @contextmanager
@@ -77,14 +79,24 @@ class Cluster:
         with _explained():
             with self._guard:
                 if not (self._client and self._client.status == "running"):
-                    connect: Any = distributed.Client
-                    self._client = connect(self._address, timeout=_PATIENCE, set_as_default=False)
+                    self._connect()
             yield self._client
+
+    def _connect(self) -> None:
+        if time.monotonic() < self._next_try:  # or else each request in the queue would wait again
+            raise ConnectionError
+        try:
+            connect: Any = distributed.Client
+            self._client = connect(self._address, timeout=_PATIENCE, set_as_default=False)
+        except OSError:
+            self._next_try = time.monotonic() + _PATIENCE
+            raise
 
 
 @dataclass(frozen=True)
 class Remote(Shards[T]):
     parts: list[Any]  # futures
+    give_up: Callable[[], None] = lambda: None  # so that the next request starts a new build
 
     def map(self, function: Callable[..., U], *each: Iterable[Any]) -> "Remote[U]":
         with _explained():
@@ -92,10 +104,11 @@ class Remote(Shards[T]):
             # As a task of its own it goes to each worker once, rather than with each shard.
             sent = client.submit(cloudpickle.loads, cloudpickle.dumps(function), pure=False)
             calls = zip(self.parts, *each, strict=True)
-            return Remote([client.submit(operator.call, sent, *c, pure=False) for c in calls])
+            parts = [client.submit(operator.call, sent, *call, pure=False) for call in calls]
+        return Remote(parts, self.give_up)
 
     def collect(self, function: Callable[..., U], *each: Iterable[Any]) -> list[U]:
-        return _results(self.map(function, *each).parts)
+        return self._results(self.map(function, *each).parts)
 
     def total(self, function: Callable[..., U], *each: Iterable[Any]) -> U:
         parts = self.map(function, *each).parts
@@ -103,11 +116,22 @@ class Remote(Shards[T]):
             while len(parts) > _SUMMED:
                 groups = (parts[start : start + _SUMMED] for start in range(0, len(parts), _SUMMED))
                 parts = [g[0].client.submit(reduce, operator.add, g, pure=False) for g in groups]
-        total: U = reduce(operator.add, _results(parts))
+        total: U = reduce(operator.add, self._results(parts))
         return total
 
+    def _results(self, futures: list[Any]) -> list[Any]:
+        """Dask remembers for ever that a shard could not be made, even when the cause has gone."""
+        try:
+            return _gather(futures)
+        except Failure:
+            why = "Dask's workers cannot read from NEXTLABEL_REDIS_URL."
+        except distributed.KilledWorker:
+            why = "Dask's workers keep dying. Have they too little memory?"
+        self.give_up()
+        raise ShardFailed(why)
 
-def _results(futures: list[Any]) -> list[Any]:
+
+def _gather(futures: list[Any]) -> list[Any]:
     client = futures[0].client
     with _explained():
         for future in futures:
@@ -115,12 +139,12 @@ def _results(futures: list[Any]) -> list[Any]:
                 with suppress(TimeoutError):
                     future.exception(_PATIENCE)
                     break
-                _workers(client)
+                _count_workers(client)
         return list(client.gather(futures))
 
 
-def _workers(client: Any) -> list[str]:
-    if not (workers := sorted(client.nthreads())):
+def _count_workers(client: Any) -> int:
+    if not (workers := len(client.nthreads(callback_timeout=_LONGEST_SILENCE))):
         raise ClusterDown("The Dask scheduler has no workers.")
     return workers
 

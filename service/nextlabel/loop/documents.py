@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -61,9 +61,11 @@ def merge(
     stored = {d.id: d for d in truth.documents(corpus, list(serials.values())).values()}
 
     merged: dict[str, Document] = {}
+    longest = service.settings.max_text_length
     for position, (id_, new) in enumerate(zip(ids, documents, strict=True)):
         old = merged.get(id_) or stored.get(id_) or Document(id_, new.text)
-        _check_text(service, new, old, place(position))
+        if len(new.text) > longest or new.text != old.text:
+            _refuse_text(service, new, old, place(position))
         selectable = old.selectable if new.selectable is None else new.selectable
         meta = old.meta if new.meta is None else new.meta
         merged[id_] = Document(id_, new.text, selectable, meta, old.uploaded)
@@ -78,7 +80,8 @@ def merge(
     edit.update_documents({serials[i]: merged[i] for i in stored if merged[i] != stored[i]})
     serials.update(zip((document.id for document in fresh), edit.add_documents(fresh), strict=True))
 
-    placed = [(serials[id_], new) for id_, new in zip(ids, documents, strict=True)]
+    rows = zip(ids, documents, strict=True)
+    placed = [(serials[id_], new) for id_, new in rows if new.vector or new.audit is not None]
     vectors.store(service, edit, {at: new.vector for at, new in placed if new.vector}, len(fresh))
     if audits := {at: new.audit for at, new in placed if new.audit is not None}:
         drawn = set(truth.states(corpus).serials(State.AUDIT).tolist())
@@ -143,13 +146,12 @@ def check_length(service: Service, text: str, place: str) -> None:
         )
 
 
-def _check_text(service: Service, new: NewDocument, old: Document, place: str) -> None:
+def _refuse_text(service: Service, new: NewDocument, old: Document, place: str) -> NoReturn:
     check_length(service, new.text, place)
-    if new.text != old.text:
-        raise Conflict(
-            f"{place}: The id {quoted(old.id)} already belongs to another text. "
-            "Give this one a new id, or delete the other first."
-        )
+    raise Conflict(
+        f"{place}: The id {quoted(old.id)} already belongs to another text. "
+        "Give this one a new id, or delete the other first."
+    )
 
 
 def ids_of(documents: Sequence[NewDocument]) -> Iterator[str]:

@@ -18,6 +18,7 @@ from nextlabel.learning.matrix import Matrix
 from nextlabel.loop import shards, vectors
 from nextlabel.loop.service import Service
 from nextlabel.store.derived import Slot
+from nextlabel.store.packing import pack
 from nextlabel.store.records import Corpus, State
 
 
@@ -70,12 +71,11 @@ def is_quick(service: Service, corpus: Corpus) -> bool:
 
 def find(service: Service, corpus: Corpus) -> Build | None:
     """The build of these very documents, or of later ones."""
-    if not (base := service.derived.find(Slot(corpus, Base), _site(service), corpus.base.revision)):
-        return None
-    if base.layer.revision >= corpus.revision:
-        return _assemble(service, corpus, base)
-    added = service.derived.find(Slot(corpus, Layer), base.layer.digest, corpus.revision)
-    return _assemble(service, corpus, base, added) if added else None
+    while not (build := _find(service, corpus)):
+        # What was made again since this process loaded it has another digest, perhaps.
+        if not any(service.derived.unload_if_replaced(Slot(corpus, k)) for k in (Base, Layer)):
+            break
+    return build
 
 
 def last(service: Service, corpus: Corpus) -> Build | None:
@@ -107,10 +107,12 @@ def obtain(service: Service, corpus: Corpus) -> Build:
                 layers.append(derived.get(slot, base.layer.digest, corpus.revision, add))
         finally:
             service.jobs.report(corpus, None)
-        if not _assemble(service, corpus, base, *layers[1:]):  # the cluster has lost a matrix
+        if not _assemble(service, corpus, base):  # the cluster has lost a matrix
             derived.forget(corpus, Base, Layer)
-        elif service.cluster:
-            service.cluster.drop(corpus.uid, but=[layer.digest for layer in layers])
+        elif not _assemble(service, corpus, base, *layers[1:]):
+            derived.forget(corpus, Layer)
+        elif service.cluster and base.layer.is_remote:
+            service.cluster.drop(corpus.uid, layers[-1].revision, [x.digest for x in layers])
     return build
 
 
@@ -125,12 +127,21 @@ def _site(service: Service) -> str:
     return service.settings.dask_scheduler or ""
 
 
+def _find(service: Service, corpus: Corpus) -> Build | None:
+    if not (base := service.derived.find(Slot(corpus, Base), _site(service), corpus.base.revision)):
+        return None
+    if base.layer.revision >= corpus.revision:
+        return _assemble(service, corpus, base)
+    added = service.derived.find(Slot(corpus, Layer), base.layer.digest, corpus.revision)
+    return _assemble(service, corpus, base, added) if added else None
+
+
 def _assemble(service: Service, corpus: Corpus, base: Base, *more: Layer) -> Build | None:
-    matrices, top = [], (layers := [base.layer, *more])[-1]
+    cluster, matrices, top = service.cluster, [], (layers := [base.layer, *more])[-1]
     for layer in layers:
         if not layer.is_remote:
             matrices.append(layer.rows.matrix)
-        elif matrix := service.cluster and service.cluster.fetch(corpus.uid, layer.digest):
+        elif matrix := cluster and cluster.fetch(corpus.uid, layer.revision, layer.digest):
             matrices.append(matrix)
         else:
             return None
@@ -145,7 +156,8 @@ def _make_base(service: Service, corpus: Corpus) -> tuple[int, Base]:
     readings = shards.read(service, corpus, serials, 0, is_remote=is_remote)
     columns = Index.learn(readings, recipe(corpus))
     rows, revision = columns.extended(readings).rows, corpus.base.revision
-    layer = _sealed(service, corpus, Layer(rows, serials, "", revision, is_remote))
+    of_columns = hashlib.sha256(pack(columns)).hexdigest()
+    layer = _sealed(service, corpus, Layer(rows, serials, of_columns, revision, is_remote))
     service.derived.forget(corpus, Layer)
     return revision, Base(columns, layer)
 
@@ -161,10 +173,10 @@ def _make_addition(service: Service, corpus: Corpus, base: Base) -> tuple[int, L
 
 
 def _sealed(service: Service, corpus: Corpus, layer: Layer) -> Layer:
-    """With its digest, and its matrix left where it belongs."""
-    contents = layer.serials.tobytes() + layer.rows.digests.tobytes() + b"%d" % layer.revision
+    """With its own digest for that of what it is made on, and its matrix where it belongs."""
+    contents = pack([layer.digest, layer.revision, layer.serials, layer.rows.digests])
     layer = replace(layer, digest=hashlib.sha256(contents).hexdigest()[:16])
     if not (service.cluster and layer.is_remote):
         return layer
-    service.cluster.keep(corpus.uid, layer.digest, layer.rows.matrix)
+    service.cluster.keep(corpus.uid, layer.revision, layer.digest, layer.rows.matrix)
     return replace(layer, rows=replace(layer.rows, matrix=Matrix.none()))

@@ -24,7 +24,7 @@ def read(
     service: Service, corpus: Corpus, serials: Ints, first: int, *, is_remote: bool
 ) -> Shards[Reading]:
     """Of the documents from position `first` on."""
-    wanted = np.arange(first, len(serials))
+    wanted = serials[first:]
     least = max(1, math.ceil((corpus.added_size if first else corpus.size) / _SHARD_SIZE))
     embedding = 0.9 * bool(corpus.embeddings)  # its share of the work; reading is half of the rest
 
@@ -35,15 +35,17 @@ def read(
         report(0)
         settings = service.settings
         needed = Settings(redis_url=settings.redis_url, embedding_models=settings.embedding_models)
-        return service.cluster.spread(partial(_read_there, needed, corpus), serials[wanted], least)
-    own = vectors.of_corpus(service, corpus, serials.tolist(), lambda x: report(embedding * x))
+        return service.cluster.spread(partial(_read_there, needed, corpus), wanted, least)
+    own = vectors.of_corpus(
+        service, corpus, serials.tolist(), first, lambda x: report(embedding * x)
+    )
 
     def texts() -> Iterator[str]:
-        for count, batch in _batches(service, corpus, serials[wanted]):
+        for count, batch in _batches(service, corpus, wanted):
             report(embedding + (1 - embedding) / 2 * count / len(wanted))
             yield from batch
 
-    parts, every = np.array_split(wanted, max(1, min(least, len(wanted)))), texts()
+    parts, every = np.array_split(np.arange(len(wanted)), max(1, min(least, len(wanted)))), texts()
     return Shards(
         [Reading.of(islice(every, len(p)), None if own is None else own[p]) for p in parts]
     )

@@ -100,10 +100,15 @@ def of_documents(service: Service, corpus: Corpus, texts: Mapping[int, str]) -> 
 
 
 def of_corpus(
-    service: Service, corpus: Corpus, serials: Sequence[int], report: Callable[[float], Any]
+    service: Service,
+    corpus: Corpus,
+    serials: Sequence[int],
+    first: int,
+    report: Callable[[float], Any],
 ) -> Floats | None:
+    """Of the documents from position `first` on."""
     if not (corpus.embeddings and serials):
-        return of_documents(service, corpus, dict.fromkeys(serials, ""))
+        return of_documents(service, corpus, dict.fromkeys(serials[first:], ""))
     slot = Slot(corpus, Embedded)
     before = service.derived.find(slot, "", 0)
     known = dict(zip(before.serials.tolist(), before.vectors, strict=True)) if before else {}
@@ -118,7 +123,7 @@ def of_corpus(
     absent = np.zeros_like(next(iter(known.values())))
     embedded = Embedded(np.array(serials), np.array([known.get(at, absent) for at in serials]))
     service.derived.put(slot, "", corpus.revision, embedded)
-    return embedded.vectors
+    return embedded.vectors[first:]
 
 
 @cache

@@ -34,6 +34,7 @@ class Stamp(msgspec.Struct, frozen=True):
     basis: str
     version: int
     size: int
+    token: str  # its own: a value that is made again may differ in its rounding
 
     def serves(self, basis: str, version: int) -> bool:
         return self.basis == basis and self.version >= version
@@ -41,7 +42,7 @@ class Stamp(msgspec.Struct, frozen=True):
     def chunks(self) -> dict[str, slice]:
         # Named after the value, so that a reader notices if it is replaced in mid-read.
         starts = range(0, self.size, _CHUNK_BYTES)
-        return {f"{self.basis}:{self.version}:{at}": slice(at, at + _CHUNK_BYTES) for at in starts}
+        return {f"{self.token}:{at}": slice(at, at + _CHUNK_BYTES) for at in starts}
 
 
 @dataclass(frozen=True)
@@ -120,16 +121,30 @@ class Derived:
 
     def forget(self, corpus: Corpus, *kinds: type) -> None:
         doomed = [Slot(corpus, kind).key for kind in kinds]
+        self._unload(corpus, doomed)
+        with suppress(Failure):  # they expire anyway, and nothing will read them
+            self._redis.unlink(*doomed)
+
+    def unload_if_replaced(self, slot: Slot[Any]) -> bool:
+        """Give up this process's copy, if Redis has another that is as good."""
+        (own, _), shared = self._held(slot), self.stamp(slot)
+        if not (own and shared and own != shared and shared.serves(own.basis, own.version)):
+            return False
+        self._unload(slot.corpus, [slot.key])
+        return True
+
+    def _unload(self, corpus: Corpus, doomed: list[str]) -> None:
         with self._guard:
             own = self._local.pop(corpus.uid, {})
             if kept := {key: entry for key, entry in own.items() if key not in doomed}:
                 self._local[corpus.uid] = kept
-        with suppress(Failure):  # they expire anyway, and nothing will read them
-            self._redis.unlink(*doomed)
+
+    def _held(self, slot: Slot[T]) -> tuple[Stamp | None, T | None]:
+        with self._guard:
+            return self._local.get(slot.corpus.uid, {}).get(slot.key, (None, None))
 
     def _recall(self, slot: Slot[T], basis: str, version: int) -> T | None:
-        with self._guard:
-            stamp, value = self._local.get(slot.corpus.uid, {}).get(slot.key, (None, None))
+        stamp, value = self._held(slot)
         return value if stamp and stamp.serves(basis, version) else None
 
     def _load(self, slot: Slot[Any], basis: str, version: int) -> None:
@@ -147,7 +162,7 @@ class Derived:
 
     def put(self, slot: Slot[T], basis: str, version: int, value: T) -> T:
         data = memoryview(pack(value))
-        stamp = Stamp(basis, version, len(data))
+        stamp = Stamp(basis, version, len(data), uuid.uuid4().hex)
         # Its maker uses the same read-only copy as every other process, so all behave alike.
         value = unpack(data, slot.kind)
         self._remember(slot, stamp, value)
@@ -156,7 +171,7 @@ class Derived:
         return value
 
     def _publish(self, slot: Slot[Any], stamp: Stamp, data: memoryview) -> None:
-        draft = f"{slot.key}:draft:{uuid.uuid4().hex}"
+        draft = f"{slot.key}:draft:{stamp.token}"
         try:
             for chunk, part in stamp.chunks().items():
                 self._redis.pipeline().hset(draft, chunk, data[part]).expire(draft, 120).execute()

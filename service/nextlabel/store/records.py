@@ -116,7 +116,8 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def decode(cls, record: bytes, version: bytes) -> "Corpus":
         fields = _fields(record, "Corpus")
-        return msgspec.convert({**fields, "version": int(version)}, cls, str_keys=True)
+        whole = {"base": fields, **fields, "version": int(version)}  # with no base, the present
+        return msgspec.convert(whole, cls, str_keys=True)
 
 
 class Vote(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
