@@ -242,6 +242,8 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Corpus'
+        '400':
+          $ref: '#/components/responses/Problem400'
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -250,6 +252,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
         '422':
           $ref: '#/components/responses/Problem422'
         '429':
@@ -285,6 +289,8 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Round'
+        '400':
+          $ref: '#/components/responses/Problem400'
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -293,6 +299,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
         '422':
           $ref: '#/components/responses/Problem422'
         '429':
@@ -1316,6 +1324,8 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Selection'
+        '400':
+          $ref: '#/components/responses/Problem400'
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -1324,6 +1334,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -1385,32 +1397,8 @@ paths:
 
         `POST /corpora/{name}/words`.'
       tags:
-      - select
+      - word-queries
       operationId: select_words
-      x-role: read-only
-  /strategies:
-    get:
-      responses:
-        '200':
-          description: OK
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/StrategyList'
-        '401':
-          $ref: '#/components/responses/Problem401'
-        '403':
-          $ref: '#/components/responses/Problem403'
-        '422':
-          $ref: '#/components/responses/Problem422'
-        '429':
-          $ref: '#/components/responses/Problem429'
-        '503':
-          $ref: '#/components/responses/Problem503'
-      summary: List the strategies, and when to use each
-      tags:
-      - select
-      operationId: list_strategies
       x-role: read-only
   /select/stream:
     post:
@@ -1519,6 +1507,30 @@ paths:
       - stream
       operationId: select_from_stream
       x-role: annotator
+  /strategies:
+    get:
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StrategyList'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      summary: List the strategies, and when to use each
+      tags:
+      - strategies
+      operationId: list_strategies
+      x-role: read-only
   /predict:
     get:
       parameters:
@@ -2306,8 +2318,12 @@ tags:
   description: 'A lexicon: words that point to a class.'
 - name: select
   description: What to label next.
+- name: word-queries
+  description: Which words to label next.
 - name: stream
   description: Whether to ask about each text as it arrives.
+- name: strategies
+  description: The ways to choose documents.
 - name: predict
   description: What the model makes of a text.
 - name: team
@@ -4044,78 +4060,6 @@ components:
       - items
       - version
       additionalProperties: false
-    Option:
-      type: object
-      properties:
-        name:
-          type: string
-          description: A parameter of `/select`.
-          examples:
-          - mu
-        description:
-          type: string
-      required:
-      - description
-      - name
-      additionalProperties: false
-    Strategy:
-      type: object
-      properties:
-        name:
-          type: string
-          description: The value for `strategy`.
-          examples:
-          - bng
-        default:
-          type: boolean
-        summary:
-          type: string
-        when:
-          type: string
-          description: When to use it.
-        source:
-          type: string
-        needs_labels:
-          type: boolean
-        multi_label:
-          type: boolean
-          description: Whether it serves such a corpus.
-        stream:
-          type: boolean
-          description: Whether `/select/stream` takes it.
-        options:
-          type: array
-          items:
-            $ref: '#/components/schemas/Option'
-      required:
-      - default
-      - multi_label
-      - name
-      - needs_labels
-      - options
-      - source
-      - stream
-      - summary
-      - when
-      additionalProperties: false
-    StrategyList:
-      type: object
-      properties:
-        items:
-          type: array
-          items:
-            $ref: '#/components/schemas/Strategy'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The `cursor` of the next page, if there is one.
-          examples:
-          - null
-      required:
-      - items
-      - next
-      additionalProperties: false
     Arrivals:
       type: object
       properties:
@@ -4227,6 +4171,78 @@ components:
       - strategy
       - threshold
       - version
+      additionalProperties: false
+    Option:
+      type: object
+      properties:
+        name:
+          type: string
+          description: A parameter of `/select`.
+          examples:
+          - mu
+        description:
+          type: string
+      required:
+      - description
+      - name
+      additionalProperties: false
+    Strategy:
+      type: object
+      properties:
+        name:
+          type: string
+          description: The value for `strategy`.
+          examples:
+          - bng
+        default:
+          type: boolean
+        summary:
+          type: string
+        when:
+          type: string
+          description: When to use it.
+        source:
+          type: string
+        needs_labels:
+          type: boolean
+        multi_label:
+          type: boolean
+          description: Whether it serves such a corpus.
+        stream:
+          type: boolean
+          description: Whether `/select/stream` takes it.
+        options:
+          type: array
+          items:
+            $ref: '#/components/schemas/Option'
+      required:
+      - default
+      - multi_label
+      - name
+      - needs_labels
+      - options
+      - source
+      - stream
+      - summary
+      - when
+      additionalProperties: false
+    StrategyList:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Strategy'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The `cursor` of the next page, if there is one.
+          examples:
+          - null
+      required:
+      - items
+      - next
       additionalProperties: false
     TellingWord:
       type: object

@@ -165,7 +165,8 @@ def test_cors_is_for_the_origins_listed(replica):
     api = replica(admin_key="first", cors_origins="https://tool.example/, http://localhost:3000")
     preflight = api.using(Origin="https://tool.example").send("OPTIONS", "/corpora/c/labels")
     assert preflight.status_code == 200
-    assert "Authorization" in preflight.headers["Access-Control-Allow-Headers"]
+    assert "Authorization, Content-Encoding" in preflight.headers["Access-Control-Allow-Headers"]
+    assert "Content-Disposition" in preflight.headers["Access-Control-Expose-Headers"]
     refused = api.using(Origin="http://localhost:3000").send("GET", "/corpora")
     assert (refused.status_code, refused.access_control_allow_origin) == (
         401,

@@ -78,3 +78,11 @@ def test_strategies_are_described(api):
     assert list(items) == list(STRATEGIES)
     assert [option["name"] for option in items["bng"]["options"]] == ["mu"]
     assert sum(item["default"] for item in items.values()) == 1
+
+
+@pytest.mark.parametrize("path", ["/select", "/corpora/c/rounds", "/corpora/c/build"])
+def test_a_body_that_would_be_ignored_is_refused(api, path):
+    api.register(texts.documents(2))
+    assert "no body" in api.refusal(422, "POST", path, {"n": 1, "annotator": "a"})
+    assert api.every("/corpora/c/leases") == []
+    api.post(path, {})

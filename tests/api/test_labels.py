@@ -132,3 +132,14 @@ def test_writers_at_once_lose_nothing(api, replica):
     expected = [(row["id"], str(who), f"class {who % 3}") for row in ROWS for who in range(8)]
     assert sorted(votes(api)) == sorted(expected)
     assert len(api.every("/corpora/c/documents")) == 28
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_within_a_request_too_the_later_time_wins(api, order):
+    api.register([{"id": "x", "text": "a"}], name="timed")
+    labels = [
+        {"id": "x", "label": "old", "time": "2020-01-01T00:00:00Z"},
+        {"id": "x", "label": "new", "time": "2021-01-01T00:00:00Z"},
+    ]
+    api.post("/corpora/timed/labels", {"labels": labels[::order]})
+    assert [label["label"] for label in api.every("/corpora/timed/labels")] == ["new"]

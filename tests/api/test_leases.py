@@ -183,3 +183,13 @@ def test_a_repeated_selection_is_chosen_again_only_when_it_could_differ(api, mon
     changed = {"id": best["id"], "text": best["text"], "meta": {"new": 1}}
     api.post("/corpora/c/documents", {"documents": [changed]})
     assert api.get("/select")["items"][0]["meta"] == {"new": 1}
+
+
+def test_a_document_of_the_audit_has_no_suggestion_however_it_is_offered(api):
+    api.register(ROWS, labelled=12, settings={"audit_share": 0.5})
+    leased = api.post("/select", annotator="a")["items"]
+    audit = {item["id"] for item in leased if item["purpose"] == "audit"}
+    api.post("/corpora/c/leases/delete", {"annotator": "a"})
+    offered = api.get("/select", n=len(ROWS))["items"]
+    assert audit
+    assert {item["id"] for item in offered if item["suggested_label"] is None} == audit

@@ -202,3 +202,11 @@ def test_with_no_classes_there_is_no_model_but_there_is_an_export(api):
     api.register(ROWS[:2])
     assert "no classes yet" in api.refusal(409, "GET", "/corpora/c/model")
     assert len(api.download("/corpora/c/export").splitlines()) == 3
+
+
+def test_a_label_typed_into_an_export_beside_a_skip_is_a_decision(api):
+    api.register([{"id": "x", "text": "soup"}], name="skipped", classes=["good", "bad"])
+    api.post("/corpora/skipped/labels", {"labels": [{"id": "x", "skip": True}]})
+    edited = api.download("/corpora/skipped/export").replace(b"x,soup,,", b"x,soup,good,")
+    api.post("/corpora/skipped/documents", edited)
+    assert api.every("/corpora/skipped/documents")[0]["label"] == "good"

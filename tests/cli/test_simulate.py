@@ -79,3 +79,12 @@ def test_a_table_with_several_annotators_gives_each_text_its_commonest_label():
 
 def test_a_message_names_the_flag_that_settles_it():
     assert "--text-column" in CliRunner().invoke(simulate, ["-"], b"body,label\na,b\n").stderr
+
+
+def test_the_flag_that_a_message_names_settles_it(tmp_path):
+    rows = [row | {"ID": 0, "Id": at} for at, row in enumerate(texts.documents(60))]
+    path = tmp_path / "rows.jsonl"
+    path.write_bytes(lines([{k: v for k, v in row.items() if k != "id"} for row in rows]))
+    arguments = [str(path), "--labels", "10", "--runs", "2"]
+    assert "--id-column" in CliRunner().invoke(simulate, arguments).output
+    assert CliRunner().invoke(simulate, [*arguments, "--id-column", "Id"]).exit_code == 0

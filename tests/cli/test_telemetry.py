@@ -57,7 +57,8 @@ def test_logs_are_json_with_request_ids_and_hold_no_key_or_text(serve):
     written = serving.log.read_text()
     assert "private" not in written.lower().replace(str(serving.log.parent).lower(), "")
     assert KEY not in written
-    (entry,) = (e for e in map(json.loads, written.splitlines()) if e.get("request_id") == "r-1")
+    fit, entry = (e for e in map(json.loads, written.splitlines()) if e.get("request_id") == "r-1")
+    assert fit["message"] == "Fitted a model."
     assert response.headers["X-Request-ID"] == "r-1"
     expected = {"route": "/predict", "corpus": "c", "status": 200, "key": "NEXTLABEL_ADMIN_KEY"}
     assert expected.items() <= entry.items()

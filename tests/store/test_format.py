@@ -1,5 +1,7 @@
 """Data as format 1 stores it, byte for byte. This must keep opening in every later release."""
 
+import hashlib
+import json
 import struct
 
 PREFIX = "nextlabel:{c}:0f"
@@ -58,3 +60,21 @@ def test_format_1_opens(api, database):
     assert (corpus["settings"]["audit_share"], documents[2]["audit"]) == (0.2, True)
     assert [(x["id"], x["annotator"]) for x in tool.every("/corpora/c/leases")] == [("b", "z")]
     assert tool.label("b", "poor", annotator="z")["version"] == 8
+
+
+def test_a_registration_keeps_its_digest(api, service):
+    """Or else, after an upgrade, a repeat would be a conflict."""
+    api.register([{"id": "a", "text": "mug", "label": "good"}], labelled=1, classes=["good"])
+    spelt = (
+        b'{"documents":[{"id":"a","text":"mug","votes":[{"label":"good"}]}],'
+        b'"name":"c","options":{"classes":["good"]}}'
+    )
+    assert service.truth.corpus("c").origin == hashlib.sha256(spelt).hexdigest()
+
+
+def test_a_setting_that_a_record_lacks_can_be_set(api, database):
+    api.register([], name="c")
+    record = json.loads(database.get("nextlabel:{c}:corpus"))
+    del record["settings"]["mu"]
+    database.set("nextlabel:{c}:corpus", json.dumps(record))
+    assert api.patch(settings={"mu": 3})["settings"]["mu"] == 3

@@ -20,8 +20,10 @@ from nextlabel.api.routes import (
     predict,
     results,
     select,
+    strategies,
     stream,
     team,
+    word_queries,
     words,
 )
 from nextlabel.loop.service import Service
@@ -77,8 +79,8 @@ def create_app(settings: Settings | None = None) -> Flask:
     problems.install(app, api)
     telemetry.install(app)
     guard.install(app)
-    groups = corpora, documents, labels, words, select, stream, predict, team, results
-    for routes in *groups, label_studio, health, metrics:
+    groups = corpora, documents, labels, words, select, word_queries, stream, strategies, predict
+    for routes in *groups, team, results, label_studio, health, metrics:
         api.register_blueprint(routes.blueprint)
     api.register_blueprint(label_studio.signals)
 

@@ -1,6 +1,7 @@
 """One decorator that routes a view, checks its input, shapes its reply and documents all three."""
 
 from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any, NoReturn, TypeVar
 
 import flask_smorest
@@ -8,7 +9,7 @@ from marshmallow import RAISE, Schema, ValidationError
 from webargs.flaskparser import FlaskParser
 
 from nextlabel.api import bodies, guard, problems
-from nextlabel.errors import Malformed
+from nextlabel.errors import Invalid, Malformed
 from nextlabel.formats import json_files
 from nextlabel.loop import access
 from nextlabel.store.records import NAME
@@ -35,6 +36,18 @@ class _Parser(FlaskParser):
         raise problems.invalid(messages)
 
 
+def _bodiless(view: Callable[..., Any]) -> Callable[..., Any]:
+    """Options that were sent as JSON must not pass unnoticed. Some clients always send `{}`."""
+
+    @wraps(view)
+    def checked(*args: Any, **kwargs: Any) -> Any:
+        if bodies.raw().strip() not in (b"", b"{}", b"null"):
+            raise Invalid("This route takes no body. Any parameters go in the query, after `?`.")
+        return view(*args, **kwargs)
+
+    return checked
+
+
 class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
     ARGUMENTS_PARSER = _Parser(unknown=RAISE)  # a misspelt parameter must not pass unnoticed
 
@@ -52,6 +65,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         status: int = 200,
         errors: Sequence[int] = (404, 409),
         role: str | None = None,
+        ignores_body: bool = False,
         **doc: Any,
     ) -> Callable[[View], View]:
         """The view gets `query`, then `body`, then the path's values. Its name is its id.
@@ -65,7 +79,8 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         else:
             statuses |= {401, 403, 422, 429, 503}
             doc["x-role"] = role
-        if body or "requestBody" in doc:
+        refuses_body = method == "POST" and not (body or "requestBody" in doc or ignores_body)
+        if body or "requestBody" in doc or refuses_body:
             statuses |= {400, 413}
         if method != "GET":
             statuses |= {507}
@@ -73,7 +88,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         responses |= doc.pop("responses", {})
 
         def decorate(view: View) -> View:
-            wrapped = self.response(status, reply)(view)
+            wrapped = self.response(status, reply)(_bodiless(view) if refuses_body else view)
             if body:
                 example, unknown = getattr(body, "EXAMPLE", None), body().unknown
                 wrapped = self.arguments(body(), example=example, unknown=unknown)(wrapped)

@@ -12,12 +12,9 @@ from nextlabel.loop import access
 
 SEATS = 32  # requests that one process works on at a time; the health checks need none
 _SEAT_WAIT = 5  # seconds
-PUBLIC = (
-    "health",
-    "label-studio-signals",
-    "swagger_ui",
-    "api-docs",
-)  # the blueprints that need no key
+PUBLIC = "health", "label-studio-signals", "swagger_ui", "api-docs"  # blueprints that need no key
+_ALLOWED_HEADERS = "Authorization, Content-Encoding, Content-Type, X-Request-ID"
+_EXPOSED_HEADERS = "Content-Disposition, Location, Retry-After, X-Request-ID"
 _PROXY_HEADERS = "forwarded", "x-forwarded-", "x-real-ip", "via"
 
 
@@ -100,8 +97,8 @@ def _allow_origin(response: Response) -> Response:
         response.headers.update(
             {
                 "Access-Control-Allow-Methods": "GET, POST, PATCH, DELETE",
-                "Access-Control-Allow-Headers": "Authorization, Content-Type, X-Request-ID",
-                "Access-Control-Expose-Headers": "Location, Retry-After, X-Request-ID",
+                "Access-Control-Allow-Headers": _ALLOWED_HEADERS,
+                "Access-Control-Expose-Headers": _EXPOSED_HEADERS,
                 "Access-Control-Max-Age": "600",
             }
         )

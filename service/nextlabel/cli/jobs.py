@@ -1,4 +1,6 @@
-"""The job worker that `nextlabel serve` starts."""
+"""A job worker's process, as `nextlabel serve` starts it and as `nextlabel worker` becomes it."""
+
+from typing import NoReturn
 
 from nextlabel import logs
 from nextlabel.cli.supervisor import calm_collector, follow_parent
@@ -6,8 +8,13 @@ from nextlabel.loop import builds  # noqa: F401 (loaded once, before each job's 
 from nextlabel.loop.service import Service
 from nextlabel.settings import Settings
 
+
+def work(service: Service) -> NoReturn:
+    calm_collector()
+    service.jobs.work()
+
+
 if __name__ == "__main__":
     follow_parent()
     logs.configure(Settings.read())
-    calm_collector()
-    Service.connect(Settings.read()).jobs.work()
+    work(Service.connect(Settings.read()))

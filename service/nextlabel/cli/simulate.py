@@ -48,6 +48,8 @@ from nextlabel.loop.simulating import Estimate
 )
 @click.option("--text-column", "text", help="If not `text`.")
 @click.option("--label-column", "label", help="If not `label`.")
+@click.option("--id-column", "id", help="If not `id`.")
+@click.option("--annotator-column", "annotator", help="If not `annotator`.")
 @click.option("--multi-label", is_flag=True, help="Read a cell such as `a, b` as two classes.")
 @click.option("--format", type=click.Choice(FORMATS), help="This and the rest: if it asks for one.")
 @click.option("--encoding")
@@ -91,7 +93,8 @@ def simulate(file: IO[bytes], strategies: tuple[str, ...], **options: Any) -> No
 
 
 def _read(file: IO[bytes], options: dict[str, Any]) -> simulating.Sample:
-    asked = {field: options[field] for field in ("text", "label") if options[field]}
+    fields = "text", "label", "id", "annotator"
+    asked = {field: options[field] for field in fields if options[field] is not None}
     said = {name: options[name] for name in Hints.__annotations__ if name in options}
     try:
         hints = Hints(asked, declared=[getattr(file, "name", "")], **said)

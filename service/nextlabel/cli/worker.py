@@ -5,8 +5,7 @@ import os
 
 import click
 
-from nextlabel.cli import storage
-from nextlabel.loop import builds  # noqa: F401 (loaded once, before each job's process is forked)
+from nextlabel.cli import jobs, storage
 from nextlabel.loop.service import Service
 from nextlabel.settings import Settings
 
@@ -22,4 +21,4 @@ def worker(data_dir: str | None) -> None:
     service = Service.connect(settings)
     service.check()
     log.info("Waiting for jobs. Ctrl-C stops it.")
-    service.jobs.work()
+    jobs.work(service)

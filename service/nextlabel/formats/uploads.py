@@ -8,6 +8,7 @@ from typing import Any
 from nextlabel.errors import Invalid, Malformed, TooLarge
 from nextlabel.formats import cells, delimited, dialects, encodings, json_files
 from nextlabel.formats.columns import FIELDS, VOTE_FIELDS, Columns
+from nextlabel.formats.dialects.plain import Plain
 from nextlabel.formats.sources import Hints, Reading, Source, Target, loose
 
 _DECLARED = {
@@ -60,7 +61,7 @@ def _names(source: Source) -> dict[str, None]:
     return dict.fromkeys(chain.from_iterable(source.rows))
 
 
-def _fields(names: dict[str, None], plain: dialects.Plain, target: Target) -> tuple[str, ...]:
+def _fields(names: dict[str, None], plain: Plain, target: Target) -> tuple[str, ...]:
     """Among documents, a column such as `seconds` is about a label only if there is one."""
     if target.kind == "labels":
         return "id", "text", "label", *VOTE_FIELDS

@@ -3,8 +3,8 @@
 import hashlib
 import time
 import uuid
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
@@ -14,6 +14,7 @@ from nextlabel.errors import Conflict, Invalid, NotFound, listed, quoted
 from nextlabel.learning import Recipe
 from nextlabel.loop import (
     builds,
+    configuring,
     documents,
     layers,
     models,
@@ -24,23 +25,24 @@ from nextlabel.loop import (
     vectors,
 )
 from nextlabel.loop.access import Caller
-from nextlabel.loop.classes import Classes, polarity, stored_votes
+from nextlabel.loop.classes import polarity
 from nextlabel.loop.documents import NewDocument, Receipt
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
 from nextlabel.store.jobs import JobState
-from nextlabel.store.records import Corpus, Rule, State, Teamwork, check_name
+from nextlabel.store.records import Corpus, State, check_name
 
 
-@dataclass(frozen=True)
-class Registration:
+class Registration(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Its digest is stored. Defaults are left out of that, so a new field does not change it."""
+
     name: str
     preset: str = "default"
     embeddings: str | bool | None = None
     multi_label: bool = False
-    documents: Sequence[NewDocument] = ()
-    options: Mapping[str, Any] = field(default_factory=dict)  # as `update` takes them
+    documents: list[NewDocument] = []
+    options: dict[str, Any] = {}  # as `update` takes them
     example: bool = False
 
 
@@ -94,9 +96,9 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
             )
         if not edit.is_new:
             return None
-        _apply(service, edit, wanted.options)
+        configuring.apply(service, edit, wanted.options)
         receipt = documents.merge(service, edit, wanted.documents)
-        _check_lexicon(edit.corpus)
+        configuring.check_lexicon(edit.corpus)
         return receipt
 
     corpus, receipt = service.truth.edit(wanted.name, change, new=blank)
@@ -107,9 +109,9 @@ def update(service: Service, name: str, options: Mapping[str, Any]) -> Descripti
     """Change the classes, their descriptions and rules, the settings or the lexicon."""
 
     def change(edit: Edit) -> None:
-        _apply(service, edit, options)
+        configuring.apply(service, edit, options)
         if options.keys() - {"settings", "descriptions", "rules"}:
-            _check_lexicon(edit.corpus)
+            configuring.check_lexicon(edit.corpus)
 
     return describe(service, service.truth.edit(name, change)[0])
 
@@ -195,62 +197,3 @@ def resolve(service: Service, caller: Caller, name: str | None) -> Corpus:
             return only
         case several:
             raise Invalid(f"corpus: Say which of {listed(corpus.name for corpus in several)}.")
-
-
-def _configure(edit: Edit, given: Mapping[str, Any]) -> None:
-    before = layers.recipe(edit.corpus)
-    team = {name: value for name, value in given.items() if name in Teamwork.__struct_fields__}
-    edit.set(
-        settings={name: given.get(name, value) for name, value in edit.corpus.settings.items()},
-        teamwork=msgspec.structs.replace(edit.corpus.teamwork, **team),
-    )
-    if layers.recipe(edit.corpus).indexing != before.indexing:
-        edit.revise()
-
-
-def _apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
-    _configure(edit, options.get("settings", {}))
-    edit.set(lexicon=options.get("lexicon", edit.corpus.lexicon))
-    if "polarity" in options or not edit.corpus.lexicon:
-        edit.set(polarity=None)
-    if "rules" in options:  # first, so that a class can go with the rule that uses it
-        edit.set(rules=[])
-    classes = Classes(service, edit)
-    for old, new in options.get("rename", {}).items():
-        classes.rename(old, new)
-    for old, into in options.get("merge", {}).items():
-        classes.merge(old, into)
-    if "classes" in options:
-        classes.declare(options["classes"])
-    if described := options.get("descriptions"):
-        if edit.corpus.preset == "paper":
-            raise Invalid("descriptions: The `paper` preset uses none.")
-        given = {classes.id(name, "descriptions"): text for name, text in described.items()}
-        merged = edit.corpus.descriptions | given
-        edit.set(descriptions={number: text for number, text in merged.items() if text})
-    if wanted := options.get("rules"):
-        stated = (
-            Rule(classes.id(cause, "rules"), classes.id(effect, "rules"), implies)
-            for cause, effect, implies in wanted
-        )
-        edit.set(rules=list(dict.fromkeys(stated)))
-    if edit.corpus.rules and options.keys() & {"rules", "merge"}:
-        rules.check(edit.corpus)
-        rules.check_votes(edit.corpus, stored_votes(service, edit))
-    if poles := options.get("polarity"):
-        edit.set(polarity={pole: classes.id(poles[pole], f"polarity.{pole}") for pole in poles})
-
-
-def _check_lexicon(corpus: Corpus) -> None:
-    """A lexicon that silently did nothing would be worse than a refusal."""
-    poles = polarity(corpus)
-    if poles and not corpus.lexicon:
-        raise Invalid('polarity: It applies to a lexicon. Add "lexicon": "vader".')
-    if poles and len(set(poles.values())) == 1:
-        raise Invalid("polarity: The positive and the negative class must differ.")
-    classes_are_known = len(corpus.classes) > 1 or not corpus.open_classes
-    if corpus.lexicon and classes_are_known and not poles:
-        raise Invalid(
-            f"polarity: Say which of {listed(corpus.classes.values())} the lexicon's words mean, "
-            'as in "polarity": {"positive": "…", "negative": "…"}.'
-        )

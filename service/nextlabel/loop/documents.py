@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
 from nextlabel.learning.text import is_blank
 from nextlabel.loop import builds, vectors
-from nextlabel.loop.classes import Classes
+from nextlabel.loop.class_edits import Classes
 from nextlabel.loop.service import Service
 from nextlabel.loop.votes import NewVote, gather, voter
 from nextlabel.store.edit import Edit
@@ -23,12 +23,12 @@ Place = Callable[[int], str]  # names a position in an upload, for an error mess
 Votes = dict[str | None, Vote]  # on one document, by voter
 
 
-class NewDocument(Struct, frozen=True, gc=False):
+class NewDocument(Struct, frozen=True, omit_defaults=True, gc=False):
     """None leaves a field of a known document as it is."""
 
     text: str
     id: str | None = None
-    votes: Sequence[NewVote] = ()
+    votes: list[NewVote] = []
     selectable: bool | None = None
     meta: dict[str, Any] | None = None
     vector: Sequence[float] | None = None

@@ -7,11 +7,11 @@ from itertools import product
 from nextlabel.errors import Conflict, Invalid, quoted
 from nextlabel.learning.text import plain
 from nextlabel.loop import documents, paging
-from nextlabel.loop.classes import Classes
+from nextlabel.loop.class_edits import Classes
 from nextlabel.loop.documents import Place
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
-from nextlabel.loop.votes import NewVote, VoteView, gather, voter
+from nextlabel.loop.votes import NewVote, VoteView, gather
 from nextlabel.store.edit import Edit
 from nextlabel.store.records import Corpus, State, Vote
 
@@ -36,16 +36,11 @@ class LabelView:
 def post(
     service: Service, name: str, labels: Sequence[NewLabel], place: Place, *, is_file: bool
 ) -> Corpus:
-    """In a request a later label replaces an earlier. In a file that would hide a disagreement."""
-
     def change(edit: Edit) -> None:
         classes, given = Classes(service, edit), dict[Serials, dict[str | None, Vote]]()
         for position, serials in enumerate(_locate(service, edit.corpus, labels, place)):
             vote = labels[position].vote.stored(classes, place(position))
-            if is_file:
-                gather(given.setdefault(serials, {}), vote, place(position))
-            else:
-                given.setdefault(serials, {})[voter(vote)] = vote
+            gather(given.setdefault(serials, {}), vote, place(position), is_file=is_file)
         for serials, votes in given.items():
             for serial, vote in product(sorted(serials), votes.values()):
                 edit.cast(serial, vote)

@@ -74,7 +74,7 @@ def _attempt(service: Service, snapshot: Snapshot, query: Query, terms: Terms) -
     }
     if not service.leases.take(corpus, leases, holdings):
         return None
-    found = selecting.present(service, snapshot, query, picks[: query.n], strategy)
+    found = selecting.present(service, snapshot, query, picks[: query.n], strategy, holdings.states)
     until = datetime.fromtimestamp(expires, UTC) if picks else None
     return found and replace(found, reason=why, expires=until)
 

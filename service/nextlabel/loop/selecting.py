@@ -17,7 +17,8 @@ from nextlabel.loop.models import Snapshot
 from nextlabel.loop.offers import Offer
 from nextlabel.loop.predicting import Suggestion
 from nextlabel.loop.service import Service
-from nextlabel.store.records import Corpus, Lease, Purpose
+from nextlabel.store.readings import States
+from nextlabel.store.records import Corpus, Lease, Purpose, State
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def select(
         others = {at: x for at, x in holdings.leases.items() if x.annotator != query.annotator}
         offer = Offer.of(snapshot, replace(holdings, leases=others), query.annotator)
         picks, strategy = choose(snapshot, query, offer)
-        if found := present(service, snapshot, query, picks, strategy):
+        if found := present(service, snapshot, query, picks, strategy, holdings.states):
             reply = encode(replace(found, reason=reason(snapshot, query, offer, len(picks))))
             return service.replies.put(_key(snapshot, query, holdings.leases), reply)
         corpus = service.truth.refresh(corpus)
@@ -105,19 +106,26 @@ def choose(snapshot: Snapshot, query: Query, offer: Offer) -> tuple[list[Pick], 
 
 
 def present(
-    service: Service, snapshot: Snapshot, query: Query, picks: Sequence[Pick], strategy: str
+    service: Service,
+    snapshot: Snapshot,
+    query: Query,
+    picks: Sequence[Pick],
+    strategy: str,
+    states: States,
 ) -> Selection | None:
     """None if one of the documents has just been deleted."""
     corpus, rows = snapshot.fit.corpus, np.array([pick.row for pick in picks], int)
-    documents = service.truth.documents(corpus, snapshot.build.serials[rows].tolist())
+    documents = service.truth.documents(corpus, (serials := snapshot.build.serials[rows]).tolist())
     if len(documents) < len(picks):
         return None
     # People tend to accept what is filled in, and an audit would then measure only that.
+    is_audit = states.of(serials).mask(State.AUDIT) & bool(corpus.teamwork.audit_share)
+    is_audit |= np.array([pick.purpose == "audit" for pick in picks], bool)
     blank = Suggestion.none(corpus)
     suggested = predicting.suggestions(snapshot, snapshot.model.index.features(rows))
     details = zip(
         snapshot.seconds(query.annotator, rows).tolist(),
-        (blank if p.purpose == "audit" else s for p, s in zip(picks, suggested, strict=True)),
+        (blank if hidden else own for hidden, own in zip(is_audit, suggested, strict=True)),
         _conflicts(snapshot, rows) if strategy == "conflict" else [None] * len(rows),
         strict=True,
     )

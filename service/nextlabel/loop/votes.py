@@ -1,15 +1,18 @@
 """A vote as a caller gives it, and as a caller reads it."""
 
+import math
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from msgspec import Struct
+
 from nextlabel.errors import Conflict
-from nextlabel.loop.classes import Answer, Classes, answer
+from nextlabel.loop.class_edits import Classes
+from nextlabel.loop.classes import Answer, answer
 from nextlabel.store.records import Corpus, Vote
 
 
-@dataclass(frozen=True, slots=True)
-class NewVote:
+class NewVote(Struct, frozen=True, omit_defaults=True, gc=False):
     label: str | list[str] | None = None  # None is a skip
     annotator: str | None = None
     seconds: float | None = None
@@ -45,12 +48,15 @@ def voter(vote: Vote) -> str | None:
     return None if vote.final else vote.annotator
 
 
-def gather(votes: dict[str | None, Vote], vote: Vote, place: str) -> None:
-    """Add a row's vote to those that a file has given for the same document, by voter."""
-    earlier = votes.get(voter(vote), vote)
-    if earlier.classes != vote.classes and not vote.time:
+def gather(votes: dict[str | None, Vote], vote: Vote, place: str, *, is_file: bool = True) -> None:
+    """Add a vote to those that the same upload has given for its document, by voter.
+
+    In a request, one with no time replaces an earlier. In a file that would hide a disagreement.
+    """
+    earlier, undated = votes.get(voter(vote), vote), 0 if is_file else math.inf
+    if is_file and earlier.classes != vote.classes and not vote.time:
         raise Conflict(
             f"{place}: An earlier row gives this document another label. To keep both, say whose "
             "each is in a column `annotator`, or name that with `annotator_column`."
         )
-    votes[voter(vote)] = max(vote, earlier, key=lambda each: each.time)
+    votes[voter(vote)] = max(vote, earlier, key=lambda each: each.time or undated)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from nextlabel.errors import TooLarge
 from nextlabel.learning.text import plain
 from nextlabel.loop import paging
-from nextlabel.loop.classes import Answer, Classes, answer, ordered
+from nextlabel.loop.class_edits import Classes
+from nextlabel.loop.classes import Answer, answer, ordered
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit

@@ -5,6 +5,7 @@ from marshmallow import Schema, ValidationError, fields, validate
 from nextlabel.api.answers import RuleSchema
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import caller, service
+from nextlabel.api.documents import NewDocumentSchema, ReceiptSchema
 from nextlabel.api.fields import (
     MAX_LEASE,
     Many,
@@ -18,7 +19,6 @@ from nextlabel.api.fields import (
     status,
     version,
 )
-from nextlabel.api.routes.documents import NewDocumentSchema, ReceiptSchema
 from nextlabel.learning.recipe import PRESETS
 from nextlabel.loop import corpora, rounds, rules
 from nextlabel.loop.corpora import Description, Registration

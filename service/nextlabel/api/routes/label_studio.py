@@ -62,7 +62,9 @@ def check_backend(name: str) -> dict[str, str]:
     return {"status": "ok"}
 
 
-@signals.operation("POST", f"{_PREFIX}/webhook", reply=HealthSchema, errors=(404,))
+@signals.operation(
+    "POST", f"{_PREFIX}/webhook", reply=HealthSchema, errors=(404,), ignores_body=True
+)
 def acknowledge_webhook(name: str) -> dict[str, str]:
     """Acknowledge an event, and ignore it
 
@@ -71,7 +73,7 @@ def acknowledge_webhook(name: str) -> dict[str, str]:
     return {"status": "ok"}
 
 
-@blueprint.operation("POST", f"{_PREFIX}/setup", reply=SetupSchema, role=READER)
+@blueprint.operation("POST", f"{_PREFIX}/setup", reply=SetupSchema, role=READER, ignores_body=True)
 def set_up_backend(name: str) -> dict[str, str]:
     """Name the model
 

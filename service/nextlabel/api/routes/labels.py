@@ -5,6 +5,7 @@ from marshmallow import Schema, ValidationError, fields, post_load
 from nextlabel.api import files, votes
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import caller, service
+from nextlabel.api.documents import IdsSchema, NewDocumentSchema
 from nextlabel.api.fields import (
     AcceptedSchema,
     DeletedSchema,
@@ -16,7 +17,6 @@ from nextlabel.api.fields import (
     following,
     items,
 )
-from nextlabel.api.routes.documents import IdsSchema, NewDocumentSchema
 from nextlabel.formats.uploads import Upload
 from nextlabel.loop import labels
 from nextlabel.loop.access import ADMIN, ANNOTATOR

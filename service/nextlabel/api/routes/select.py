@@ -12,12 +12,11 @@ from nextlabel.api.fields import (
     Name,
     between,
     doc,
-    following,
     items,
     version,
 )
 from nextlabel.learning.strategies import DEFAULT, STRATEGIES
-from nextlabel.loop import leasing, selecting, word_queries
+from nextlabel.loop import leasing, selecting
 from nextlabel.loop.access import ANNOTATOR
 from nextlabel.loop.leasing import Terms
 from nextlabel.loop.selecting import Query, Selection
@@ -126,54 +125,6 @@ class SelectionSchema(Schema):
 _SELECTION = SelectionSchema()
 
 
-class WordQuerySchema(CorpusQuerySchema):
-    n = fields.Integer(load_default=10, validate=between(1, 1000), metadata=doc("How many words."))
-
-
-class SnippetSchema(Schema):
-    id = fields.String(required=True, metadata=doc("The document.", "r2"))
-    text = fields.String(required=True, metadata=doc("Part of it.", "The lid broke within a week."))
-
-
-class ProposedWordSchema(Schema):
-    word = fields.String(required=True, metadata=doc("In lower case.", "broke"))
-    suggested_label = answers.label("Its likeliest class. Null until anything is learnt.")
-    suggested_labels = answers.labels()
-    score = fields.Float(required=True, metadata=doc("Higher is more telling.", 0.002))
-    snippets = items(SnippetSchema)
-
-
-class WordSelectionSchema(Schema):
-    items = items(ProposedWordSchema)
-    corpus = fields.String(required=True, metadata=doc("The corpus.", "reviews"))
-    version = version()
-    cold_start = fields.Boolean(
-        required=True, metadata=doc("True if nothing is learnt yet, and these are topics.", False)
-    )
-
-
-class OptionSchema(Schema):
-    name = fields.String(required=True, metadata=doc("A parameter of `/select`.", "mu"))
-    description = fields.String(required=True)
-
-
-class StrategySchema(Schema):
-    name = fields.String(required=True, metadata=doc("The value for `strategy`.", "bng"))
-    default = fields.Boolean(required=True)
-    summary = fields.String(required=True)
-    when = fields.String(required=True, metadata=doc("When to use it."))
-    source = fields.String(required=True)
-    needs_labels = fields.Boolean(required=True)
-    multi_label = fields.Boolean(required=True, metadata=doc("Whether it serves such a corpus."))
-    stream = fields.Boolean(required=True, metadata=doc("Whether `/select/stream` takes it."))
-    options = items(OptionSchema)
-
-
-class StrategyListSchema(Schema):
-    items = items(StrategySchema)
-    next = following()
-
-
 @blueprint.operation("GET", "/select", query=SelectQuerySchema, reply=SelectionSchema)
 def select_documents(query: Query) -> Response:
     """Choose the documents to label next, best first
@@ -200,31 +151,3 @@ def lease_documents(asked: dict[str, Any]) -> Selection:
     audit and of second opinions.
     """
     return leasing.reserve(service(), context.corpus(asked["query"].corpus), **asked)
-
-
-@blueprint.operation("GET", "/select/words", query=WordQuerySchema, reply=WordSelectionSchema)
-def select_words(query: dict[str, Any]) -> word_queries.Selection:
-    """Choose words to label
-
-    The classes take turns, each with its most telling word. Label or skip them with
-    `POST /corpora/{name}/words`.
-    """
-    return word_queries.select(service(), context.corpus(query.get("corpus")), query["n"])
-
-
-@blueprint.operation("GET", "/strategies", reply=StrategyListSchema, errors=())
-def list_strategies() -> dict[str, Any]:
-    """List the strategies, and when to use each"""
-    parameters = SelectQuerySchema().fields
-    described = [
-        vars(strategy)
-        | {
-            "name": name,
-            "default": name == DEFAULT,
-            "needs_labels": strategy.needs is not None,
-            "stream": strategy.stream is not None,
-            "options": [{"name": each, **parameters[each].metadata} for each in strategy.options],
-        }
-        for name, strategy in STRATEGIES.items()
-    ]
-    return {"items": described, "next": None}

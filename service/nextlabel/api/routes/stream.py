@@ -5,8 +5,8 @@ from marshmallow import Schema, ValidationError, fields, post_load, validate
 from nextlabel.api import answers, context, options
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import caller, service
+from nextlabel.api.documents import NewDocumentSchema
 from nextlabel.api.fields import MAX_PAGE, CorpusQuerySchema, Many, between, doc, items, version
-from nextlabel.api.routes.documents import NewDocumentSchema
 from nextlabel.learning import streams
 from nextlabel.loop import streaming
 from nextlabel.loop.access import ADMIN, ANNOTATOR

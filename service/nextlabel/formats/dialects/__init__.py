@@ -1,0 +1,41 @@
+"""The exports of labelling tools, each known by its columns, and turned into plain rows."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from nextlabel.errors import Invalid
+from nextlabel.formats import exports
+from nextlabel.formats.dialects import doccano, label_studio, own, prodigy
+from nextlabel.formats.dialects.plain import Plain
+from nextlabel.formats.sources import Source, Target
+
+
+def translate(
+    source: Source, names: Collection[str], asked: Mapping[str, str], target: Target
+) -> Plain:
+    """`names` are all the columns."""
+    first = source.rows[0]
+    if isinstance(first.get("data"), dict) and "annotations" in first:
+        tool, translator = "label-studio", label_studio.tasks
+    elif label_studio.MARK.issubset(names):
+        tool, translator = "label-studio", label_studio.annotations
+    elif exports.MARK.issubset(names):
+        tool, translator = "nextlabel", own.documents
+    elif "answer" in first and all(
+        r.get("answer") in ("accept", "reject", "ignore") for r in source.rows
+    ):
+        tool, translator = "prodigy", prodigy.tasks
+    elif isinstance(first.get("Comments"), list) or all(
+        isinstance(row.get("label"), list) for row in source.rows
+    ):
+        tool, translator = "doccano", doccano.examples
+    else:
+        return Plain(source, asked)
+    try:
+        plain = translator(source, asked, target)
+    except (AttributeError, KeyError, TypeError):
+        raise Invalid(f"The file looks like an export of {tool}, but not all of it is.") from None
+    if "doc_id" in plain.source.rows[0]:  # what the bridges call our id, as the tool has its own
+        plain = replace(plain, asked={"id": "doc_id", **plain.asked})
+    reading = replace(plain.source.reading, tool=tool)
+    return replace(plain, source=replace(plain.source, reading=reading))

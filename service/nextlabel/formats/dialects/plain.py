@@ -1,0 +1,30 @@
+"""A tool's export, once it is rows like any other file's."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from nextlabel.formats.sources import Source
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Plain:
+    source: Source
+    asked: Mapping[str, str]
+    settled: list[Row] | None = None  # for each row, fields that are not in its columns
+    used: Mapping[str, str] = field(default_factory=dict)  # where those came from
+    is_verbatim: bool = False
+
+
+def voted(
+    source: Source, rows: list[Row], asked: Mapping[str, str], votes: list[Row], label: str | None
+) -> Plain:
+    """Rows whose labels are settled, unless the caller wants none."""
+    plain = Plain(replace(source, rows=rows), {**asked, "label": ""})
+    return (
+        replace(plain, settled=votes, used={"label": label})
+        if label and asked.get("label") != ""
+        else plain
+    )

@@ -1,0 +1,63 @@
+"""Prodigy's JSON Lines."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from nextlabel.formats import cells
+from nextlabel.formats.dialects.plain import Plain, Row, voted
+from nextlabel.formats.sources import Source, Target, loose
+
+_OWN = {"answer", "accept", "label", "options", "config", "score", "priority", "flagged"}
+
+
+def tasks(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
+    """In a binary task `label` is only the question, and a text has a row for each one asked."""
+    questions = list(dict.fromkeys(row["label"] for row in source.rows if row.get("label")))
+    text, first, answers = (
+        asked.get("text", "text"),
+        dict[Any, int](),
+        dict[Any, dict[Any, list[Row]]](),
+    )
+    for position, row in enumerate(source.rows):
+        first.setdefault(key := (row.get("id"), row.get(text)), position)
+        who = row.get("_annotator_id") or row.get("_session_id")
+        answers.setdefault(key, {}).setdefault(who, []).append(row)
+
+    def said(rows: list[Row]) -> Row:
+        if not (answered := [row for row in rows if row["answer"] != "ignore"]):
+            return {"skip": True}
+        latest = {row.get("label"): row for row in answered}.values()  # for each question
+        accepted = [row for row in latest if row["answer"] == "accept"]
+        classes = [
+            c for row in accepted for c in row.get("accept", [row.get("label")]) if c is not None
+        ]
+        if classes or (target.multi_label and (accepted or questions)):
+            return cells.answer(classes, target) if len(classes) != 1 else {"label": classes[0]}
+        if opposite := _opposite(answered[-1].get("label"), questions, target):
+            return {"label": opposite}
+        return {}
+
+    verdicts = [{who: said(rows) for who, rows in each.items()} for each in answers.values()]
+    votes = [
+        {"votes": [v | {"annotator": who} for who, v in each.items() if v]} for each in verdicts
+    ]
+    if silent := sum(not verdict for each in verdicts for verdict in each.values()):
+        note = f"Answers that name no class, such as rejections, and were left out: {silent:,}."
+        source = replace(source, reading=replace(source.reading, note=note))
+    rows = [
+        {k: v for k, v in source.rows[at].items() if k not in _OWN and not k.startswith("_")}
+        for at in first.values()
+    ]
+    source = replace(source, numbers=[source.numbers[at] for at in first.values()])
+    return voted(source, rows, asked, votes, "answer")
+
+
+def _opposite(rejected: object, questions: list[object], target: Target) -> str | None:
+    """The class of a rejected text, if there is only one that it can be."""
+    if rejected is None or target.multi_label:
+        return None
+    others = [name for name in target.classes if loose(name) != loose(str(rejected))]
+    if len(questions) == 1 and not others:
+        return f"not {rejected}"
+    return others[0] if len(others) == 1 and len(target.classes) == 2 >= len(questions) else None
