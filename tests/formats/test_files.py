@@ -252,3 +252,14 @@ def test_whatever_a_csv_writer_wrote_is_read_back(texts, delimiter):
     )
     upload = uploads.read(file.getvalue().encode(), Hints(), Target("documents", 1000, 10**6))
     assert [document["text"] for document in upload.documents] == texts
+
+
+def test_a_question_of_prodigys_is_one_however_it_is_spelt(api):
+    data = (FILES / "prodigy-binary.jsonl").read_text("utf-8").replace("good", "café")
+    api.post(PATH, data.replace('"label": "café"', '"label": " CAFE\u0301"', 1).encode())
+    assert votes(api)[1] == (1, "a", "not café")
+
+
+def test_label_studios_times_may_have_a_decimal_comma(api):
+    api.post(PATH, (FILES / "label-studio.csv").read_bytes().replace(b"3.5", b'"3,5"'))
+    assert api.every(LABELS)[0]["seconds"] == 3.5

@@ -1,5 +1,6 @@
 """What a reader is told about a file, and what it finds there."""
 
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -84,4 +85,4 @@ class Source:
 
 
 def loose(name: str) -> str:
-    return " ".join(name.replace("\ufeff", "").split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").split()).casefold()

@@ -46,6 +46,7 @@ def annotations(source: Source, asked: Mapping[str, str], target: Target) -> Pla
 
 def _details(annotation: Row, who: object) -> Row:
     seconds, time = annotation.get("lead_time") or None, annotation.get("updated_at") or None
+    seconds = seconds.replace(",", ".") if isinstance(seconds, str) else seconds
     return {"annotator": who, "seconds": seconds, "time": time}
 
 

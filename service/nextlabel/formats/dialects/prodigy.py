@@ -13,12 +13,10 @@ _OWN = {"answer", "accept", "label", "options", "config", "score", "priority", "
 
 def tasks(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     """In a binary task `label` is only the question, and a text has a row for each one asked."""
-    questions = list(dict.fromkeys(row["label"] for row in source.rows if row.get("label")))
-    text, first, answers = (
-        asked.get("text", "text"),
-        dict[Any, int](),
-        dict[Any, dict[Any, list[Row]]](),
-    )
+    questions = {loose(str(row["label"])) for row in source.rows if row.get("label")}
+    text = asked.get("text", "text")
+    first: dict[Any, int] = {}
+    answers: dict[Any, dict[Any, list[Row]]] = {}
     for position, row in enumerate(source.rows):
         first.setdefault(key := (row.get("id"), row.get(text)), position)
         who = row.get("_annotator_id") or row.get("_session_id")
@@ -27,7 +25,9 @@ def tasks(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     def said(rows: list[Row]) -> Row:
         if not (answered := [row for row in rows if row["answer"] != "ignore"]):
             return {"skip": True}
-        latest = {row.get("label"): row for row in answered}.values()  # for each question
+        latest = {
+            loose(str(row.get("label"))): row for row in answered
+        }.values()  # for each question
         accepted = [row for row in latest if row["answer"] == "accept"]
         classes = [
             c for row in accepted for c in row.get("accept", [row.get("label")]) if c is not None
@@ -53,11 +53,11 @@ def tasks(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     return voted(source, rows, asked, votes, "answer")
 
 
-def _opposite(rejected: object, questions: list[object], target: Target) -> str | None:
+def _opposite(rejected: object, questions: set[str], target: Target) -> str | None:
     """The class of a rejected text, if there is only one that it can be."""
     if rejected is None or target.multi_label:
         return None
     others = [name for name in target.classes if loose(name) != loose(str(rejected))]
     if len(questions) == 1 and not others:
-        return f"not {rejected}"
+        return f"not {str(rejected).strip()}"
     return others[0] if len(others) == 1 and len(target.classes) == 2 >= len(questions) else None
