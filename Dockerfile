@@ -1,8 +1,10 @@
 FROM python:3.11-slim AS build
 WORKDIR /src
 RUN python -m venv /opt/nextlabel
-COPY requirements/run.txt .
-RUN /opt/nextlabel/bin/pip install --no-cache-dir --require-hashes -r run.txt
+# Or cluster, which adds Dask.
+ARG REQUIREMENTS=run
+COPY requirements/${REQUIREMENTS}.txt requirements.txt
+RUN /opt/nextlabel/bin/pip install --no-cache-dir --require-hashes -r requirements.txt
 COPY pyproject.toml README.md LICENSE ./
 COPY service service
 # Valkey is for a container that is given no NEXTLABEL_REDIS_URL.

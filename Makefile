@@ -47,6 +47,7 @@ COMPILE := uv pip compile -q --universal --python-version 3.11 --generate-hashes
 pins:
 	$(COMPILE) -o requirements/run.txt
 	$(COMPILE) -o requirements/dev.txt -c requirements/run.txt --all-extras --group dev
+	$(COMPILE) -o requirements/cluster.txt -c requirements/dev.txt --extra cluster
 	$(COMPILE) -o requirements/slow.txt -c requirements/dev.txt --group slow
 	$(COMPILE) -o requirements/bench.txt -c requirements/dev.txt --all-extras --group bench
 

@@ -30,10 +30,15 @@ def test_hadolint_has_no_complaint():
 
 @pytest.fixture(scope="module")
 def image(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("root"))
+
+
+def build(root, **arguments):
     """The Dockerfile's steps, replayed with a clean folder for `/`. Returns its settings."""
-    root = tmp_path_factory.mktemp("root")
     text = (ROOT / "Dockerfile").read_text().replace("\\\n", " ")
     text = re.sub(r"(?<=[ =:])/(?=opt|src|data)", f"{root}/", text)
+    for name, default in re.findall(r"^ARG (\w+)=(.*)", text, re.M):
+        text = text.replace(f"${{{name}}}", arguments.get(name, default))
     context = {line[1:] for line in (ROOT / ".dockerignore").read_text().split() if line[0] == "!"}
     settings, folder = {"PATH": f"{Path(sys.executable).resolve().parent}:/usr/bin:/bin"}, None
     found = {"ENV": settings}
@@ -93,25 +98,31 @@ def test_the_image_serves_by_itself(image):
         )
 
 
-def compose(**variables):
-    command = ["docker-compose", "-f", ROOT / "deploy/compose.yaml", "--env-file", os.devnull]
-    command += ["config", "--format", "json"]
+def compose(*files, **variables):
+    command = ["docker-compose", *(f"--file={ROOT}/deploy/{name}.yaml" for name in files)]
+    command += ["--env-file", os.devnull, "config", "--format", "json"]
     return subprocess.run(command, env=environ(**variables), capture_output=True, text=True)
 
 
 def test_compose_needs_a_key():
-    assert "openssl rand" in compose().stderr
+    assert "openssl rand" in compose("compose").stderr
 
 
-def test_the_services_of_the_compose_file_work_together(image, tmp_path):
-    services = json.loads(compose(admin_key=KEY).stdout)["services"]
+@pytest.mark.parametrize("files", [["compose"], ["compose", "cluster"]], ids=" with ".join)
+def test_the_services_of_the_compose_files_work_together(image, tmp_path, files):
+    services = json.loads(compose(*files, admin_key=KEY).stdout)["services"]
     ports = {name: str(free_port()) for name in services}
+    if arguments := services["api"]["build"].get("args"):
+        (tmp_path / "root").mkdir()
+        image = build(tmp_path / "root", **arguments)
 
-    def local(name):
-        own = json.dumps(services[name]["environment"])
-        own = re.sub(r"//(\w+):6379", lambda host: f"//127.0.0.1:{ports[host[1]]}", own)
+    def local(value):
+        text = json.dumps(value).replace("=8786", f"={ports.get('scheduler')}")
+        return json.loads(re.sub(r"//(\w+):\d+", lambda to: f"//127.0.0.1:{ports[to[1]]}", text))
+
+    def env(name):
         more = {"NEXTLABEL_PORT": ports[name], "NEXTLABEL_BACKGROUND_SIZE": "0"}
-        return image["ENV"] | json.loads(own) | more
+        return image["ENV"] | local(services[name]["environment"]) | more
 
     with ExitStack() as stack:
         for name in "redis", "cache":
@@ -120,9 +131,19 @@ def test_the_services_of_the_compose_file_work_together(image, tmp_path):
             command += ["--bind", "127.0.0.1", "--port", ports[name], "--logfile", "log"]
             stack.enter_context(running(command, cwd=folder))
             eventually(lambda log=folder / "log": log.exists() and "Ready" in log.read_text())
+        for name in "scheduler", "shards", "shards":
+            if name in services:
+                command = [*services[name]["entrypoint"], *local(services[name]["command"])]
+                command += ["--host=127.0.0.1", "--dashboard-address=127.0.0.1:0"]
+                log = stack.enter_context((tmp_path / "dask.log").open("a"))
+                process = stack.enter_context(subprocess.Popen(command, env=env(name), stderr=log))
+                stack.callback(process.terminate)
+        if "scheduler" in services:
+            eventually(lambda: (tmp_path / "dask.log").read_text().count("Registered to") == 2)
         with (tmp_path / "log").open("w") as log:
             for name in "api", "worker":
                 command = image["ENTRYPOINT"] + (services[name].get("command") or image["CMD"])
-                stack.enter_context(running(command, env=local(name), stderr=log))
-        run_the_loop(image, local("api"))
+                stack.enter_context(running(command, env=env(name), stderr=log))
+        run_the_loop(image, env("api"))
     assert '"level":"warning"' not in (tmp_path / "log").read_text()
+    assert "scheduler" not in services or "Receive client" in (tmp_path / "dask.log").read_text()

@@ -1,0 +1,35 @@
+# Adds a Dask cluster to compose.yaml. See docs/cluster.md.
+
+x-image: &image
+  build: { context: .., args: { REQUIREMENTS: cluster } }
+
+x-client: &client
+  <<: *image
+  environment: { NEXTLABEL_DASK_SCHEDULER: "tcp://scheduler:8786" }
+
+# Dask runs any code that it is sent, so it is on the internal network alone.
+x-dask: &dask
+  <<: *image
+  entrypoint: [dask]
+  networks: [stores]
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  init: true
+  tmpfs: [/tmp]
+  healthcheck: { disable: true }
+  environment: { OPENBLAS_NUM_THREADS: "1" }
+
+services:
+  api: *client
+  worker: *client
+
+  scheduler:
+    <<: *dask
+    command: [scheduler, --no-dashboard, --port=8786]
+
+  shards:
+    <<: *dask
+    command: [worker, --no-dashboard, --nthreads=1, "tcp://scheduler:8786"]
+    deploy: { replicas: 2 }
