@@ -135,11 +135,12 @@ def _addition(run: Run, on: Rig, preset: str, rows: list[dict]) -> None:
 def at_a_million(run: Run) -> None:
     """Both services stay up, so that their rounds can take turns."""
     with rig(workers=1) as small, rig(workers=1) as large:
-        builds, rounds, uploads = [], [], []
+        builds, rounds, uploads, sends = [], [], [], []
         for on, times in (large, 10), (small, 1):
             rows = paired(tweets(run.data, 2), times)
             on.create("default")
-            uploads.append(timed(partial(on.upload, as_file(rows))))
+            sends.append(partial(on.upload, as_file(rows)))
+            uploads.append([timed(sends[-1])])
             builds.append([timed(on.await_build)])
             rounds.append(on.rounds(rows, "auto"))
         times = in_turns(ROUNDS, *rounds)
@@ -147,10 +148,10 @@ def at_a_million(run: Run) -> None:
             run.weigh(f"{n:,} pairs, `default`", on, n)
 
         def rebuild() -> None:
-            large.call("POST", "/corpora/c/documents/delete", {"ids": [rows.pop()["id"]]})
+            large.call("POST", "/corpora/c/build")
             large.await_build()
 
         run.record(Timing("Round, a million documents", "100,000", *times, 12), large, rounds[0])
-        upload = Timing("Upload, a million documents", "100,000", uploads[:1], uploads[1:], 12)
-        run.timings.append(upload)
         run.record(Timing("Build, a million documents", "100,000", *builds, 12), large, rebuild)
+        large.create("default")
+        run.record(Timing("Upload, a million documents", "100,000", *uploads, 12), large, sends[0])
