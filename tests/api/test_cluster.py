@@ -1,5 +1,6 @@
 """The same answers from shards on a real Dask cluster as from one machine."""
 
+import copy
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,10 @@ import pytest
 
 from nextlabel.api import create_app
 from nextlabel.errors import CannotStart
+from nextlabel.learning import Index, Recipe
+from nextlabel.learning.matrix import Matrix
 from nextlabel.learning.strategies import STRATEGIES
+from nextlabel.loop.cluster import Cluster, Remote
 from nextlabel.loop.service import Service
 from nextlabel.settings import Settings
 from tests.support import texts
@@ -77,6 +81,19 @@ def test_answers_match_one_machines_and_each_worker_holds_half(shared, on_cluste
     eventually(lambda: shared.held() == [0, 0])
 
 
+def test_shards_that_one_worker_made_are_shared_out(shared):
+    index = Index.build([row["text"] for row in ROWS], Recipe.of("paper"))
+    cluster, one = Cluster(shared.address), min(shared.client.nthreads())
+    parts = shared.client.map(copy.copy, index.matrix.shards.parts * 4, workers=one, pure=False)
+
+    cluster.keep("uid", 1, "digest", Matrix(Remote(parts), index.matrix.sizes * 4))
+    del parts
+
+    eventually(lambda: shared.held() == [2 * sys.getsizeof(*index.matrix.shards.parts)] * 2)
+    cluster.drop("uid")
+    eventually(lambda: shared.held() == [0, 0])
+
+
 def test_later_builds_replace_earlier_ones(shared, on_cluster, alone, monkeypatch):
     monkeypatch.setattr("nextlabel.store.edit._FEWEST_DOCUMENTS", 100)
     api = on_cluster(shared)
@@ -116,6 +133,8 @@ def test_it_outlasts_a_worker_killed_in_mid_round_and_then_the_scheduler(
 
         dask.workers[1].kill()
         assert "no workers" in api.refusal(503, "GET", "/select", seed=2)
+        dask.start_worker()
+        eventually(lambda: dask.held() == [whole])
         dask.scheduler.kill()
         assert "Dask scheduler" in api.refusal(503, "GET", "/select", seed=2)
         for each in api, alone:

@@ -4,6 +4,7 @@ The scheduler knows how each shard was made, right back to reading its texts fro
 worker dies, it has another make that worker's shards again, and the request only takes longer.
 """
 
+import copy
 import math
 import operator
 import threading
@@ -47,18 +48,15 @@ class Cluster:
         self._next_try = 0.0
 
     def spread(self, read: Callable[[Ints], T], serials: Ints, least: int) -> Shards[T]:
-        """`read` at least so many runs of the serial numbers, and a multiple of the workers.
-
-        None is assigned to a worker: Dask would never run it again if all had been replaced.
-        """
+        """`read` at least so many runs of the serial numbers, and a multiple of the workers."""
         with self._connected() as client:
-            workers = _count_workers(client)
+            workers = len(_workers(client))
             n = min(workers * -(-least // workers), max(1, len(serials)))
             return Remote(client.map(read, np.array_split(serials, n), pure=False))
 
     def keep(self, uid: str, revision: int, digest: str, matrix: Matrix) -> None:
         with self._connected() as client:
-            kept = matrix.shards.parts, matrix.sizes
+            kept = _evened(client, matrix.shards.parts), matrix.sizes
             client.publish_dataset(kept, name=("nextlabel", uid, revision, digest), override=True)
 
     def fetch(self, uid: str, revision: int, digest: str) -> Matrix | None:
@@ -131,6 +129,20 @@ class Remote(Shards[T]):
         raise ShardFailed(why)
 
 
+def _evened(client: Any, parts: list[Any]) -> list[Any]:
+    """The same shards, as many on each worker. Dask leaves each where there was time to make it."""
+    workers, holders = _workers(client), client.who_has(parts)
+    ranks = np.argsort(np.argsort([min(holders[part.key], default="") for part in parts]))
+    moved = [
+        client.submit(copy.copy, part, workers=[workers[place]], allow_other_workers=True)
+        for part, place in zip(parts, ranks * len(workers) // len(parts), strict=True)
+    ]
+    Remote(moved).collect(len)
+    # A task that names a dead worker waits for ever if it falls due while the rest are paused.
+    client.sync(client.scheduler.set_restrictions, worker={part.key: None for part in moved})
+    return moved
+
+
 def _gather(futures: list[Any]) -> list[Any]:
     client = futures[0].client
     with _explained():
@@ -139,12 +151,12 @@ def _gather(futures: list[Any]) -> list[Any]:
                 with suppress(TimeoutError):
                     future.exception(_PATIENCE)
                     break
-                _count_workers(client)
+                _workers(client)
         return list(client.gather(futures))
 
 
-def _count_workers(client: Any) -> int:
-    if not (workers := len(client.nthreads(callback_timeout=_LONGEST_SILENCE))):
+def _workers(client: Any) -> list[str]:
+    if not (workers := sorted(client.nthreads(callback_timeout=_LONGEST_SILENCE))):
         raise ClusterDown("The Dask scheduler has no workers.")
     return workers
 
