@@ -15,6 +15,7 @@ from benchmarks.speed.rig import BATCH, Rig, as_file, paired, peak_mb, rig, time
 from tests.support.dask import Dask
 
 LABELS, TURNS = 2000, 3
+SIZES, GOAL = (100_000, 1_000_000), 100_000_000  # documents: measured, and worked out
 
 
 def wire_bytes() -> int:
@@ -34,9 +35,10 @@ def propagated(on: Rig, rows: list[dict]) -> np.ndarray:
     return np.array([item["probabilities"]["True"] for item in items])
 
 
-def compare(rows: list[dict], dask: Dask, alone: Rig, spread: Rig) -> dict[str, str]:
-    found, file, unlabelled = {}, as_file(rows), iter(range(LABELS, len(rows), BATCH))
-    builds = []
+def compare(rows: list[dict], dask: Dask, alone: Rig, spread: Rig) -> tuple[dict, dict]:
+    """How the two compare, in words; and what the cluster moves and holds, in MB."""
+    found, sizes, builds = {}, {}, []
+    file, unlabelled = as_file(rows), iter(range(LABELS, len(rows), BATCH))
     for on in spread, alone:
         on.create("default")
         on.upload(file)
@@ -59,24 +61,24 @@ def compare(rows: list[dict], dask: Dask, alone: Rig, spread: Rig) -> dict[str, 
     for name, ask in (asks | {"Propagation": lambda on: propagated(on, rows)}).items():
         there, here, sent, ours, theirs = zip(*(turn(ask) for _ in range(TURNS)), strict=True)
         found[f"{name}: cluster, one machine"] = f"{median(there):.2f} s, {median(here):.2f} s"
-        found[f"{name}: on the wire"] = f"{median(sent) / 1e6:,.0f} MB"
+        sizes[f"{name}: on the wire in a round"] = median(sent) / 1e6
         if name in asks:
             alike = min(len(a & b) for a, b in zip(ours, theirs, strict=True))
             found[f"{name}: fewest of {BATCH} picks alike"] = str(alike)
         else:
             found[f"{name}: largest difference"] = f"{abs(np.subtract(ours, theirs)).max():.5f}"
 
-    workers, scheduler = (
-        peak_mb([psutil.Process(each.pid) for each in group])
-        for group in (dask.workers, [dask.scheduler])
-    )
-    found |= {
-        "The matrix on each worker": ", ".join(f"{held / 1e6:,.0f} MB" for held in dask.held()),
-        "Peak of a Dask worker, and of the scheduler": f"{workers:,.0f} MB, {scheduler:,.0f} MB",
-        "Peak of the job worker": f"{spread.job_peak_mb:,.0f} MB",
-        "Redis: the truth, the cache": "{:,.0f} MB, {:,.0f} MB".format(
-            *(spread.redis_bytes(name) / 1e6 for name in ("truth", "cache"))
+    found["The matrix on each worker"] = ", ".join(f"{held / 1e6:,.0f} MB" for held in dask.held())
+    sizes |= {
+        "The matrix": sum(dask.held()) / 1e6,
+        "Dask's workers: their peaks, added": sum(
+            peak_mb([psutil.Process(worker.pid)]) for worker in dask.workers
         ),
+        "Dask's scheduler: its peak": peak_mb([psutil.Process(dask.scheduler.pid)]),
+        "The job worker: its peak": spread.job_peak_mb,
+        "An API worker: its peak": spread.api_peak_mb(),
+        "Redis: the truth": spread.redis_bytes("truth") / 1e6,
+        "Redis: the cache": spread.redis_bytes("cache") / 1e6,
     }
     with ThreadPoolExecutor(1) as pool:
         killed = pool.submit(turn, asks["`auto`"])
@@ -84,20 +86,34 @@ def compare(rows: list[dict], dask: Dask, alone: Rig, spread: Rig) -> dict[str, 
             time.sleep(0.001)
         dask.workers[0].kill()
         seconds, _, _, ours, theirs = killed.result()
-    return found | {"`auto` with a worker killed": f"{seconds:.0f} s, {len(ours & theirs)} alike"}
+    found["`auto` with a worker killed"] = f"{seconds:.0f} s, {len(ours & theirs)} alike"
+    return found, sizes
+
+
+def projected(small: dict[str, float], large: dict[str, float]) -> str:
+    """A straight line through each pair of sizes, out to `GOAL`."""
+    rows = []
+    for name, few in small.items():
+        slope = (large[name] - few) / (SIZES[1] - SIZES[0])
+        at_goal = large[name] + slope * (GOAL - SIZES[1])
+        measured = f"{few:,.0f} MB", f"{large[name]:,.0f} MB"
+        rows.append([name, *measured, f"{slope * 1e6:,.0f}", f"{at_goal / 1000:,.1f} GB"])
+    header = "Documents", *(f"{n:,}" for n in SIZES), "Bytes for each more", f"{GOAL:,}"
+    return common.table(header, rows)
 
 
 def main() -> None:
-    rows, columns = tweets(common.arguments(__doc__).parse_args().data, n_classes=2), {}
-    for times in 1, 10:
+    rows, columns, sizes = tweets(common.arguments(__doc__).parse_args().data, n_classes=2), {}, {}
+    for n in SIZES:
         with (
             TemporaryDirectory() as folder,
             Dask(Path(folder)) as dask,
             rig(workers=1) as alone,
             rig(workers=1, dask_scheduler=dask.address) as spread,
         ):
-            columns[f"{times * len(rows):,}"] = compare(paired(rows, times), dask, alone, spread)
+            columns[f"{n:,}"], sizes[n] = compare(paired(rows, n // len(rows)), dask, alone, spread)
     common.publish("cluster", f"{common.columns(columns)}\n\nMeasured on {common.machine()}.")
+    common.publish("projection", projected(*sizes.values()), "cluster.md")
 
 
 if __name__ == "__main__":
