@@ -1,4 +1,7 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -64,6 +67,21 @@ def test_a_corpus_too_large_to_fit_keeps_all_its_values(process, database):
     database.flushall()
     assert small.find(slot(), "", 1)
     assert small.find(other, "", 1).numbers.flags.aligned
+
+
+def test_threads_that_wait_for_a_turn_leave_redis_alone(process, monkeypatch):
+    monkeypatch.setattr(lock, "attempt", Mock(wraps=lock.attempt))
+    one, served = process(), []
+
+    def take_turn(who):
+        with one.turn(slot()):
+            served.append(who)
+            time.sleep(0.02)
+            assert served[-1] == who
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(take_turn, range(8)))
+    assert lock.attempt.call_count == len(served) == 8
 
 
 def test_the_lock_of_a_dead_holder_expires(process, database):

@@ -27,6 +27,7 @@ from nextlabel.store.records import Corpus
 T = TypeVar("T")
 
 _CHUNK_BYTES = 4_000_000
+_POLL = 0.005  # seconds between tries for a lock
 _LIFETIME = 30 * 24 * 3600  # an expiry also marks a key as one that the server may evict
 
 
@@ -64,7 +65,7 @@ class Derived:
             memory, getsizeof=lambda own: min(sum(s.size for s, _ in own.values()), memory)
         )
         self._guard = threading.Lock()
-        self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+        self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def ping(self) -> None:
         self._redis.ping()
@@ -77,18 +78,25 @@ class Derived:
                     return self.put(slot, basis, *make())
             if value is not None:
                 break
-            time.sleep(0.01)
+            time.sleep(2 * _POLL)
         return value
 
     @contextmanager
     def turn(self, slot: Slot[Any]) -> Iterator[None]:
-        """Wait until no other process or thread has the slot's turn."""
-        while True:
-            with lock.attempt(self._redis, f"{slot.key}:lock") as ours:
-                if ours:
-                    yield
-                    return
-            time.sleep(0.005)
+        """Wait until no other process or thread has the slot's turn.
+
+        A process's threads queue, so that they are served in order and only the first asks Redis.
+        """
+        is_crowded = (queue := self._queue(key := f"{slot.key}:lock")).locked()
+        with queue:
+            if is_crowded:  # or this process would pass the turn on before another could try
+                time.sleep(2 * _POLL)
+            while True:
+                with lock.attempt(self._redis, key) as ours:
+                    if ours:
+                        yield
+                        return
+                time.sleep(_POLL)
 
     @contextmanager
     def editing(self, slot: Slot[T]) -> Iterator[T]:
@@ -101,9 +109,7 @@ class Derived:
     def find(self, slot: Slot[T], basis: str, version: int) -> T | None:
         if (value := self._recall(slot, basis, version)) is not None:
             return value
-        with self._guard:
-            loading = self._loading.setdefault(slot.key, threading.Lock())
-        with loading:  # so that twenty threads do not each load a copy
+        with self._queue(slot.key):  # so that twenty threads do not each load a copy
             if self._recall(slot, basis, version) is None:
                 self._load(slot, basis, version)
             return self._recall(slot, basis, version)
@@ -132,6 +138,10 @@ class Derived:
             return False
         self._unload(slot.corpus, [slot.key])
         return True
+
+    def _queue(self, name: str) -> threading.Lock:
+        with self._guard:
+            return self._queues.setdefault(name, threading.Lock())
 
     def _unload(self, corpus: Corpus, doomed: list[str]) -> None:
         with self._guard:
