@@ -43,6 +43,7 @@ def compare(rows: list[dict], dask: Dask, alone: Rig, spread: Rig) -> tuple[dict
         on.create("default")
         on.upload(file)
         builds.append(timed(on.await_build))
+        on.replace_api_workers()  # or their peak would be the upload's, which can come in parts
         on.label(rows[:LABELS])
         batch(on, "random")
     found["Build: cluster, one machine"] = "{:.0f} s, {:.0f} s".format(*builds)
@@ -76,7 +77,7 @@ def compare(rows: list[dict], dask: Dask, alone: Rig, spread: Rig) -> tuple[dict
         ),
         "Dask's scheduler: its peak": peak_mb([psutil.Process(dask.scheduler.pid)]),
         "The job worker: its peak": spread.job_peak_mb,
-        "An API worker: its peak": spread.api_peak_mb(),
+        "An API worker: its peak in rounds": spread.api_peak_mb(),
         "Redis: the truth": spread.redis_bytes("truth") / 1e6,
         "Redis: the cache": spread.redis_bytes("cache") / 1e6,
     }
@@ -91,10 +92,10 @@ def compare(rows: list[dict], dask: Dask, alone: Rig, spread: Rig) -> tuple[dict
 
 
 def projected(small: dict[str, float], large: dict[str, float]) -> str:
-    """A straight line through each pair of sizes, out to `GOAL`."""
+    """A straight line through each pair of sizes, out to `GOAL`. A fall is taken as noise."""
     rows = []
     for name, few in small.items():
-        slope = (large[name] - few) / (SIZES[1] - SIZES[0])
+        slope = max(0, large[name] - few) / (SIZES[1] - SIZES[0])
         at_goal = large[name] + slope * (GOAL - SIZES[1])
         measured = f"{few:,.0f} MB", f"{large[name]:,.0f} MB"
         rows.append([name, *measured, f"{slope * 1e6:,.0f}", f"{at_goal / 1000:,.1f} GB"])

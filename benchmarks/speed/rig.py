@@ -156,6 +156,11 @@ class Rig:
         with self.redis(name).client() as client:
             return client.info("memory")["used_memory"]
 
+    def replace_api_workers(self) -> None:
+        for worker in self.serving.running("web"):
+            worker.kill()
+            worker.wait()
+
     def api_peak_mb(self) -> float:
         return peak_mb(self.serving.running("web"))
 
