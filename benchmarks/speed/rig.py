@@ -157,7 +157,7 @@ class Rig:
             return client.info("memory")["used_memory"]
 
     def replace_api_workers(self) -> None:
-        for worker in self.serving.running("web"):
+        for worker in self.serving.running("web")[0].children():
             worker.kill()
             worker.wait()
 
