@@ -4,6 +4,9 @@ One linear system serves all classes, and its leave-one-out predictions come in 
 set the temperature that turns the regression's scores into calibrated probabilities.
 """
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 from scipy import linalg, optimize, special
 
@@ -45,24 +48,29 @@ def fit(
 
 
 def _solve(features: Features, targets: Floats, c: float) -> Floats:
-    """(X·Xᵀ + intercept + 1/c)⁻¹ · targets, without forming that matrix.
-
-    The dense columns, which all texts share, would make conjugate gradients five times as slow.
-    But they are few, so the inverse for them alone is a cheap guess (by Woodbury's identity).
-    """
-    shared = np.c_[features.dense, np.full(len(features), _INTERCEPT**0.5, np.float32)]
-    rest = 1 / c + max(0, 1 - float((features.dense**2).sum(axis=1).mean()))
-    core = linalg.inv(shared.T @ shared + rest * np.eye(shared.shape[1])).astype(np.float32)
+    """(X·Xᵀ + intercept + 1/c)⁻¹ · targets, without forming that matrix."""
 
     def apply(x: Floats) -> Floats:
         product: Floats = features @ features.gather(x) + _INTERCEPT * x.sum(axis=0) + x / c
         return product
 
-    def guess(x: Floats) -> Floats:
-        rough: Floats = x - shared @ (core @ (shared.T @ x))
-        return rough
+    return arrays.solve(apply, targets, 1e-3, _rough_inverse(features, c))
 
-    return arrays.solve(apply, targets, 1e-3, guess)
+
+def _rough_inverse(features: Features, c: float) -> Callable[[Floats], Floats]:
+    """Columns that many texts share are what slows conjugate gradients: the dense ones and the
+    commonest terms. But they are few, so the inverse for them alone is cheap (Woodbury's identity).
+    """
+    n = len(features)
+    commonest = np.argsort(-arrays.frequencies(features.terms), kind="stable")[: min(1000, n // 50)]
+    terms = arrays.narrowed(features.terms, np.sort(commonest))
+    dense = np.c_[features.dense, np.full(n, _INTERCEPT**0.5, np.float32)]
+    across = terms.T @ dense
+    gram = np.block([[(terms.T @ terms).toarray(), across], [across.T, dense.T @ dense]])
+    rest = 1 / c + max(0, 1 + _INTERCEPT - float(gram.trace()) / n)  # of each row's square
+    core = linalg.inv(gram + rest * np.eye(len(gram))).astype(np.float32)
+    shared = replace(Features.of(terms), dense=dense)
+    return lambda x: x - shared @ (core @ shared.gather(x))
 
 
 def _sharpness(scores: Floats, classes: Ints) -> float:
