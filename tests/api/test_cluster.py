@@ -3,6 +3,7 @@
 import copy
 import signal
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -81,17 +82,45 @@ def test_answers_match_one_machines_and_each_worker_holds_half(shared, on_cluste
     eventually(lambda: shared.held() == [0, 0])
 
 
-def test_shards_that_one_worker_made_are_shared_out(shared):
-    index = Index.build([row["text"] for row in ROWS], Recipe.of("paper"))
-    cluster, one = Cluster(shared.address), min(shared.client.nthreads())
-    parts = shared.client.map(copy.copy, index.matrix.shards.parts * 4, workers=one, pure=False)
+def made_by(dask, worker):
+    """A matrix of four shards, which are all on this worker."""
+    whole = Index.build([row["text"] for row in ROWS], Recipe.of("paper")).matrix
+    parts = dask.client.map(copy.deepcopy, whole.shards.parts * 4, workers=worker, pure=False)
+    dask.client.gather(parts)
+    return Matrix(Remote(parts), whole.sizes * 4)
 
-    cluster.keep("uid", 1, "digest", Matrix(Remote(parts), index.matrix.sizes * 4))
-    del parts
 
-    eventually(lambda: shared.held() == [2 * sys.getsizeof(*index.matrix.shards.parts)] * 2)
-    cluster.drop("uid")
-    eventually(lambda: shared.held() == [0, 0])
+def test_shards_are_shared_out_even_if_their_worker_is_busy(tmp_path):
+    with Dask(tmp_path) as dask:
+        cluster, one = Cluster(dask.address), min(dask.client.nthreads())
+        matrix = made_by(dask, one)
+        half = sum(dask.held()) // 2
+        # Dask takes a task from a busy worker only if one of that name has been slow.
+        dask.client.submit(time.sleep, 0.5, key="copy-0").result()
+        busy = dask.client.submit(time.sleep, 3, workers=one)
+        eventually(lambda: any(dask.client.processing().values()) or busy.done())
+
+        cluster.keep("uid", 1, "digest", matrix)
+        del matrix
+
+        eventually(lambda: dask.held() == [half, half])
+        cluster.drop("uid")
+        eventually(lambda: dask.held() == [0, 0])
+
+
+def test_shards_are_kept_if_a_worker_dies_while_they_are_shared_out(tmp_path):
+    with Dask(tmp_path, n_workers=1) as dask, ThreadPoolExecutor(1) as pool:
+        cluster, matrix = Cluster(dask.address), made_by(dask, None)
+        dask.start_worker()
+        dask.client.wait_for_workers(2, 120)
+
+        dask.workers[1].send_signal(signal.SIGSTOP)
+        kept = pool.submit(cluster.keep, "uid", 1, "digest", matrix)
+        eventually(lambda: any(dask.client.processing().values()))
+        dask.workers[1].kill()
+        kept.result()
+
+        assert cluster.fetch("uid", 1, "digest").shards.collect(len) == matrix.shards.collect(len)
 
 
 def test_later_builds_replace_earlier_ones(shared, on_cluster, alone, monkeypatch):

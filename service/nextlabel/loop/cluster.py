@@ -130,29 +130,44 @@ class Remote(Shards[T]):
 
 
 def _evened(client: Any, parts: list[Any]) -> list[Any]:
-    """The same shards, as many on each worker. Dask leaves each where there was time to make it."""
+    """The same shards, as many on each worker. Dask leaves each where there was time to make it.
+
+    If a worker dies or pauses meanwhile, they stay where they are.
+    """
     workers, holders = _workers(client), client.who_has(parts)
     ranks = np.argsort(np.argsort([min(holders[part.key], default="") for part in parts]))
+    # With any choice of worker, an idle one would take a busy one's share.
     moved = [
-        client.submit(copy.copy, part, workers=[workers[place]], allow_other_workers=True)
+        client.submit(copy.copy, part, workers=[workers[place]], pure=False)
         for part, place in zip(parts, ranks * len(workers) // len(parts), strict=True)
     ]
-    Remote(moved).collect(len)
-    # A task that names a dead worker waits for ever if it falls due while the rest are paused.
+
+    def all_running() -> bool:
+        return set(workers) <= set(client.sync(client.scheduler.ncores_running))
+
+    for future in moved:
+        while not _ends_soon(future):
+            if not all_running():
+                return parts
+    # From here on, any worker may make one again.
     client.sync(client.scheduler.set_restrictions, worker={part.key: None for part in moved})
-    return moved
+    return moved if all_running() else parts
 
 
 def _gather(futures: list[Any]) -> list[Any]:
     client = futures[0].client
     with _explained():
         for future in futures:
-            while not future.done():
-                with suppress(TimeoutError):
-                    future.exception(_PATIENCE)
-                    break
+            while not _ends_soon(future):
                 _workers(client)
         return list(client.gather(futures))
+
+
+def _ends_soon(future: Any) -> bool:
+    if not future.done():
+        with suppress(TimeoutError):
+            future.exception(_PATIENCE)
+    return bool(future.done())
 
 
 def _workers(client: Any) -> list[str]:
