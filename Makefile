@@ -6,7 +6,7 @@ export OPENBLAS_NUM_THREADS ?= 1
 
 BENCHMARKS := $(addprefix bench-,paper cold_start strategies savings screening speed cluster \
 	projects label_quality)
-.PHONY: run test test-slow test-platforms lint openapi pins $(BENCHMARKS) bench-endurance
+.PHONY: run test test-slow test-platforms test-releases lint openapi pins $(BENCHMARKS) bench-endurance
 
 run: .venv/run.installed
 	exec $(BIN)/nextlabel serve --demo $(ARGS)
@@ -23,6 +23,10 @@ test-slow: .venv/dev.installed .venv/slow.installed .venv/tools/installed
 test-platforms: .venv/dev.installed .venv/slow.installed .venv/tools/installed \
 		.venv/label-studio/installed .venv/doccano/installed
 	PATH="$$PATH:$(CURDIR)/.venv/tools/bin" $(PYTEST) tests/platforms $(ARGS)
+
+# This installs each earlier release from git history, and checks that today's code keeps its promises.
+test-releases: .venv/dev.installed .venv/slow.installed
+	$(BIN)/pytest tests/releases $(ARGS)
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check

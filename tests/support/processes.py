@@ -21,10 +21,10 @@ def environ(**settings):
     return clean | {f"NEXTLABEL_{key.upper()}": str(value) for key, value in settings.items()}
 
 
-def run(*arguments, **settings):
-    command = [*COMMAND, *map(str, arguments)]
+def run(*arguments, command=COMMAND, **settings):
+    line = [*command, *map(str, arguments)]
     return subprocess.run(
-        command, env=environ(**settings), capture_output=True, text=True, timeout=120
+        line, env=environ(**settings), capture_output=True, text=True, timeout=120
     )
 
 

@@ -1,0 +1,182 @@
+"""Stored data keeps opening: today's code reads all that a release wrote, whole and unchanged."""
+
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from nextlabel import offline
+from tests.releases.projects import MODEL, PROJECTS, ROWS
+from tests.support.processes import Serving, run
+
+NEW_TEXTS = ["goal and soup", "not a rocket, 阴天!", ""]
+NEW_VECTORS = [[0, 0.5, 0], [2, 0, -0.25], [1, 1, 1]]
+SETTINGS = {"embedding_models": MODEL, "build_wait": 60}
+KEYS = {
+    "admin": ["--role", "admin"],
+    "tool": ["--role", "annotator", "--corpus", "team"],
+    "revoked": ["--role", "read-only"],
+}
+
+
+@dataclass
+class Written:
+    """What a release wrote, and what it read back itself."""
+
+    folder: Path
+    keys: dict
+    key_list: str
+    contents: dict
+    leases: list
+    predictions: dict
+    imports: dict
+
+
+def contents(api, name):
+    """All that is stored of a corpus, with nothing that a model works out."""
+    corpus, documents, labels, words = api.everything(name)
+    del corpus["status"], corpus["build"]
+    return {"corpus": corpus, "documents": documents, "labels": labels, "words": words}
+
+
+def predictions(api, name, propagate):
+    vectors = {"vectors": NEW_VECTORS} if name == "own_vectors" else {}
+    body = {"texts": NEW_TEXTS, **vectors}
+    return api.post("/predict", body, corpus=name, propagate=propagate)["items"]
+
+
+def imported(api, name, file):
+    """The documents and labels that an export gives a new corpus."""
+    api.post("/corpora", {"name": "imported", "multi_label": name == "multi_label"})
+    api.post("/corpora/imported/documents", file.read_bytes())
+    found = contents(api, "imported")
+    api.call("DELETE", "/corpora/imported")
+    return {"documents": found["documents"], "labels": found["labels"]}
+
+
+def assert_keeps(old, new, path=""):
+    """Today's value equals the release's, except that an object may have gained fields."""
+    if isinstance(old, dict):
+        for key in old:
+            assert key in new, f"{path}.{key}"
+            assert_keeps(old[key], new[key], f"{path}.{key}")
+    elif isinstance(old, list):
+        assert len(old) == len(new), path
+        for position, pair in enumerate(zip(old, new, strict=True)):
+            assert_keeps(*pair, f"{path}[{position}]")
+    else:
+        assert old == new, path
+
+
+@pytest.fixture(scope="module")
+def written(release_python, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    command = [release_python, "-Im", "nextlabel"]
+
+    def nextlabel(*arguments):
+        done = run(*arguments, command=command, data_dir=folder / "data")
+        assert done.returncode == 0, done.stderr
+        return done.stdout.strip()
+
+    keys = {name: nextlabel("keys", "create", name, *flags) for name, flags in KEYS.items()}
+    nextlabel("keys", "revoke", "revoked")
+    serving = Serving(folder / "log", command=command, data_dir=folder / "data", **SETTINGS)
+    api = serving.api.using(keys["admin"])
+    found = Written(folder, keys, nextlabel("keys", "list"), {}, [], {}, {})
+    try:
+        for name, create in PROJECTS.items():
+            create(api, name)
+            found.contents[name] = contents(api, name)
+            for propagate in False, True:
+                found.predictions[name, propagate] = predictions(api, name, propagate)
+                model = api.download(f"/corpora/{name}/model", propagate=propagate)
+                (folder / f"{name}-{propagate}.npz").write_bytes(model)
+            for form in "csv", "jsonl":
+                file = folder / f"{name}.{form}"
+                file.write_bytes(api.download(f"/corpora/{name}/export", format=form))
+                found.imports[name, form] = imported(api, name, file)
+        found.leases = api.every("/corpora/team/leases")
+        nextlabel("backup", "--to", folder)
+    finally:
+        serving.stop()
+    return found
+
+
+@pytest.fixture
+def upgraded(written, serve, tmp_path):
+    """Today's service, on a copy of the release's data folder."""
+    subprocess.run(["cp", "-a", written.folder / "data", tmp_path], check=True)
+    return serve(**SETTINGS).api
+
+
+def test_the_data_folder_opens_and_the_work_goes_on(written, upgraded):
+    api = upgraded.using(written.keys["admin"])
+    assert written.leases
+    assert_keeps(written.leases, api.every("/corpora/team/leases"))
+    for name in PROJECTS:
+        assert_keeps(written.contents[name], contents(api, name))
+        assert len(predictions(api, name, propagate=True)) == len(NEW_TEXTS)
+        assert len(api.leased("annotator-4", corpus=name, n=5)) == 5
+        assert api.get(f"/corpora/{name}/progress")["labels"] > 0
+
+    assert not api.post("/corpora/paper/rounds")["ended"]
+    api.label("d70", "sport", "team")  # the class's former name
+    assert api.get("/corpora/team/documents", q=ROWS[70]["text"], state="labelled")["items"]
+    for name in "multi_label", "own_vectors":  # a repeat is known by its stored digest
+        PROJECTS[name](api, name)
+
+
+def test_keys_keep_their_roles_and_corpora(written, upgraded, tmp_path):
+    assert run("keys", "list", data_dir=tmp_path / "data").stdout.strip() == written.key_list
+    tool = upgraded.using(written.keys["tool"])
+    tool.label("d70", "food", "team")
+    tool.refusal(403, "GET", "/corpora/paper")
+    tool.refusal(403, "DELETE", "/corpora/team")
+    upgraded.using(written.keys["revoked"]).refusal(401, "GET", "/corpora")
+    upgraded.refusal(401, "GET", "/corpora")
+
+
+def test_backups_restore(written, api, server):
+    done = run("restore", *written.folder.glob("*.backup.jsonl.gz"), redis_url=server.url)
+    assert done.returncode == 0, done.stderr
+    for name in PROJECTS:
+        restored = contents(api, name)
+        restored["corpus"]["version"] = written.contents[name]["corpus"]["version"]  # it restarts
+        assert_keeps(written.contents[name], restored)
+    assert not api.post("/corpora/paper/rounds")["ended"]
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+@pytest.mark.parametrize("name", PROJECTS)
+def test_exports_import_as_they_did(written, api, name, form):
+    assert written.imports[name, form]["labels"]
+    assert_keeps(
+        written.imports[name, form], imported(api, name, written.folder / f"{name}.{form}")
+    )
+
+
+@pytest.mark.parametrize("propagate", [False, True])
+@pytest.mark.parametrize("name", PROJECTS)
+def test_model_files_give_the_releases_answers(written, name, propagate):
+    classifier = offline.load(written.folder / f"{name}-{propagate}.npz")
+    vectors = NEW_VECTORS if name == "own_vectors" else None
+    items = written.predictions[name, propagate]
+
+    assert classifier.classes == list(items[0]["probabilities"])
+    expected = [list(item["probabilities"].values()) for item in items]
+    np.testing.assert_allclose(classifier.probabilities(NEW_TEXTS, vectors), expected, atol=1e-5)
+    answers = [item.get("labels", item.get("label")) for item in items]
+    assert classifier.predict(NEW_TEXTS, vectors) == answers
+
+
+def test_a_release_and_today_run_side_by_side_on_one_redis(release_python, serve, api, server):
+    old = serve(command=[release_python, "-Im", "nextlabel"], redis_url=server.url).api
+    old.register(ROWS, labelled=12)
+    for turn, each in enumerate([old, api, old, api]):
+        (leased,) = each.leased(f"annotator-{turn}", n=1)
+        each.label(leased, "food", annotator=f"annotator-{turn}")
+        assert each.get("/predict", propagate=True, limit=1)["items"]
+    assert_keeps(contents(old, "c"), contents(api, "c"))
+    assert api.get("/corpora/c")["counts"]["labelled"] == 16
