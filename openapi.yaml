@@ -19,7 +19,7 @@ info:
   license:
     name: MIT
   title: nextlabel
-  version: 0.1.0
+  version: 0.2.0
 security:
 - bearer: []
 - basic: []

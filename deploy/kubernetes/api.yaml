@@ -19,7 +19,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: api
-          image: nextlabel:0.1.0
+          image: nextlabel:0.2.0
           args: [serve]
           ports: [{ name: http, containerPort: 8000 }]
           env:

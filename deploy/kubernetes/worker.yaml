@@ -19,7 +19,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: worker
-          image: nextlabel:0.1.0
+          image: nextlabel:0.2.0
           args: [worker]
           env:
             - name: REDIS_PASSWORD

@@ -137,7 +137,9 @@ def load(file: str | PathLike[str] | IO[bytes]) -> Predictor:
     labels = Labels(header.task, none, indicators([], header.task.n_classes))
     model = Model(index, header.recipe, labels, classifier, lambda: None)
     if header.propagate:
-        model.memory.recall(Propagation, lambda: Propagation(**part("propagation")))
+        model.memory.get_or_compute(
+            "propagation", Propagation, lambda: Propagation(**part("propagation"))
+        )
     return Predictor(msgspec.convert(fields, About), model)
 
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 import psutil
 import pytest
 
-from nextlabel.loop.layers import Base
+from nextlabel.loop.layers import BASE
 from nextlabel.store.derived import Slot
 from tests.support import texts
 from tests.support.processes import alive, eventually
@@ -103,7 +103,7 @@ def test_what_is_lost_is_asked_for_again(api, replica, database, worker, setting
 @pytest.mark.parametrize("victim", ["job", "job and worker", "worker by SIGTERM"])
 def test_a_killed_job_runs_again(api, service, database, worker, settings, victim):
     api.register(ROWS)
-    lock = f"{Slot(service.truth.corpus('c'), Base).key}:lock"
+    lock = f"{Slot(service.truth.corpus('c'), BASE).key}:lock"
     database.set(lock, "held, so that the job cannot finish")
     first = worker(**settings)
     eventually(lambda: database.zcard(next(iter(database.keys("rq:wip:*")), "none")))

@@ -198,7 +198,8 @@ def test_redis_does_not_grow_with_the_rounds(api, database):
         api.label(row["id"], row["label"])
         api.post("/corpora/c/rounds")
         api.get("/select", strategy="mgl")
-        counts.append(sum(database.hlen(key) for key in database.keys("*:derived:*")))
+        chunks = sum(map(database.hlen, database.scan_iter("*:derived:*", _type="hash")))
+        counts.append(chunks + database.scard(*database.keys("*:derived:keys")))
     assert len(set(counts)) == 1
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from nextlabel.learning.arrays import Floats
 from nextlabel.store import derived, lock
-from nextlabel.store.derived import Derived, Slot
+from nextlabel.store.derived import Derived, Kind, Slot
 from nextlabel.store.records import Corpus
 
 
@@ -24,7 +24,10 @@ class Other:
 
 
 def slot(name="c"):
-    return Slot(Corpus(name=name, uid=name, created=0, origin="", preset="", settings={}), Value)
+    return Slot(
+        Corpus(name=name, uid=name, created=0, origin="", preset="", settings={}),
+        Kind("value", Value),
+    )
 
 
 def making(version, size=10):
@@ -61,7 +64,7 @@ def test_a_process_remembers_only_what_fits(process, database):
 
 
 def test_a_corpus_too_large_to_fit_keeps_all_its_values(process, database):
-    small, other = process(memory=1000), Slot(slot().corpus, Other)
+    small, other = process(memory=1000), Slot(slot().corpus, Kind("other", Other))
     small.get(slot(), "", 1, making(1, size=500))
     small.get(other, "", 1, lambda: (1, Other(np.ones(3, np.int8), np.ones(3))))
     database.flushall()
@@ -69,12 +72,27 @@ def test_a_corpus_too_large_to_fit_keeps_all_its_values(process, database):
     assert small.find(other, "", 1).numbers.flags.aligned
 
 
+def test_all_that_any_process_has_cached_for_a_corpus_is_forgotten_together(process, database):
+    process().get(slot("kept"), "", 1, making(1))
+    kept = set(database.keys())
+    corpus = slot().corpus
+    process().get(slot(), "", 1, making(1))
+    process().get(Slot(corpus, Kind("same type", Value)), "", 1, making(2))
+    with process().editing(Slot(corpus, Kind("notes", dict))) as notes:
+        notes["seen"] = 1
+    assert len(database.keys()) == len(kept) + 4
+
+    process().forget_all(corpus)
+
+    assert set(database.keys()) == kept
+
+
 def test_threads_that_wait_for_a_turn_leave_redis_alone(process, monkeypatch):
     monkeypatch.setattr(lock, "attempt", Mock(wraps=lock.attempt))
     one, served = process(), []
 
     def take_turn(who):
-        with one.turn(slot()):
+        with one.exclusive(slot().corpus, "turn"):
             served.append(who)
             time.sleep(0.02)
             assert served[-1] == who

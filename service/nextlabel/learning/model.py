@@ -23,16 +23,16 @@ _SAMPLE = 2000
 _MOST_CLAIMS = 1.5  # classes predicted, for each that is expected
 
 
-class Memory:
-    """Keeps what is costly and that many uses of a model never need: one value of each kind."""
+class ModelCache:
+    """Keeps costly values that many uses of a model never need, each under a name."""
 
-    def __init__(self, values: Mapping[type, Any] | None = None) -> None:
+    def __init__(self, values: Mapping[str, Any] | None = None) -> None:
         self.values = dict(values or {})
 
-    def recall(self, kind: type[T], make: Callable[[], T]) -> T:
-        if kind not in self.values:
-            self.values[kind] = make()
-        value: T = self.values[kind]
+    def get_or_compute(self, name: str, value_type: type[T], compute: Callable[[], T]) -> T:
+        if name not in self.values:
+            self.values[name] = compute()
+        value: T = self.values[name]
         return value
 
 
@@ -43,7 +43,7 @@ class Model:
     labels: Labels
     classifier: Classifier
     word_priors: Callable[[], Floats | None]  # from `lexicon.word_priors`, if a word has any
-    memory: Memory = field(default_factory=Memory)
+    memory: ModelCache = field(default_factory=ModelCache)
 
     @classmethod
     def fit(
@@ -124,7 +124,7 @@ class Model:
         on one row, and whatever it needs of those is then in the model's memory.
         """
         measure(self, self.index.features(rows[:1]))
-        labels, memory = self.labels[rows[:0]], Memory(self.memory.values)
+        labels, memory = self.labels[rows[:0]], ModelCache(self.memory.values)
         light = type(self)(
             self.index.outline(), self.recipe, labels, self.classifier, _none, memory
         )
@@ -138,7 +138,7 @@ class Model:
 
     def propagation(self) -> Propagation:
         make = self._propagate if self.recipe.is_paper else self._self_train
-        return self.memory.recall(Propagation, make)
+        return self.memory.get_or_compute("propagation", Propagation, make)
 
     def _spread(self, features: Features, priors: Floats) -> Floats:
         edges = self.index.edges_of(features)

@@ -34,7 +34,7 @@ class Posterior:
             root = linalg.cholesky(kernel, lower=True).astype(np.float32)
             return cls(known, gaussian.intercept, root)
 
-        return model.memory.recall(cls, make)
+        return model.memory.get_or_compute("posterior", cls, make)
 
     def variances(self, features: Features) -> Floats:
         explained = (self._explained(features) ** 2).sum(axis=0)

@@ -17,11 +17,8 @@ from nextlabel.loop import (
     configuring,
     documents,
     layers,
-    models,
     paging,
-    progress,
     rules,
-    streaming,
     vectors,
 )
 from nextlabel.loop.access import Caller
@@ -119,7 +116,6 @@ def update(service: Service, name: str, options: Mapping[str, Any]) -> Descripti
 def delete(service: Service, name: str) -> None:
     corpus = service.truth.corpus(name)
     service.truth.delete(corpus)
-    service.derived.forget(corpus, *models.DERIVED, streaming.Ledger, *progress.CURVES)
     layers.forget(service, corpus)
 
 

@@ -15,9 +15,9 @@ from nextlabel.learning import Index, Recipe
 from nextlabel.learning.arrays import Ints
 from nextlabel.learning.index import Rows
 from nextlabel.learning.matrix import Matrix
-from nextlabel.loop import shards, vectors
+from nextlabel.loop import shards
 from nextlabel.loop.service import Service
-from nextlabel.store.derived import Slot
+from nextlabel.store.derived import Kind, Slot
 from nextlabel.store.packing import pack
 from nextlabel.store.records import Corpus, State
 
@@ -52,6 +52,10 @@ class Base:
     layer: Layer
 
 
+BASE = Kind("base", Base)
+ADDITION = Kind("addition", Layer)
+
+
 def recipe(corpus: Corpus) -> Recipe:
     return Recipe.of(corpus.preset, **corpus.settings)
 
@@ -73,21 +77,21 @@ def find(service: Service, corpus: Corpus) -> Build | None:
     """The build of these very documents, or of later ones."""
     while not (build := _find(service, corpus)):
         # What was made again since this process loaded it has another digest, perhaps.
-        if not any(service.derived.unload_if_replaced(Slot(corpus, k)) for k in (Base, Layer)):
+        if not any(service.derived.unload_if_replaced(Slot(corpus, k)) for k in (BASE, ADDITION)):
             break
     return build
 
 
 def last(service: Service, corpus: Corpus) -> Build | None:
-    if not (base := service.derived.last(Slot(corpus, Base), _site(service))):
+    if not (base := service.derived.find_newest(Slot(corpus, BASE), _site(service))):
         return None
-    added = service.derived.last(Slot(corpus, Layer), base.layer.digest)
+    added = service.derived.find_newest(Slot(corpus, ADDITION), base.layer.digest)
     return (added and _assemble(service, corpus, base, added)) or _assemble(service, corpus, base)
 
 
 def is_stored(service: Service, corpus: Corpus) -> bool:
     """Whether any process would find it."""
-    base, added = (service.derived.stamp(Slot(corpus, kind)) for kind in (Base, Layer))
+    base, added = (service.derived.stamp(Slot(corpus, kind)) for kind in (BASE, ADDITION))
     if not (base and base.serves(_site(service), corpus.base.revision)):
         return False
     is_current = max(base.version, added.version if added else 0) >= corpus.revision
@@ -100,24 +104,24 @@ def obtain(service: Service, corpus: Corpus) -> Build:
     while not (build := find(service, corpus)):
         try:
             make = partial(_make_base, service, corpus)
-            base = derived.get(Slot(corpus, Base), _site(service), corpus.base.revision, make)
+            base = derived.get(Slot(corpus, BASE), _site(service), corpus.base.revision, make)
             layers = [base.layer]
             if base.layer.revision < corpus.revision:
-                slot, add = Slot(corpus, Layer), partial(_make_addition, service, corpus, base)
+                slot, add = Slot(corpus, ADDITION), partial(_make_addition, service, corpus, base)
                 layers.append(derived.get(slot, base.layer.digest, corpus.revision, add))
         finally:
             service.jobs.report(corpus, None)
         if not _assemble(service, corpus, base):  # the cluster has lost a matrix
-            derived.forget(corpus, Base, Layer)
+            derived.forget(corpus, BASE, ADDITION)
         elif not _assemble(service, corpus, base, *layers[1:]):
-            derived.forget(corpus, Layer)
+            derived.forget(corpus, ADDITION)
         elif service.cluster and base.layer.is_remote:
             service.cluster.drop(corpus.uid, layers[-1].revision, [x.digest for x in layers])
     return build
 
 
 def forget(service: Service, corpus: Corpus) -> None:
-    service.derived.forget(corpus, Base, Layer, vectors.Embedded)
+    service.derived.forget_all(corpus)
     if service.cluster:
         service.cluster.drop(corpus.uid)
 
@@ -128,11 +132,11 @@ def _site(service: Service) -> str:
 
 
 def _find(service: Service, corpus: Corpus) -> Build | None:
-    if not (base := service.derived.find(Slot(corpus, Base), _site(service), corpus.base.revision)):
+    if not (base := service.derived.find(Slot(corpus, BASE), _site(service), corpus.base.revision)):
         return None
     if base.layer.revision >= corpus.revision:
         return _assemble(service, corpus, base)
-    added = service.derived.find(Slot(corpus, Layer), base.layer.digest, corpus.revision)
+    added = service.derived.find(Slot(corpus, ADDITION), base.layer.digest, corpus.revision)
     return _assemble(service, corpus, base, added) if added else None
 
 
@@ -158,7 +162,7 @@ def _make_base(service: Service, corpus: Corpus) -> tuple[int, Base]:
     rows, revision = columns.extended(readings).rows, corpus.base.revision
     of_columns = hashlib.sha256(pack(columns)).hexdigest()
     layer = _sealed(service, corpus, Layer(rows, serials, of_columns, revision, is_remote))
-    service.derived.forget(corpus, Layer)
+    service.derived.forget(corpus, ADDITION)
     return revision, Base(columns, layer)
 
 

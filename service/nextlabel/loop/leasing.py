@@ -16,7 +16,6 @@ from nextlabel.loop.offers import Offer
 from nextlabel.loop.paging import Page
 from nextlabel.loop.selecting import Pick, Query, Selection
 from nextlabel.loop.service import Service
-from nextlabel.store.derived import Slot
 from nextlabel.store.leases import Holdings
 from nextlabel.store.records import Corpus, Lease, Purpose, State
 
@@ -45,7 +44,7 @@ def reserve(service: Service, corpus: Corpus, query: Query, terms: Terms) -> Sel
     selecting.check_strategy(corpus, query.strategy, list(STRATEGIES))
     while True:
         snapshot = models.current(service, corpus)
-        with service.derived.turn(Slot(corpus, Lease)):
+        with service.derived.exclusive(corpus, "leasing"):
             if found := _attempt(service, snapshot, query, terms):
                 return found
         corpus = service.truth.refresh(corpus)

@@ -16,20 +16,16 @@ import numpy as np
 from nextlabel.errors import Problem
 from nextlabel.learning import Examples, Labels, Model, Recipe, sampling_plan
 from nextlabel.learning.arrays import Floats, Ints, Mask, indicators
-from nextlabel.learning.classifier import Classifier, Propagation
+from nextlabel.learning.classifier import Classifier
 from nextlabel.learning.costs import Pace
-from nextlabel.learning.label_errors import Doubts
-from nextlabel.learning.model import Memory
-from nextlabel.learning.posterior import Posterior
-from nextlabel.learning.strategies.committee import Bags, Reach
-from nextlabel.learning.strategies.conflict import Specialists
+from nextlabel.learning.model import ModelCache
 from nextlabel.loop import builds, layers, priors, rules, vectors
 from nextlabel.loop.classes import columns
 from nextlabel.loop.consensus import Consensus
 from nextlabel.loop.layers import Build
 from nextlabel.loop.service import Service
 from nextlabel.store.connection import Failure
-from nextlabel.store.derived import Derived, Slot
+from nextlabel.store.derived import Derived, Kind, Slot
 from nextlabel.store.readings import Labelling, States
 from nextlabel.store.records import Corpus, State
 
@@ -74,10 +70,10 @@ class Snapshot:
         return pace.seconds(self.build.index.lengths[rows])
 
 
-DERIVED = Fit, Propagation, Posterior, Bags, Reach, Specialists, Doubts
+_FIT = Kind("fit", Fit)
 
 
-class _SharedMemory(Memory):
+class _SharedCache(ModelCache):
     """What one process has worked out for a model, the others need not."""
 
     def __init__(self, derived: Derived, corpus: Corpus, build: Build) -> None:
@@ -85,15 +81,15 @@ class _SharedMemory(Memory):
         self._derived, self._corpus = derived, corpus
         self._basis = f"{build.digest}.{corpus.version}"
 
-    def recall(self, kind: type[T], make: Callable[[], T]) -> T:
-        slot = Slot(self._corpus, kind)
-        fetch = partial(self._derived.get, slot, self._basis, 0, lambda: (0, make()))
-        return super().recall(kind, fetch)
+    def get_or_compute(self, name: str, value_type: type[T], compute: Callable[[], T]) -> T:
+        slot = Slot(self._corpus, Kind(name, value_type))
+        fetch = partial(self._derived.get, slot, self._basis, 0, lambda: (0, compute()))
+        return super().get_or_compute(name, value_type, fetch)
 
 
 def current(service: Service, corpus: Corpus) -> Snapshot:
     """It reflects every write up to `corpus.version`, and perhaps later ones."""
-    build, slot = builds.current(service, corpus), Slot(corpus, Fit)
+    build, slot = builds.current(service, corpus), Slot(corpus, _FIT)
     make = partial(_fit, service, corpus, build)
     return _snapshot(service, build, service.derived.get(slot, build.digest, corpus.version, make))
 
@@ -107,7 +103,7 @@ def latest(service: Service, corpus: Corpus) -> Snapshot | None:
             refresh.start()
     refresh.join(_PATIENCE)
     build = layers.last(service, corpus)
-    fit = build and service.derived.last(Slot(corpus, Fit), build.digest)
+    fit = build and service.derived.find_newest(Slot(corpus, _FIT), build.digest)
     return _snapshot(service, build, fit) if build and fit else None
 
 
@@ -118,7 +114,7 @@ def _refresh(service: Service, corpus: Corpus) -> None:
 
 def _snapshot(service: Service, build: Build, fit: Fit) -> Snapshot:
     word_priors = partial(priors.word_priors, service, fit.corpus, build.index)
-    recipe, memory = layers.recipe(fit.corpus), _SharedMemory(service.derived, fit.corpus, build)
+    recipe, memory = layers.recipe(fit.corpus), _SharedCache(service.derived, fit.corpus, build)
     model = Model(build.index, recipe, fit.labels, fit.classifier, word_priors, memory)
     return Snapshot(build, fit, model)
 

@@ -36,14 +36,6 @@ class Curve:
 
 
 @dataclass(frozen=True)
-class PropagatedCurve(Curve):
-    pass
-
-
-CURVES = Curve, PropagatedCurve
-
-
-@dataclass(frozen=True)
 class ClassFigures:
     name: str
     labels: int
@@ -81,8 +73,11 @@ def report(
     service: Service, corpus: Corpus, *, propagate: bool = False, min_gain: float = MIN_GAIN
 ) -> Progress:
     snapshot = models.current(service, corpus)
-    fit, kind = snapshot.fit, CURVES[propagate]
-    curve = snapshot.model.memory.recall(kind, lambda: _trace(service, snapshot, propagate))
+    fit = snapshot.fit
+    name = "propagated_curve" if propagate else "curve"
+    curve = snapshot.model.memory.get_or_compute(
+        name, Curve, lambda: _trace(service, snapshot, propagate)
+    )
     accuracy = curve.points[-1].accuracy if curve.points else None
     return Progress(
         corpus=corpus.name,

@@ -44,8 +44,8 @@ def page(
     flatter it."""
     start, snapshot = paging.number(cursor), models.current(service, corpus)
     model, labelling = snapshot.model, service.truth.labelling(corpus)
-    doubts = model.memory.recall(
-        Doubts, lambda: label_errors.find(model, models.refitter(service, snapshot))
+    doubts = model.memory.get_or_compute(
+        "doubts", Doubts, lambda: label_errors.find(model, models.refitter(service, snapshot))
     )
     corpus, votes = labelling.corpus, labelling.votes
     doubted = {at: i for i, at in enumerate(snapshot.build.serials[doubts.rows].tolist())}

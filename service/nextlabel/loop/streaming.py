@@ -16,7 +16,7 @@ from nextlabel.loop.documents import NewDocument
 from nextlabel.loop.models import Snapshot
 from nextlabel.loop.predicting import Suggestion
 from nextlabel.loop.service import Service
-from nextlabel.store.derived import Slot
+from nextlabel.store.derived import Kind, Slot
 from nextlabel.store.records import Corpus
 
 REMEMBERED = 1000
@@ -79,7 +79,7 @@ def judge(
     eligible = (is_open & np.greater_equal(scores, threshold)).tolist()
     decisions = [(is_eligible, False) for is_eligible in eligible]
     if query.budget:
-        with service.derived.editing(Slot(corpus, Ledger)) as ledger:
+        with service.derived.editing(Slot(corpus, Kind("stream", Ledger))) as ledger:
             spent = _spend(ledger, measure, query.budget, arrivals, scores, eligible)
         decisions = [(ask and bool(is_open[at]), repeat) for at, (ask, repeat) in enumerate(spent)]
 

@@ -12,7 +12,7 @@ from nextlabel.errors import Conflict, Invalid, Unavailable, listed, quoted
 from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.encoder import Encoder
 from nextlabel.loop.service import Service
-from nextlabel.store.derived import Slot
+from nextlabel.store.derived import Kind, Slot
 from nextlabel.store.edit import Edit
 from nextlabel.store.records import Corpus
 
@@ -109,7 +109,7 @@ def of_corpus(
     """Of the documents from position `first` on."""
     if not (corpus.embeddings and serials):
         return of_documents(service, corpus, dict.fromkeys(serials[first:], ""))
-    slot = Slot(corpus, Embedded)
+    slot = Slot(corpus, Kind("embeddings", Embedded))
     before = service.derived.find(slot, "", 0)
     known = dict(zip(before.serials.tolist(), before.vectors, strict=True)) if before else {}
     new = [serial for serial in serials if serial not in known]

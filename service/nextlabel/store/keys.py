@@ -46,3 +46,7 @@ class Contents:
     def derived(self, kind: str) -> str:
         # Releases share no derived value, so its layout can change without a migration.
         return f"{self._prefix}:derived:{__version__}:{kind}"
+
+    def derived_keys(self) -> str:
+        """The set of all keys that any release has cached for the corpus."""
+        return f"{self._prefix}:derived:keys"

@@ -36,7 +36,9 @@ class Bags:
             return train([examples], model.task, model.recipe)
 
         size = min(BAGS, max(2, _MOST_WEIGHTS // (1 + model.classifier.weights.size)))
-        return model.memory.recall(cls, lambda: cls([member(seed) for seed in range(size)]))
+        return model.memory.get_or_compute(
+            "bags", cls, lambda: cls([member(seed) for seed in range(size)])
+        )
 
 
 def resample(n: int, seed: int) -> Ints:
@@ -103,7 +105,7 @@ class Reach:
             weights = both.gather(duals[:, None].astype(np.float32))
             return cls(columns, weights, gaussian.intercept * float(duals.sum()))
 
-        return model.memory.recall(cls, make)
+        return model.memory.get_or_compute("reach", cls, make)
 
 
 def qbd(model: Model, features: Features, options: Options) -> Floats:

@@ -29,7 +29,7 @@ class Specialists:
             views = model.index.apart(model.index.features(model.labels.rows))
             return cls({view: specialist(seen) for view, seen in views.items()})
 
-        return model.memory.recall(cls, make)
+        return model.memory.get_or_compute("specialists", cls, make)
 
 
 def opinions(model: Model, features: Features) -> dict[str, Floats]:
