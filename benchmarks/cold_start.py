@@ -13,9 +13,9 @@ from platformdirs import user_cache_path
 
 from benchmarks import common, peers
 from benchmarks.peers import BATCH, ROUNDS
+from nextlabel.encoders.onnx import Encoder
 from nextlabel.learning import Index, Recipe
-from nextlabel.learning.encoder import Encoder
-from nextlabel.learning.simulation import labels_to_reach, replay
+from nextlabel.learning.quality.simulation import labels_to_reach, replay
 
 NINE = "trec6 cr mr subj agnews amazon_kitchen banking77 sms_spam zh_waimai".split()
 SPARE = ["amazon_dvd", "amazon_electronics"]

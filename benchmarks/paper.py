@@ -10,7 +10,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from benchmarks import common
-from nextlabel.learning import Index, Labels, Model, Recipe, lexicon, propagation, select
+from nextlabel.learning import Index, Labels, Model, Recipe, select
+from nextlabel.learning.models import lexicon
+from nextlabel.learning.models.paper import propagation
 
 PAPER_RECIPE = partial(Recipe.of, "paper")
 FOLDS, BATCHES, SEEDS = 5, 6, (0, 1, 2)

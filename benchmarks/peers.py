@@ -17,7 +17,7 @@ from small_text import (
     SklearnDataset,
 )
 
-from nextlabel.learning.simulation import Step, split
+from nextlabel.learning.quality.simulation import Step, split
 
 BATCH, ROUNDS = 25, 20
 BADGE_CELLS = 30_000_000  # of candidates × classes × dimensions, which it holds as one array

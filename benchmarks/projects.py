@@ -17,8 +17,8 @@ import numpy as np
 from benchmarks import common
 from benchmarks.cold_start import NINE
 from nextlabel.api import create_app
-from nextlabel.learning.evaluation import wilson
-from nextlabel.learning.simulation import split
+from nextlabel.learning.quality.evaluation import wilson
+from nextlabel.learning.quality.simulation import split
 from nextlabel.settings import Settings
 from nextlabel.store.embedded import Server
 from tests.support.client import Client

@@ -9,21 +9,14 @@ import numpy as np
 
 from benchmarks import common
 from benchmarks.cold_start import NINE
-from nextlabel.learning import (
-    Context,
-    Index,
-    Labels,
-    Model,
-    Recipe,
-    lexicon,
-    select,
-    selection,
-    streams,
-)
-from nextlabel.learning.costs import Pace
-from nextlabel.learning.simulation import examine, replay, split
-from nextlabel.learning.strategies import Options
-from nextlabel.learning.word_queries import propose
+from nextlabel.learning import Context, Index, Labels, Model, Recipe, select
+from nextlabel.learning.models import lexicon
+from nextlabel.learning.quality.simulation import examine, replay, split
+from nextlabel.learning.selection import streams
+from nextlabel.learning.selection.batch import fill_time
+from nextlabel.learning.selection.costs import Pace
+from nextlabel.learning.selection.strategies import Options
+from nextlabel.learning.selection.word_queries import propose
 
 RECIPE, SEEDS = Recipe.of(), range(5)
 AMAZON = [f"amazon_{domain}" for domain in ("books", "dvd", "electronics", "kitchen")]
@@ -65,7 +58,7 @@ def by_time(per_second: bool, index: Index, truth: Labels, pool: np.ndarray, see
         seconds = Pace.fit(index.lengths[rows], actual[rows]).seconds(index.lengths)
         context = Context(seconds if per_second else None)
         choose = partial(select, model, strategy="auto", seed=seed, context=context)
-        batch = selection.fill(choose, pool, seconds, left, len(pool)).rows
+        batch = fill_time(choose, pool, seconds, left, len(pool)).rows
         done = batch[np.cumsum(actual[batch]) <= left]
         left -= actual[done].sum()
         yield (model := Model.fit(index, RECIPE, truth[np.concatenate([rows, done])]))

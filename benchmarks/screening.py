@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks import common
 from nextlabel.learning import Index, Labels, Model, Recipe, select
-from nextlabel.learning.strategies import Options
+from nextlabel.learning.selection.strategies import Options
 
 BATCH, RECALL = 10, 0.95
 REVIEW = "screening_kitchenham"

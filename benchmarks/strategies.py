@@ -19,8 +19,8 @@ from benchmarks.cold_start import NINE, SEEDS
 from benchmarks.peers import BATCH, ROUNDS
 from benchmarks.speed.rig import peak_mb, timed, tweets
 from nextlabel.learning import Index, Labels, Model, Recipe, select
-from nextlabel.learning.simulation import replay
-from nextlabel.learning.strategies import STRATEGIES, Options
+from nextlabel.learning.quality.simulation import replay
+from nextlabel.learning.selection.strategies import STRATEGIES, Options
 from nextlabel.store.packing import pack, unpack
 
 VARIANTS = {f"`{name}`": (name, Options()) for name in STRATEGIES} | {

@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from nextlabel.learning import Recipe
-from nextlabel.learning.strategies import STRATEGIES
+from nextlabel.learning.selection.strategies import STRATEGIES
 from nextlabel.settings import Settings
 from nextlabel.store.records import Teamwork
 from tests.support import ROOT

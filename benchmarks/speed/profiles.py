@@ -9,9 +9,12 @@ from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import nextlabel
 from benchmarks.speed.rig import Rig
 
 _SECONDS, _SHOWN = 8, 9
+_PACKAGE = Path(nextlabel.__file__).parent
+_SHARED_HELPERS = "arrays", "features", "shards"
 _LIBRARIES = "redis", "marshmallow", "webargs", "prometheus_client", "logging"
 
 
@@ -45,7 +48,9 @@ def _owner(frames: list[str]) -> str:
         path = Path(frame.rpartition("(")[2].removesuffix(")"))
         if library := next((name for name in _LIBRARIES if name in path.parts), None):
             return library
-        is_helper = path.stem in ("arrays", "features", "shards") or path.parent.name == "cli"
-        if "nextlabel" in path.parts[-4:] and not is_helper:
-            return f"`{path.parent.name}/{path.stem}`"
+        if not path.is_relative_to(_PACKAGE):
+            continue
+        module = path.relative_to(_PACKAGE).with_suffix("")
+        if module.name not in _SHARED_HELPERS and module.parts[0] != "cli":
+            return f"`{module}`"
     return "Flask and gunicorn"

@@ -14,14 +14,14 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nextlabel.encoders.onnx import Encoder
 from nextlabel.learning import Index, Labels, Model, Recipe, Task
 from nextlabel.learning.arrays import Floats, indicators
-from nextlabel.learning.classifier import Classifier, Gaussian, Propagation
-from nextlabel.learning.encoder import Encoder
-from nextlabel.learning.graph import Graph
-from nextlabel.learning.vectors import VectorView
-from nextlabel.learning.views import Topics, Views
-from nextlabel.learning.vocabulary import Vocabulary
+from nextlabel.learning.index.graph import Graph
+from nextlabel.learning.index.vectors import VectorView
+from nextlabel.learning.index.views import Topics, Views
+from nextlabel.learning.index.vocabulary import Vocabulary
+from nextlabel.learning.models.classifier import Classifier, Gaussian, Propagation
 
 FORMAT = 1
 

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from nextlabel.learning.strategies import STRATEGIES
+from nextlabel.learning.selection.strategies import STRATEGIES
 from tests.support import texts
 
 

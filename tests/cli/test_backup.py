@@ -5,7 +5,7 @@ import json
 import pytest
 
 from nextlabel.errors import Problem
-from nextlabel.loop import backups
+from nextlabel.loop.corpus import backups
 from tests.support import ROOT, texts
 from tests.support.processes import run
 

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from nextlabel.learning.strategies import STRATEGIES
+from nextlabel.learning.selection.strategies import STRATEGIES
 from tests.support import EXAMPLE, ROOT, processes, texts
 from tests.support.processes import alive, eventually
 

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from nextlabel.cli.simulate import simulate
+from nextlabel.cli.simulate.command import simulate
+from nextlabel.cli.simulate.sample import labels_saved, read_sample
 from nextlabel.errors import Invalid
 from nextlabel.formats.sources import Hints
-from nextlabel.learning import Index, Labels, Model, Recipe, simulation
-from nextlabel.loop import simulating
+from nextlabel.learning import Index, Labels, Model, Recipe
+from nextlabel.learning.quality import simulation
 from tests.support import EXAMPLE, texts
 
 
@@ -24,7 +25,7 @@ def test_it_reports_each_strategy_and_draws_the_curves(tmp_path):
 def test_labels_saved_by_hand():
     random = np.array([[50, 60, 70, 80], [50, 80, 70, 75], [50, 60, 70, 80]])
     own = np.array([[80, 85, 90, 90], [50, 60, 75, 90], [50, 60, 70, 79]])
-    saved, missed = simulating.labels_saved(np.array([10, 20, 30, 40]), own, random)
+    saved, missed = labels_saved(np.array([10, 20, 30, 40]), own, random)
     assert (saved.mean, missed) == (pytest.approx((30 - 10 + 0) / 3), 1)
     assert saved.margin == pytest.approx(4.303 * np.std([30, -10, 0], ddof=1) / 3**0.5, rel=1e-3)
 
@@ -44,7 +45,7 @@ def lines(rows):
 
 def test_labels_match_as_they_do_in_the_service_and_rows_without_one_are_counted():
     rows = [{"Body": "t", "label": label} for label in ["Pos", " pos", 0, 0.0, None, ""] * 20]
-    sample = simulating.read(lines(rows), Hints({"text": "body"}))
+    sample = read_sample(lines(rows), Hints({"text": "body"}))
     assert (sample.truth.targets.indices[:4].tolist(), sample.unlabelled) == ([1, 1, 0, 0], 40)
 
 
@@ -60,7 +61,7 @@ def test_labels_match_as_they_do_in_the_service_and_rows_without_one_are_counted
 )
 def test_an_unusable_file_is_refused_with_its_cause(rows, cause):
     with pytest.raises(Invalid, match=cause):
-        simulating.read(lines(rows), Hints())
+        read_sample(lines(rows), Hints())
 
 
 def test_a_multi_label_file_is_replayed_by_the_strategies_that_can():
@@ -73,7 +74,7 @@ def test_a_multi_label_file_is_replayed_by_the_strategies_that_can():
 
 def test_a_table_with_several_annotators_gives_each_text_its_commonest_label():
     votes = [f"t{i};{who};{(i + (who == 'c')) % 2}" for i in range(50) for who in "abc"]
-    sample = simulating.read("\n".join(["Text;Annotator;Label", *votes]).encode("utf-16"), Hints())
+    sample = read_sample("\n".join(["Text;Annotator;Label", *votes]).encode("utf-16"), Hints())
     assert sample.truth.targets.indices.tolist() == [0, 1] * 25
 
 

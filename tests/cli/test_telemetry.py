@@ -68,7 +68,7 @@ def test_a_bug_is_logged_by_its_place_and_not_its_message(api, monkeypatch, capl
     def fail(service, caller, name):
         raise KeyError(name)
 
-    monkeypatch.setattr("nextlabel.loop.corpora.resolve", fail)
+    monkeypatch.setattr("nextlabel.loop.corpus.corpora.resolve", fail)
     caplog.handler.setFormatter(logs._Formatter(as_json=True))
     with caplog.at_level(logging.ERROR):
         assert "X-Request-ID" in api.refusal(500, "GET", "/select", corpus="PRIVATE")

@@ -6,8 +6,8 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from nextlabel.learning import Rule, Task, select
-from nextlabel.learning.simulation import Step
-from nextlabel.learning.strategies import STRATEGIES
+from nextlabel.learning.quality.simulation import Step
+from nextlabel.learning.selection.strategies import STRATEGIES
 from tests.support import texts
 
 CLASSES = st.integers(0, 4)

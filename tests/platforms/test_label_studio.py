@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from nextlabel.learning.simulation import split
+from nextlabel.learning.quality.simulation import split
 from nextlabel.platforms import mirror
 from nextlabel.platforms.http import Api, Down, Refused
 from tests.platforms.conftest import LEAD, PASSWORD, TOKEN

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 from huggingface_hub import hf_hub_download
 
-from nextlabel.learning.encoder import Encoder
-from nextlabel.loop import builds
+from nextlabel.encoders.onnx import Encoder
+from nextlabel.loop.indexing import builds
 from nextlabel.loop.service import Service
 from nextlabel.settings import Settings
 from tests.support import EXAMPLE, texts

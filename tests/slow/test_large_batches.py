@@ -3,7 +3,7 @@ import tracemalloc
 import pytest
 
 from nextlabel.learning import select
-from nextlabel.learning.strategies import STRATEGIES
+from nextlabel.learning.selection.strategies import STRATEGIES
 from tests.support import texts
 
 

@@ -82,7 +82,7 @@ class Serving:
         """The supervisor's child that runs this module, then its descendants."""
         for child in psutil.Process(self.process.pid).children():
             with suppress(psutil.NoSuchProcess):
-                if f"nextlabel.cli.{module}" in child.cmdline():
+                if f"nextlabel.cli.processes.{module}" in child.cmdline():
                     return list(filter(alive, [child, *child.children(recursive=True)]))
         return []
 

@@ -2,8 +2,8 @@
 
 from flask import current_app, g
 
-from nextlabel.loop import corpora
 from nextlabel.loop.access import Caller
+from nextlabel.loop.corpus import corpora
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus
 

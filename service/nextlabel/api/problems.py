@@ -14,7 +14,7 @@ from werkzeug import exceptions
 
 from nextlabel import errors
 from nextlabel.api import bodies
-from nextlabel.api.fields import doc
+from nextlabel.api.schemas.fields import doc
 from nextlabel.errors import Invalid, Malformed, Problem
 from nextlabel.store import connection
 

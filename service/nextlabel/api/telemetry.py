@@ -13,7 +13,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from nextlabel import logs
-from nextlabel.loop import corpora
+from nextlabel.loop.corpus import corpora
 from nextlabel.loop.service import Service
 from nextlabel.store.connection import Failure
 

@@ -11,8 +11,15 @@ from nextlabel.settings import Settings
 from nextlabel.store import connection
 
 # Each command's module. It is imported only when wanted: together they take seconds to load.
-_MODULES = {name: name for name in ("serve", "connect", "worker", "keys", "simulate", "backup")}
-_MODULES["restore"] = "backup"
+_MODULES = {
+    "serve": "serve",
+    "connect": "connect",
+    "worker": "worker",
+    "keys": "keys",
+    "simulate": "simulate.command",
+    "backup": "backup",
+    "restore": "backup",
+}
 
 
 class _Commands(click.Group):

@@ -8,9 +8,9 @@ from typing import IO, TypeVar
 
 import click
 
-from nextlabel.cli import storage
+from nextlabel.cli.processes import storage
 from nextlabel.errors import Problem
-from nextlabel.loop import backups
+from nextlabel.loop.corpus import backups
 from nextlabel.loop.service import Service
 
 T = TypeVar("T")

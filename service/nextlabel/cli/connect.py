@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from nextlabel.learning.strategies import DEFAULT, STRATEGIES
+from nextlabel.learning.selection.strategies import DEFAULT, STRATEGIES
 from nextlabel.platforms import corpus
 from nextlabel.platforms.bridge import Bridge, Options
 from nextlabel.platforms.doccano import Doccano

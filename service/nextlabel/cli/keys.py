@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import click
 
-from nextlabel.cli import storage
+from nextlabel.cli.processes import storage
 from nextlabel.loop import access
 from nextlabel.store.records import check_name
 

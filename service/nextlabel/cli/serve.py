@@ -8,10 +8,11 @@ from typing import Any
 import click
 
 from nextlabel.api.guard import is_loopback
-from nextlabel.cli import storage
-from nextlabel.cli.supervisor import Child, Supervisor
+from nextlabel.cli.processes import storage
+from nextlabel.cli.processes.supervisor import Child, Supervisor
 from nextlabel.errors import CannotStart
-from nextlabel.loop import access, example
+from nextlabel.loop import access
+from nextlabel.loop.corpus import example
 from nextlabel.loop.service import Service
 from nextlabel.settings import Settings
 
@@ -36,10 +37,10 @@ def serve(demo: bool, **flags: Any) -> None:
 
         environ = settings.as_environ()
         for _ in range(settings.job_workers):
-            supervisor.run(Child("nextlabel.cli.jobs", environ))
+            supervisor.run(Child("nextlabel.cli.processes.jobs", environ))
         counters = supervisor.enter_context(TemporaryDirectory(prefix="nextlabel-metrics-"))
         environ["PROMETHEUS_MULTIPROC_DIR"] = counters
-        supervisor.run(Child("nextlabel.cli.web", environ, listener))
+        supervisor.run(Child("nextlabel.cli.processes.web", environ, listener))
 
         host, port = listener.getsockname()[:2]
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -5,7 +5,7 @@ import os
 
 import click
 
-from nextlabel.cli import jobs, storage
+from nextlabel.cli.processes import jobs, storage
 from nextlabel.loop.service import Service
 from nextlabel.settings import Settings
 

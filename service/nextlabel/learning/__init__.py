@@ -8,12 +8,12 @@ Nothing here knows about the service, so it also works in a notebook:
     batch = select(model, unlabelled_rows, n=25, strategy="auto")
 """
 
-from nextlabel.learning.index import Index
-from nextlabel.learning.model import Model
+from nextlabel.learning.index.index import Index
+from nextlabel.learning.models.model import Model
+from nextlabel.learning.models.training import Examples
 from nextlabel.learning.recipe import Recipe
-from nextlabel.learning.selection import Batch, Context, select
+from nextlabel.learning.selection.batch import Batch, Context, select
 from nextlabel.learning.task import Labels, Rule, Task
-from nextlabel.learning.training import Examples
 
 __all__ = [
     "Batch",

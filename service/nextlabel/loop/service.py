@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from nextlabel.errors import CannotStart
-from nextlabel.loop.replies import Replies
+from nextlabel.loop.reply_cache import Replies
 from nextlabel.settings import MB, Settings
 from nextlabel.store.connection import Failure, connect
 from nextlabel.store.derived import Derived
@@ -15,7 +15,7 @@ from nextlabel.store.leases import Leases
 from nextlabel.store.truth import Truth
 
 if TYPE_CHECKING:
-    from nextlabel.loop.cluster import Cluster
+    from nextlabel.cluster import Cluster
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +67,7 @@ def _cluster(settings: Settings) -> "Cluster | None":
     if not settings.dask_scheduler:
         return None
     try:
-        from nextlabel.loop.cluster import Cluster
+        from nextlabel.cluster import Cluster
     except ImportError:
         raise CannotStart("NEXTLABEL_DASK_SCHEDULER needs nextlabel's `cluster` extra.") from None
     return Cluster(settings.dask_scheduler)

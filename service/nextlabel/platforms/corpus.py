@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nextlabel.errors import CannotStart, listed, quoted
-from nextlabel.learning.text import plain
+from nextlabel.learning.text.words import canonical
 from nextlabel.platforms.http import Api, Refused
 from nextlabel.platforms.platform import Project
 
@@ -66,12 +66,14 @@ class Corpus:
 
     def _match(self, project: Project, found: Row) -> dict[str, str]:
         """The class of each of the project's choices. Any that the corpus lacks is added."""
-        known = found["aliases"] | {plain(name): name for name in found["classes"]}
+        known = found["aliases"] | {canonical(name): name for name in found["classes"]}
         classes = {
-            stored: known.get(plain(shown)) or known.get(plain(stored)) or shown.strip()
+            stored: known.get(canonical(shown)) or known.get(canonical(stored)) or shown.strip()
             for stored, shown in project.choices.items()
         }
-        if new := [name for name in dict.fromkeys(classes.values()) if plain(name) not in known]:
+        if new := [
+            name for name in dict.fromkeys(classes.values()) if canonical(name) not in known
+        ]:
             self._api.call("PATCH", self._path, {"classes": [*found["classes"], *new]})
             log.info("Added the classes %s.", listed(new))
         return classes

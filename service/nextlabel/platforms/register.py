@@ -2,7 +2,7 @@
 
 import logging
 
-from nextlabel.learning.text import digest, plain
+from nextlabel.learning.text.words import canonical, text_digest
 from nextlabel.platforms.corpus import Corpus
 from nextlabel.platforms.http import Refused
 from nextlabel.platforms.platform import Tasks
@@ -32,8 +32,8 @@ class Register:
                 self.unplaced.add(id_)
                 continue
             # Tasks can share a `doc_id`, and a text can be edited. A label is about one text.
-            if plain(texts.get(id_, task.text)) != plain(task.text):
-                id_ = f"{self._prefix}-{number}-{digest(task.text) % 2**32:08x}"
+            if canonical(texts.get(id_, task.text)) != canonical(task.text):
+                id_ = f"{self._prefix}-{number}-{text_digest(task.text) % 2**32:08x}"
             if id_ not in texts:
                 texts[id_] = missing[id_] = task.text
             ids[number] = id_

@@ -2,11 +2,11 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, validate
 
-from nextlabel.api.answers import RuleSchema
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import caller, service
-from nextlabel.api.documents import NewDocumentSchema, ReceiptSchema
-from nextlabel.api.fields import (
+from nextlabel.api.schemas.answers import RuleSchema
+from nextlabel.api.schemas.documents import NewDocumentSchema, ReceiptSchema
+from nextlabel.api.schemas.fields import (
     MAX_LEASE,
     Many,
     Name,
@@ -20,8 +20,10 @@ from nextlabel.api.fields import (
     version,
 )
 from nextlabel.learning.recipe import PRESETS
-from nextlabel.loop import corpora, rounds, rules
-from nextlabel.loop.corpora import Description, Registration
+from nextlabel.loop.classes import rules
+from nextlabel.loop.corpus import corpora
+from nextlabel.loop.corpus.corpora import Description, Registration
+from nextlabel.loop.models import rounds
 from nextlabel.loop.paging import Page
 from nextlabel.store.records import NAME, NAME_RULE
 

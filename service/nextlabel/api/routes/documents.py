@@ -3,11 +3,11 @@ from typing import Any
 
 from marshmallow import Schema, fields, validate
 
-from nextlabel.api import answers, files
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.documents import IdsSchema, NewDocumentSchema, ReceiptSchema
-from nextlabel.api.fields import (
+from nextlabel.api.schemas import answers, files
+from nextlabel.api.schemas.documents import IdsSchema, NewDocumentSchema, ReceiptSchema
+from nextlabel.api.schemas.fields import (
     DeletedSchema,
     Many,
     PageQuerySchema,
@@ -17,8 +17,8 @@ from nextlabel.api.fields import (
     status,
     version,
 )
-from nextlabel.loop import browsing, corpora, documents
-from nextlabel.loop.browsing import DocumentView
+from nextlabel.loop.corpus import browsing, corpora, documents
+from nextlabel.loop.corpus.browsing import DocumentView
 from nextlabel.loop.paging import Page
 
 blueprint = Blueprint("documents", "The texts of a corpus.")

@@ -2,7 +2,7 @@ from marshmallow import Schema, fields
 
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.fields import doc
+from nextlabel.api.schemas.fields import doc
 
 blueprint = Blueprint("health", "For load balancers and orchestrators.")
 

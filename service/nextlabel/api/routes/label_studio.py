@@ -4,10 +4,10 @@ from marshmallow import EXCLUDE, Schema, fields
 
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.fields import Many, doc, items
 from nextlabel.api.routes.health import HealthSchema
-from nextlabel.loop import prefilling
+from nextlabel.api.schemas.fields import Many, doc, items
 from nextlabel.loop.access import READER
+from nextlabel.loop.reports import prefilling
 
 blueprint = Blueprint("label-studio", "Label Studio's ML backend, for pre-filled labels.")
 # Label Studio gives these a second, and sends its webhook with no key. They read nothing.

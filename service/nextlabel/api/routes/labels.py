@@ -2,11 +2,11 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, post_load
 
-from nextlabel.api import files, votes
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import caller, service
-from nextlabel.api.documents import IdsSchema, NewDocumentSchema
-from nextlabel.api.fields import (
+from nextlabel.api.schemas import files, votes
+from nextlabel.api.schemas.documents import IdsSchema, NewDocumentSchema
+from nextlabel.api.schemas.fields import (
     AcceptedSchema,
     DeletedSchema,
     Id,
@@ -18,9 +18,9 @@ from nextlabel.api.fields import (
     items,
 )
 from nextlabel.formats.uploads import Upload
-from nextlabel.loop import labels
 from nextlabel.loop.access import ADMIN, ANNOTATOR
-from nextlabel.loop.labels import NewLabel
+from nextlabel.loop.corpus import labels
+from nextlabel.loop.corpus.labels import NewLabel
 
 blueprint = Blueprint("labels", "What people have said of the documents.")
 

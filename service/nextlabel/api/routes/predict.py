@@ -3,10 +3,11 @@ from typing import Any, ClassVar
 import msgspec
 from marshmallow import Schema, fields
 
-from nextlabel.api import answers, context
+from nextlabel.api import context
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.fields import (
+from nextlabel.api.schemas import answers
+from nextlabel.api.schemas.fields import (
     MAX_PAGE,
     CorpusQuerySchema,
     Id,
@@ -20,9 +21,9 @@ from nextlabel.api.fields import (
     version,
 )
 from nextlabel.errors import Invalid
-from nextlabel.loop import predicting
 from nextlabel.loop.access import READER
-from nextlabel.loop.predicting import Manner, Prediction, Predictions
+from nextlabel.loop.models import predicting
+from nextlabel.loop.models.predicting import Manner, Prediction, Predictions
 from nextlabel.store.records import Corpus
 
 blueprint = Blueprint("predict", "What the model makes of a text.")

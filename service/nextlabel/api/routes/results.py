@@ -5,9 +5,17 @@ from marshmallow import Schema, fields, validate
 
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.fields import PropagateQuerySchema, between, count, doc, figure, items, version
+from nextlabel.api.schemas.fields import (
+    PropagateQuerySchema,
+    between,
+    count,
+    doc,
+    figure,
+    items,
+    version,
+)
 from nextlabel.formats.exports import WRITERS
-from nextlabel.loop import exporting, progress
+from nextlabel.loop.reports import exporting, progress
 
 blueprint = Blueprint("results", "How good the model is, and how to take it away.")
 

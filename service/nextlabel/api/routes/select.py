@@ -3,10 +3,11 @@ from typing import Any
 from flask import Response, jsonify
 from marshmallow import Schema, fields, post_load, validate
 
-from nextlabel.api import answers, context, options
+from nextlabel.api import context
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.fields import (
+from nextlabel.api.schemas import answers, options
+from nextlabel.api.schemas.fields import (
     MAX_LEASE,
     CorpusQuerySchema,
     Name,
@@ -15,11 +16,11 @@ from nextlabel.api.fields import (
     items,
     version,
 )
-from nextlabel.learning.strategies import DEFAULT, STRATEGIES
-from nextlabel.loop import leasing, selecting
+from nextlabel.learning.selection.strategies import DEFAULT, STRATEGIES
 from nextlabel.loop.access import ANNOTATOR
-from nextlabel.loop.leasing import Terms
-from nextlabel.loop.selecting import Query, Selection
+from nextlabel.loop.selection import leasing, selecting
+from nextlabel.loop.selection.leasing import Terms
+from nextlabel.loop.selection.selecting import Query, Selection
 
 blueprint = Blueprint("select", "What to label next.")
 

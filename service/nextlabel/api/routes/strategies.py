@@ -2,14 +2,10 @@ from typing import Any
 
 from marshmallow import Schema, fields
 
-from nextlabel.api import options
 from nextlabel.api.blueprint import Blueprint
-from nextlabel.api.fields import (
-    doc,
-    following,
-    items,
-)
-from nextlabel.learning.strategies import DEFAULT, STRATEGIES
+from nextlabel.api.schemas import options
+from nextlabel.api.schemas.fields import doc, following, items
+from nextlabel.learning.selection.strategies import DEFAULT, STRATEGIES
 
 blueprint = Blueprint("strategies", "The ways to choose documents.")
 

@@ -2,16 +2,25 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, ValidationError, fields, post_load, validate
 
-from nextlabel.api import answers, context, options
+from nextlabel.api import context
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import caller, service
-from nextlabel.api.documents import NewDocumentSchema
-from nextlabel.api.fields import MAX_PAGE, CorpusQuerySchema, Many, between, doc, items, version
-from nextlabel.learning import streams
-from nextlabel.loop import streaming
+from nextlabel.api.schemas import answers, options
+from nextlabel.api.schemas.documents import NewDocumentSchema
+from nextlabel.api.schemas.fields import (
+    MAX_PAGE,
+    CorpusQuerySchema,
+    Many,
+    between,
+    doc,
+    items,
+    version,
+)
+from nextlabel.learning.selection import streams
 from nextlabel.loop.access import ADMIN, ANNOTATOR
-from nextlabel.loop.documents import NewDocument
-from nextlabel.loop.streaming import Query, Verdicts
+from nextlabel.loop.corpus.documents import NewDocument
+from nextlabel.loop.selection import streaming
+from nextlabel.loop.selection.streaming import Query, Verdicts
 
 blueprint = Blueprint("stream", "Whether to ask about each text as it arrives.")
 

@@ -2,10 +2,10 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, fields, validate
 
-from nextlabel.api import answers
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.fields import (
+from nextlabel.api.schemas import answers
+from nextlabel.api.schemas.fields import (
     DeletedSchema,
     Id,
     Many,
@@ -18,12 +18,13 @@ from nextlabel.api.fields import (
     items,
     version,
 )
-from nextlabel.api.votes import VoteSchema
+from nextlabel.api.schemas.votes import VoteSchema
 from nextlabel.errors import Invalid
-from nextlabel.loop import annotators, leasing, review
 from nextlabel.loop.access import ANNOTATOR
-from nextlabel.loop.leasing import LeaseView
 from nextlabel.loop.paging import Page
+from nextlabel.loop.reports import annotators, review
+from nextlabel.loop.selection import leasing
+from nextlabel.loop.selection.leasing import LeaseView
 
 blueprint = Blueprint("team", "Who holds what, how far they agree, and which labels to check.")
 

@@ -2,17 +2,12 @@ from typing import Any
 
 from marshmallow import Schema, fields
 
-from nextlabel.api import answers, context
+from nextlabel.api import context
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.fields import (
-    CorpusQuerySchema,
-    between,
-    doc,
-    items,
-    version,
-)
-from nextlabel.loop import word_queries
+from nextlabel.api.schemas import answers
+from nextlabel.api.schemas.fields import CorpusQuerySchema, between, doc, items, version
+from nextlabel.loop.selection import word_queries
 
 blueprint = Blueprint("word-queries", "Which words to label next.")
 

@@ -2,10 +2,10 @@ from typing import Any, ClassVar
 
 from marshmallow import Schema, fields, post_load
 
-from nextlabel.api import answers
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.fields import (
+from nextlabel.api.schemas import answers
+from nextlabel.api.schemas.fields import (
     AcceptedSchema,
     DeletedSchema,
     Many,
@@ -15,10 +15,10 @@ from nextlabel.api.fields import (
     following,
     items,
 )
-from nextlabel.loop import words
 from nextlabel.loop.access import ANNOTATOR
+from nextlabel.loop.corpus import words
+from nextlabel.loop.corpus.words import Word, WordView
 from nextlabel.loop.paging import Page
-from nextlabel.loop.words import Word, WordView
 
 blueprint = Blueprint("words", "A lexicon: words that point to a class.")
 

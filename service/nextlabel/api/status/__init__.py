@@ -8,7 +8,8 @@ from nextlabel.api import context
 from nextlabel.api.context import caller, service
 from nextlabel.api.status.chart import Chart
 from nextlabel.errors import Conflict, Unavailable
-from nextlabel.loop import annotators, corpora, progress, review
+from nextlabel.loop.corpus import corpora
+from nextlabel.loop.reports import annotators, progress, review
 
 blueprint = Blueprint("status", __name__, template_folder="templates")
 

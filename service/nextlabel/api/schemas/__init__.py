@@ -1,0 +1,1 @@
+"""Schemas and fields that several routes share."""

@@ -1,0 +1,58 @@
+"""Documents in a request, and the receipt for them."""
+
+from typing import Any, ClassVar
+
+from marshmallow import Schema, fields, post_load
+
+from nextlabel.api.schemas import answers
+from nextlabel.api.schemas.fields import Id, Many, Name, Vector, count, doc, shallow
+from nextlabel.api.schemas.votes import NewVoteSchema
+from nextlabel.loop.corpus.documents import NewDocument
+from nextlabel.loop.corpus.votes import NewVote
+
+
+class NewDocumentSchema(Schema):
+    id = Id(allow_none=True, metadata=doc("Yours. If left out, it is derived from the text.", "r1"))
+    text = fields.String(required=True, metadata=doc("The text.", "Boils fast and looks lovely."))
+    label = Name(allow_none=True, metadata=doc("Its class, if that is known.", "positive"))
+    labels = answers.given_labels()
+    votes = Many(fields.Nested(NewVoteSchema), metadata=doc("Labels that say whose they are."))
+    audit = fields.Boolean(
+        allow_none=True, metadata=doc("As in an export: whether it is of the audit sample.", None)
+    )
+    selectable = fields.Boolean(
+        allow_none=True,
+        metadata=doc("False holds it out as a test set: never offered, never trained on.", True),
+    )
+    meta = fields.Dict(
+        allow_none=True, validate=shallow, metadata=doc("Anything, to be handed back.", {})
+    )
+    vector = Vector(
+        allow_none=True, metadata=doc("Your own embedding: for all documents, or none.", None)
+    )
+
+    def load(self, data: Any, **kwargs: Any) -> Any:
+        is_pair = type(data) is dict and len(data) == 2
+        if is_pair and type(data.get("text")) is type(data.get("id")) is str:
+            return NewDocument(data["text"], data["id"])  # nothing to check, and there are millions
+        return super().load(data, **kwargs)
+
+    @post_load
+    def _make(self, data: dict[str, Any], **kwargs: Any) -> NewDocument:
+        label, votes = (data := answers.merged(data)).pop("label"), data.pop("votes", [])
+        return NewDocument(**data, votes=votes + [NewVote(label)] * (label is not None))
+
+
+class ReceiptSchema(Schema):
+    added = count("New documents.", 2)
+    known = count("Rows whose id was known, with the same text.", 0)
+    labelled = count("Labels taken. One that an earlier upload gave is not taken again.", 0)
+    blank = count(
+        "Rows whose text has no letter, digit or emoji. They are kept, and offered last.", 0
+    )
+
+
+class IdsSchema(Schema):
+    EXAMPLE: ClassVar[Any] = {"ids": ["r3"]}
+
+    ids = Many(Id(), required=True)

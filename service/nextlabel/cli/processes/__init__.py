@@ -1,0 +1,1 @@
+"""The child processes of `nextlabel serve`, and their supervisor."""

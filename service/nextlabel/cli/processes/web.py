@@ -1,0 +1,76 @@
+"""The gunicorn process that `nextlabel serve` starts, on a socket that it inherits."""
+
+import socket
+import sys
+import threading
+from typing import Any
+
+import msgspec
+from flask import Flask
+from gunicorn import glogging, util
+from gunicorn.app.base import BaseApplication
+
+from nextlabel import logs
+from nextlabel.api import create_app, problems
+from nextlabel.cli.processes.supervisor import GRACE, calm_collector, follow_parent
+from nextlabel.settings import Settings
+
+_close_gracefully = util.close_graceful
+
+
+class _Logger(glogging.Logger):  # type: ignore[misc]
+    def setup(self, cfg: Any) -> None:
+        """gunicorn's messages go the way of all others."""
+        self.error_log.propagate = True
+
+
+class Web(BaseApplication):  # type: ignore[misc]
+    def __init__(self, settings: Settings, descriptor: int) -> None:
+        self._settings = settings
+        self._options: dict[str, Any] = {
+            "bind": f"fd://{descriptor}",
+            "workers": settings.workers,
+            "worker_class": "gthread",
+            # Started as needed, so that slow requests never leave a health check without one.
+            "threads": 500,
+            "worker_connections": 1000,
+            "preload_app": True,
+            "timeout": 120,  # of a worker's silence, not of a request
+            "graceful_timeout": GRACE,
+            "keepalive": 75,  # longer than a load balancer's usual minute
+            "limit_request_line": 8190,
+            "control_socket_disable": True,
+            "logger_class": _Logger,
+        }
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Flask:
+        app = create_app(self._settings)
+        calm_collector()
+        return app
+
+
+def _write_problem(client: socket.socket, status: int, reason: str, message: str) -> None:
+    """gunicorn answers a request that it cannot parse by itself, and would do so in HTML."""
+    body = msgspec.json.encode(problems.details(status, ascii(message or reason)[1:-1]))
+    head = (
+        f"HTTP/1.1 {status} {reason}\r\nConnection: close\r\n"
+        f"Content-Type: {problems.MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n"
+    )
+    util.write_nonblock(client, head.encode() + body)
+
+
+def _close_aside(client: socket.socket) -> None:
+    """gunicorn would stop its main loop for two seconds while a stalled client hangs up."""
+    threading.Thread(target=_close_gracefully, args=[client], daemon=True).start()
+
+
+if __name__ == "__main__":
+    follow_parent()
+    logs.configure(Settings.read())
+    util.write_error, util.close_graceful = _write_problem, _close_aside
+    Web(Settings.read(), int(sys.argv[1])).run()

@@ -1,0 +1,104 @@
+"""Would active learning help on this file? Its own labels stand in for people."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import mode
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from nextlabel.errors import Invalid
+from nextlabel.formats import json_files, uploads
+from nextlabel.formats.sources import Hints, Target
+from nextlabel.learning import Labels, Task
+from nextlabel.learning.arrays import Floats, Ints, indicators
+from nextlabel.learning.quality.simulation import labels_to_reach
+from nextlabel.learning.text.words import canonical
+from nextlabel.settings import MB, Settings
+
+FEWEST = 50
+
+
+@dataclass(frozen=True)
+class Sample:
+    texts: list[str]
+    truth: Labels
+    classes: list[str]
+    unlabelled: int  # rows, which were left out
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean over runs, and half the width of its 95% Student's t interval."""
+
+    mean: float
+    margin: float
+
+    @staticmethod
+    def of(runs: Sequence[float] | Floats) -> "Estimate":
+        margin = special.stdtrit(len(runs) - 1, 0.975) * np.std(runs, ddof=1) / np.sqrt(len(runs))
+        return Estimate(float(np.mean(runs)), float(margin))
+
+
+def read_sample(data: bytes, hints: Hints, *, multi_label: bool = False) -> Sample:
+    """Of several annotators' labels for a text, the commonest counts."""
+    limits = Settings.read()
+    target = Target("documents", limits.max_documents, limits.max_body_mb * MB, multi_label or None)
+    if not (plain := json_files.unzip(data, target.most_bytes)).strip():
+        raise Invalid("The file is empty.")
+    upload = uploads.read(plain, replace(hints, columns={"text": "text", **hints.columns}), target)
+    if upload.columns:
+        upload.columns.require("label")
+    given: dict[tuple[str, str], list[frozenset[str]]] = {}
+    for position, row in enumerate(upload.documents):
+        if not isinstance(row.get("text"), str):
+            raise Invalid(
+                f"{upload.source.where(position)}: The text is missing, or is not a string."
+            )
+        document = str(row.get("id", "" if "votes" in row else position)), row["text"]
+        said = (_classes(vote, upload.source.where(position)) for vote in row.get("votes", [row]))
+        given.setdefault(document, []).extend(names for names in said if names is not None)
+    texts = [each for (_, each), votes in given.items() if votes]
+    labels = [mode(reversed(votes)) for votes in given.values() if votes]
+    classes = {name: column for column, name in enumerate(sorted(frozenset().union(*labels)))}
+    if len(texts) < FEWEST or not 2 <= len(classes) <= limits.max_classes:
+        raise Invalid(
+            f"It takes {FEWEST} or more labelled texts, of 2 to {limits.max_classes:,} classes. "
+            f"The file has {len(texts):,}, of {len(classes):,}."
+        )
+    task = Task(len(classes), multi_label=any(len(names) != 1 for names in labels))
+    targets = indicators(
+        [sorted(map(classes.__getitem__, names)) for names in labels], len(classes)
+    )
+    truth = Labels(task, np.arange(len(texts)), targets)
+    return Sample(texts, truth, list(classes), len(given) - len(texts))
+
+
+def _classes(vote: Mapping[str, Any], place: str) -> frozenset[str] | None:
+    given = vote.get("labels", [vote.get("label")]) or []
+    if any(isinstance(each, list | dict) for each in given):
+        raise Invalid(f"{place}: A label is a class, or a list of classes.")
+    names = frozenset(filter(None, map(_name, given)))
+    return names if names or vote.get("labels") == [] else None
+
+
+def _name(label: object) -> str:
+    whole = int(label) if isinstance(label, float) and label.is_integer() else label
+    return "" if label is None else canonical(str(whole))
+
+
+def labels_saved(labels: Ints, curves: Floats, random_curves: Floats) -> tuple[Estimate, int]:
+    """How much sooner than `random` a strategy reaches the accuracy at which `random` ends.
+
+    Curves are runs × steps. Also gives the runs that never got there: each counts as having
+    needed all its labels.
+    """
+    needed = np.array(
+        [
+            [labels_to_reach(baseline[-1], labels, curve) for curve in (baseline, own)]
+            for own, baseline in zip(curves, random_curves, strict=True)
+        ]
+    )
+    capped = np.minimum(needed, labels[-1])
+    return Estimate.of(capped[:, 0] - capped[:, 1]), int(np.isinf(needed).sum())

@@ -1,0 +1,1 @@
+"""The `default` preset: ridge regression on several views of a text, then self-training."""

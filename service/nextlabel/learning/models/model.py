@@ -1,0 +1,180 @@
+"""What has been learnt from one set of labels. It never changes: new labels make a new model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self, TypeVar
+
+import numpy as np
+from scipy import special
+
+from nextlabel.learning import arrays
+from nextlabel.learning.arrays import Floats, Ints, Mask
+from nextlabel.learning.index.features import Features
+from nextlabel.learning.index.index import Index
+from nextlabel.learning.index.matrix import Shard
+from nextlabel.learning.models import lexicon
+from nextlabel.learning.models.classifier import Classifier, Propagation
+from nextlabel.learning.models.default import self_training
+from nextlabel.learning.models.paper import propagation
+from nextlabel.learning.models.training import Examples, train
+from nextlabel.learning.recipe import Recipe
+from nextlabel.learning.task import Labels, Task
+
+T = TypeVar("T")
+
+_SAMPLE = 2000
+_MOST_CLAIMS = 1.5  # classes predicted, for each that is expected
+
+
+class ModelCache:
+    """Keeps costly values that many uses of a model never need, each under a name."""
+
+    def __init__(self, values: Mapping[str, Any] | None = None) -> None:
+        self.values = dict(values or {})
+
+    def get_or_compute(self, name: str, value_type: type[T], compute: Callable[[], T]) -> T:
+        if name not in self.values:
+            self.values[name] = compute()
+        value: T = self.values[name]
+        return value
+
+
+@dataclass(frozen=True)
+class Model:
+    index: Index
+    recipe: Recipe
+    labels: Labels
+    classifier: Classifier
+    word_priors: Callable[[], Floats | None]  # from `lexicon.word_priors`, if a word has any
+    memory: ModelCache = field(default_factory=ModelCache)
+
+    @classmethod
+    def fit(
+        cls,
+        index: Index,
+        recipe: Recipe,
+        labels: Labels,
+        priors: Floats | None = None,
+        extra: Sequence[Examples] = (),
+    ) -> Self:
+        """`extra` are texts to learn from that are not rows of the index."""
+        own = Examples(index.features(labels.rows), labels.targets)
+        classifier = train([own, *extra], labels.task, recipe)
+        if labels.task.multi_label and classifier.weights.any():
+            logits = classifier.logits(index.features(arrays.spaced(len(index), _SAMPLE)))
+            classifier = replace(classifier, threshold=_threshold(special.expit(logits)))
+        return cls(index, recipe, labels, classifier, lambda: priors)
+
+    @property
+    def task(self) -> Task:
+        return self.labels.task
+
+    @property
+    def is_informed(self) -> bool:
+        """Whether two labels have differed. Until then there is nothing to doubt."""
+        counts = self.classifier.counts
+        return bool(((counts > 0) & (counts < self.classifier.n_labels)).any())
+
+    @property
+    def has_opinion(self) -> bool:
+        """Whether anything, if only a word or a description, lets it tell texts apart."""
+        return self.is_informed or bool(self.classifier.weights.any())
+
+    def logits(self, rows: Ints) -> Floats:
+        return self.classifier.logits(self.index.features(rows))
+
+    def predict(self, rows: Ints, *, propagate: bool = False) -> Floats:
+        """Rows × classes: the classifier's probabilities, or the propagated ones."""
+        features = self.index.features(rows)
+        if not (propagate and self.recipe.is_paper):
+            return self.predict_new(features, propagate=propagate)
+        # The paper's I⁰ (section II-D) is a document's label, or else its probabilities.
+        priors, positions = self.predict_new(features), np.full(len(self.index), -1, np.int32)
+        positions[self.labels.rows] = np.arange(len(self.labels.rows))
+        labelled = positions[rows] >= 0
+        priors[labelled] = self.labels.targets[positions[rows[labelled]]].toarray()
+        return self._spread(features, priors)
+
+    def predict_new(self, features: Features, *, propagate: bool = False) -> Floats:
+        """The same for any texts, from `Index.features_of`."""
+        logits = self.classifier.logits(features)
+        if not propagate:
+            return self.task.probabilities(logits)
+        if self.recipe.is_paper:
+            return self._spread(features, arrays.softmax(logits))
+        return self.task.probabilities(self.propagation().apply(features.terms, logits))
+
+    def choose(self, probabilities: Floats) -> Mask:
+        """Rows × classes: what these probabilities speak for, whatever the rules say."""
+        chosen = (probabilities > self.classifier.threshold) & self.task.multi_label
+        if probabilities.size and not self.classifier.allows_none:
+            chosen[np.arange(len(chosen)), probabilities.argmax(axis=1)] = True
+        return chosen
+
+    def decide(self, probabilities: Floats) -> Mask:
+        return self.task.mended(self.choose(probabilities), probabilities)
+
+    def confidence(self, probabilities: Floats, chosen: Mask) -> Floats:
+        """The probability that just these are each row's classes."""
+        otherwise = 1 - probabilities if self.task.multi_label else 1
+        confidence: Floats = np.where(chosen, probabilities, otherwise).prod(axis=1)
+        return confidence
+
+    def score(self, rows: Ints, measure: Callable[[Self, Features], Floats]) -> Floats:
+        """Measure any number of rows, where they are and in bounded memory.
+
+        `measure` is given a model that knows no documents and no labels. So it is first tried here
+        on one row, and whatever it needs of those is then in the model's memory.
+        """
+        measure(self, self.index.features(rows[:1]))
+        labels, memory = self.labels[rows[:0]], ModelCache(self.memory.values)
+        light = type(self)(
+            self.index.outline(), self.recipe, labels, self.classifier, _none, memory
+        )
+
+        def measured(shard: Shard, own: Ints | None) -> Floats:
+            parts = arrays.blocks(len(shard if own is None else own), labels.task.n_classes)
+            each = (shard.features[part if own is None else own[part]] for part in parts)
+            return np.concatenate([measure(light, features) for features in each])
+
+        return self.index.matrix.apply(rows, measured)
+
+    def propagation(self) -> Propagation:
+        make = self._propagate if self.recipe.is_paper else self._self_train
+        return self.memory.get_or_compute("propagation", Propagation, make)
+
+    def _spread(self, features: Features, priors: Floats) -> Floats:
+        edges = self.index.edges_of(features)
+        return propagation.normalised(self.propagation().apply(edges, priors))
+
+    def _self_train(self) -> Propagation:
+        alpha, layout = self.recipe.alpha, self.index.layout
+        if self.task.multi_label or (layout and layout.has_vectors):
+            alpha *= 0.6  # the classifier then knows more that the graph does not
+        return self_training.propagate(
+            self.index, self.classifier, self.labels, self.word_priors(), alpha
+        )
+
+    def _propagate(self) -> Propagation:
+        if (priors := self.word_priors()) is None:
+            priors = lexicon.word_priors(self.index.vocabulary, self.task.n_classes, {})
+        return propagation.propagate(
+            self.index, self.classifier, self.labels, priors, self.recipe.alpha
+        )
+
+
+def _none() -> None:
+    return None
+
+
+def _threshold(probabilities: Floats) -> float:
+    """The cut with the best expected F1 is half of that F1 (Lipton et al. 2014).
+
+    For a model that knows little, that cut admits every class. So it may not claim many more
+    than it expects there to be.
+    """
+    ranked = np.sort(probabilities, axis=None)[::-1]
+    hits = np.cumsum(ranked, dtype=float)
+    f1 = 2 * hits / (np.arange(1, len(hits) + 1) + hits[-1:])
+    surplus = ranked[int(_MOST_CLAIMS * ranked.sum()) :]
+    return float(max(f1.max(initial=1e-6) / 2, surplus.max(initial=0)))

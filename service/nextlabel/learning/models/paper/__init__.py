@@ -1,0 +1,1 @@
+"""The `paper` preset: Wu and Ostendorf's maximum-entropy classifier and label propagation."""

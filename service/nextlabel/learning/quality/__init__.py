@@ -1,0 +1,1 @@
+"""Measuring models, labels and annotators."""

@@ -1,0 +1,97 @@
+"""Choosing a batch. What every strategy would otherwise repeat happens here, once.
+
+A strategy sees only distinct, non-blank texts that have no labelled copy, in a shuffled order
+that breaks its ties. The other candidates follow its picks, and only when it runs out.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nextlabel.learning import arrays
+from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.index.index import Index
+from nextlabel.learning.models.model import Model
+from nextlabel.learning.selection.strategies import COLD_START, STRATEGIES, Options, Request
+from nextlabel.learning.text.words import BLANK_DIGEST
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: Ints  # best first
+    scores: Floats
+    strategy: str  # the one that ran
+
+
+@dataclass(frozen=True)
+class Context:
+    """What bears on a choice, apart from the model."""
+
+    costs: Floats | None = None  # of every row; the best then gain most for their cost
+    pending: Ints = field(default_factory=lambda: np.zeros(0, int))  # rows being labelled now
+    spared: Ints = field(default_factory=lambda: np.zeros(0, int))  # rows to take only if need be
+
+
+def select(
+    model: Model,
+    pool: Ints,
+    n: int,
+    strategy: str,
+    options: Options | None = None,
+    seed: int = 0,
+    context: Context | None = None,
+) -> Batch:
+    """The best `n` of the rows in `pool`, or all of them if there are fewer."""
+    if (needs := STRATEGIES[strategy].needs) and not needs(model):
+        strategy = COLD_START
+    rng, context = np.random.default_rng(seed), context or Context()
+    taken = np.concatenate([model.labels.rows, context.pending])
+    shuffled = rng.permutation(pool[~arrays.mask(taken, len(model.index))[pool]])
+    candidates, spares = _triage(model.index, shuffled, taken, context.spared)
+    rows, scores = candidates[:0], np.zeros(0)
+    if wanted := min(n, len(candidates)):
+        costs = np.ones(len(candidates)) if context.costs is None else context.costs[candidates]
+        request = Request(
+            model, candidates, costs.astype("f"), wanted, options or Options(), rng, context.pending
+        )
+        picks, gains = STRATEGIES[strategy].pick(request)
+        rows, scores = candidates[picks], gains.astype(float)
+    spares = spares[: n - wanted]
+    floor = np.full(len(spares), scores.min(initial=0))
+    return Batch(np.concatenate([rows, spares]), np.concatenate([scores, floor]), strategy)
+
+
+def fill_time(
+    choose: Callable[[Ints, int], Batch], pool: Ints, seconds: Floats, budget: float, most: int
+) -> Batch:
+    """Up to `most` rows whose `seconds` fit the `budget`: the best first, each if it still fits.
+
+    `choose` is `select`, given a pool and `n`.
+    """
+    pool = pool[seconds[pool] <= budget]
+    n = min(most, math.ceil(1.25 * budget / np.median(seconds[pool]))) if len(pool) else 1
+    batch = choose(pool, n)
+    while seconds[batch.rows].sum() < budget and n < min(most, len(pool)):
+        batch = choose(pool, n := min(most, 2 * n))
+    kept = []
+    for position, needed in enumerate(seconds[batch.rows].tolist()):
+        if needed <= budget:
+            budget -= needed
+            kept.append(position)
+    return Batch(batch.rows[kept], batch.scores[kept], batch.strategy)
+
+
+def _triage(index: Index, pool: Ints, taken: Ints, spared: Ints) -> tuple[Ints, Ints]:
+    """The rows to choose among, and the rest: spared, repeats, blanks, copies of the taken."""
+    rank = arrays.mask(spared, len(index)).astype(np.int8)
+    repeated = pool[
+        index.copies(np.flatnonzero(index.rows.originals != np.arange(len(index))))[pool]
+    ]
+    rank[np.delete(repeated, np.unique(index.digests[repeated], return_index=True)[1])] = 2
+    rank[index.digests == BLANK_DIGEST] = 3
+    rank[index.copies(taken)] = 4
+    is_worthy = rank[pool] == 0
+    rest = pool[~is_worthy]
+    return pool[is_worthy], rest[np.argsort(rank[rest], kind="stable")]

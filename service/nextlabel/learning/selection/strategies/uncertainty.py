@@ -1,0 +1,62 @@
+"""Uncertainty sampling: ask where the classifier is least sure."""
+
+import numpy as np
+from scipy import special
+
+from nextlabel.learning.arrays import Floats
+from nextlabel.learning.index.features import Features
+from nextlabel.learning.models.model import Model
+from nextlabel.learning.selection.strategies.base import Options, Picks, Request
+
+_POOL_SAMPLE = 20_000
+
+
+def entropy(model: Model, features: Features, options: Options) -> Floats:
+    """Equation 7 of the paper, in nats."""
+    answers = _questions(model, features)
+    entropies: Floats = -(answers * np.log(answers.clip(min=1e-30))).sum(axis=(1, 2))
+    return entropies
+
+
+def least_confident(model: Model, features: Features, options: Options) -> Floats:
+    return model.task.doubt(model.predict_new(features))
+
+
+def margin(model: Model, features: Features, options: Options) -> Floats:
+    """One less the lead of the likeliest answer over the next, in the closest question."""
+    closeness: Floats = 1 - leads(_questions(model, features)).min(axis=1)
+    return closeness
+
+
+def density(request: Request) -> Picks:
+    """Entropy × (mean cosine with the pool)^β. The mean is one product with the pool's centre."""
+    sample = request.model.index.profiles(request.rows[:_POOL_SAMPLE]).units()
+    centre = sample.gather(np.full((len(sample), 1), 1 / len(sample), np.float32))
+
+    def likeness(model: Model, features: Features) -> Floats:
+        return (model.index.profiles_of(features).units() @ centre)[:, 0].clip(min=0)
+
+    weights = request.model.score(request.rows, likeness) ** request.options.beta
+    return request.best(request.measured(entropy) * weights)
+
+
+def gaps(model: Model, features: Features, options: Options) -> Floats:
+    """How far the logits are from another decision."""
+    logits = model.classifier.logits(features)
+    if not model.task.multi_label:
+        return leads(logits)
+    distances: Floats = abs(logits - special.logit(model.classifier.threshold)).min(axis=1)
+    return distances
+
+
+def leads(values: Floats) -> Floats:
+    """Of the highest over the next, along the last axis."""
+    highest, following = values[..., 0], np.full_like(values[..., 0], -np.inf)
+    for each in np.moveaxis(values, -1, 0)[1:]:
+        following = np.maximum(following, np.minimum(highest, each))
+        highest = np.maximum(highest, each)
+    return highest - following
+
+
+def _questions(model: Model, features: Features) -> Floats:
+    return model.task.questions(model.predict_new(features))

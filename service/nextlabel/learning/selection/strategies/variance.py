@@ -1,0 +1,85 @@
+"""`auto`: the batch that would teach the most about the documents that are most in doubt.
+
+Read as a Gaussian process, ridge regression says how far a label for one document would settle
+the scores of the others, whatever that label turns out to be. So a batch can be built greedily,
+each pick discounting what the earlier ones will teach, with no refit.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import linalg
+
+from nextlabel.learning.arrays import Floats, Ints, top
+from nextlabel.learning.models.model import Model
+from nextlabel.learning.selection.strategies import sampling, uncertainty
+from nextlabel.learning.selection.strategies.base import Picks, Request, in_groups
+
+SHORTLIST = 1000  # for each group of picks
+MOST_LABELS = 1000  # that the covariance is conditioned on
+NOISE = 0.3
+_FEW = 40  # picks, up to which rows of a product cost less than all of it
+
+
+def auto(request: Request) -> Picks:
+    model, rows, n = request.model, request.rows, request.n
+    # The share of labels that are alone in their class estimates the share of documents whose
+    # class has not been seen (Good 1953). That share of the batch goes looking for them.
+    counts = model.classifier.counts
+    n_exploring = int(n * np.count_nonzero(counts == 1) / counts.sum())
+    exploring = rows[:0]
+    if n_exploring:
+        exploring, _ = sampling.representative(replace(request, n=n_exploring))
+    if n_exploring == n:
+        return exploring, np.zeros(n)
+
+    gaps = request.measured(uncertainty.gaps)
+    doubt = np.exp(-gaps / (np.median(gaps) + 1e-6))
+    doubt[exploring] = -1
+    ranked = top(doubt / request.costs, min(len(rows) - n_exploring, max(SHORTLIST, 4 * n)))
+    labelled = request.some_labelled(MOST_LABELS)
+
+    def choose(group: Ints, wanted: int) -> Picks:
+        covariance = _covariance(
+            model, np.concatenate([labelled, rows[exploring[:250]]]), rows[group]
+        )
+        return greedy(covariance, doubt[group], request.costs[group], wanted)
+
+    picks, gains = in_groups(ranked, n - n_exploring, SHORTLIST, choose)
+    return np.concatenate([picks, exploring]), np.concatenate([gains, np.zeros(n_exploring)])
+
+
+def _covariance(model: Model, known: Ints, rows: Ints) -> Floats:
+    """Of the scores of `rows`, once the labels of `known` are given."""
+    given, open_ = model.index.profiles(known), model.index.profiles(rows)
+    kernel = given.cosines(given) + NOISE * np.eye(len(known), dtype="f")
+    root = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+    explained = linalg.solve_triangular(
+        root, open_.cosines(given).T, lower=True, check_finite=False
+    )
+    covariance: Floats = open_.cosines(open_) - explained.T @ explained
+    return covariance
+
+
+def greedy(covariance: Floats, weights: Floats, costs: Floats, n: int) -> Picks:
+    """Each pick i most lowers the weighted variance, by Σ_j weight_j · Σ_ij² / (Σ_ii + noise).
+
+    A pick takes v·vᵀ from Σ. The v are kept instead, and only the sums are brought up to date.
+    That needs Σ·(weights·v), which follows from a row of Σ·diag(weights)·Σ and the earlier ones.
+    """
+    scaled = covariance * np.sqrt(weights)
+    sums, variances = np.vecdot(scaled, scaled), covariance.diagonal().copy()
+    squared = scaled @ scaled.T if n > _FEW else None
+    taken, images = np.zeros((2, n, len(weights)), covariance.dtype)
+    picks, scores = np.empty(n, int), np.empty(n)
+    for step in range(n):
+        gains = sums.clip(min=0) / (variances + NOISE) / costs
+        gains[picks[:step]] = -1
+        pick = picks[step] = gains.argmax()
+        scores[step], earlier, root = gains[pick], taken[:step], np.sqrt(variances[pick] + NOISE)
+        v = taken[step] = (covariance[pick] - earlier[:, pick] @ earlier) / root
+        row = scaled @ scaled[pick] if squared is None else squared[pick]
+        images[step], weighted = (row - earlier[:, pick] @ images[:step]) / root, weights * v
+        sums += v * (v * (v @ weighted) - 2 * (images[step] - earlier @ weighted @ earlier))
+        variances -= v**2
+    return picks, scores

@@ -1,0 +1,61 @@
+"""Selective sampling: whether to ask for the label of each text as it arrives."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from nextlabel.learning import arrays
+from nextlabel.learning.arrays import Floats
+from nextlabel.learning.index.features import Features
+from nextlabel.learning.models.model import Model
+from nextlabel.learning.selection.strategies import STRATEGIES, Options
+
+STRATEGY_NAMES = [name for name, strategy in STRATEGIES.items() if strategy.stream]
+DEFAULT = "least_confident"
+# The least score within the region of each measure. With two classes, each measure of one
+# classifier's doubt gives the lecture's region: probabilities from 0.2 to 0.8.
+REGIONS = {
+    "least_confident": 0.2,
+    "margin": 0.4,
+    "entropy": 0.5,
+    "soft_vote_entropy": 0.5,
+    "vote_entropy": 0.1,  # one dissenter
+    "kl": 0.02,
+    "qbd": 0.5,
+}
+WINDOW = 200  # the latest scores, among which a new one is ranked
+SLACK = 20  # questions that can be saved up
+
+
+def measure_name(strategy: str, options: Options) -> str:
+    return options.disagreement if strategy == "qbc" else strategy
+
+
+def scores(model: Model, features: Features, strategy: str, options: Options) -> Floats:
+    """While the model has nothing to doubt, every text is as welcome as any other."""
+    measure = STRATEGIES[strategy].stream
+    if not (measure and model.is_informed):
+        return np.ones(len(features))
+    parts = arrays.blocks(len(features), model.task.n_classes)
+    return np.concatenate([measure(model, features[part], options) for part in parts])
+
+
+@dataclass
+class Budget:
+    """Asks about a share of the texts: those whose scores rank in that share of the latest.
+
+    Scores drift as the model learns, so ranks alone would miss the share. The questions that are
+    owed, or overdrawn, therefore widen or narrow it until they are made up.
+    """
+
+    window: list[float] = field(default_factory=list)
+    credit: float = 0
+
+    def admits(self, score: float, share: float, lot: float, *, is_eligible: bool = True) -> bool:
+        """`lot` is drawn for the text from 0 to 1, and places it among its equals."""
+        above, level = sum(s > score for s in self.window), self.window.count(score)
+        rank = (above + lot * (level + 1)) / (len(self.window) + 1)
+        is_asked = is_eligible and rank < share + self.credit / SLACK
+        self.credit = min(SLACK, self.credit + share - is_asked)
+        self.window = [*self.window, score][-WINDOW:]
+        return is_asked

@@ -1,0 +1,1 @@
+"""A corpus's classes: their names, changes to them, and the rules between them."""

@@ -1,0 +1,74 @@
+"""The options of a corpus, at its registration or later: classes, rules, lexicon and settings."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from nextlabel.errors import Invalid, listed
+from nextlabel.loop.classes import rules
+from nextlabel.loop.classes.edits import Classes, stored_votes
+from nextlabel.loop.classes.names import polarity
+from nextlabel.loop.indexing import layers
+from nextlabel.loop.service import Service
+from nextlabel.store.edit import Edit
+from nextlabel.store.records import Corpus, Rule, Teamwork
+
+
+def apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
+    _configure(edit, options.get("settings", {}))
+    edit.set(lexicon=options.get("lexicon", edit.corpus.lexicon))
+    if "polarity" in options or not edit.corpus.lexicon:
+        edit.set(polarity=None)
+    if "rules" in options:  # first, so that a class can go with the rule that uses it
+        edit.set(rules=[])
+    classes = Classes(service, edit)
+    for old, new in options.get("rename", {}).items():
+        classes.rename(old, new)
+    for old, into in options.get("merge", {}).items():
+        classes.merge(old, into)
+    if "classes" in options:
+        classes.declare(options["classes"])
+    if described := options.get("descriptions"):
+        if edit.corpus.preset == "paper":
+            raise Invalid("descriptions: The `paper` preset uses none.")
+        given = {classes.id(name, "descriptions"): text for name, text in described.items()}
+        merged = edit.corpus.descriptions | given
+        edit.set(descriptions={number: text for number, text in merged.items() if text})
+    if wanted := options.get("rules"):
+        stated = (
+            Rule(classes.id(cause, "rules"), classes.id(effect, "rules"), implies)
+            for cause, effect, implies in wanted
+        )
+        edit.set(rules=list(dict.fromkeys(stated)))
+    if edit.corpus.rules and options.keys() & {"rules", "merge"}:
+        rules.check(edit.corpus)
+        rules.check_votes(edit.corpus, stored_votes(service, edit))
+    if poles := options.get("polarity"):
+        edit.set(polarity={pole: classes.id(poles[pole], f"polarity.{pole}") for pole in poles})
+
+
+def check_lexicon(corpus: Corpus) -> None:
+    """A lexicon that silently did nothing would be worse than a refusal."""
+    poles = polarity(corpus)
+    if poles and not corpus.lexicon:
+        raise Invalid('polarity: It applies to a lexicon. Add "lexicon": "vader".')
+    if poles and len(set(poles.values())) == 1:
+        raise Invalid("polarity: The positive and the negative class must differ.")
+    classes_are_known = len(corpus.classes) > 1 or not corpus.open_classes
+    if corpus.lexicon and classes_are_known and not poles:
+        raise Invalid(
+            f"polarity: Say which of {listed(corpus.classes.values())} the lexicon's words mean, "
+            'as in "polarity": {"positive": "…", "negative": "…"}.'
+        )
+
+
+def _configure(edit: Edit, given: Mapping[str, Any]) -> None:
+    before = layers.recipe(edit.corpus)
+    team = {name: value for name, value in given.items() if name in Teamwork.__struct_fields__}
+    edit.set(
+        settings={name: given.get(name, value) for name, value in before.settings.items()},
+        teamwork=msgspec.structs.replace(edit.corpus.teamwork, **team),
+    )
+    if layers.recipe(edit.corpus).indexing != before.indexing:
+        edit.revise()

@@ -1,0 +1,96 @@
+"""One label from a document's votes, each of which weighs as much as its annotator is reliable."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from cachetools import LRUCache, cached
+
+from nextlabel.learning.quality import agreement
+from nextlabel.learning.quality.agreement import Ballots
+from nextlabel.loop.classes import rules
+from nextlabel.loop.service import Service
+from nextlabel.store.records import Corpus, Vote
+
+_NONE = -1  # counts the votes for no class
+
+
+@dataclass(frozen=True)
+class Consensus:
+    corpus: Corpus
+    weights: Mapping[str, int]  # whole numbers, so that equal sums are equal
+
+    @staticmethod
+    def of(corpus: Corpus, every: Iterable[Sequence[Vote]]) -> "Consensus":
+        """From the votes on `every` document."""
+        names, ballots = shared(corpus, every)
+        evidence = agreement.weights(agreement.reliabilities(ballots), ballots.n_answers)
+        return Consensus(corpus, dict(zip(names, np.rint(100 * evidence).tolist(), strict=True)))
+
+    def decide(self, votes: Sequence[Vote]) -> list[int] | None:
+        """A final decision; or else the class with most weight or, if multi-label, each that
+        has over half of it. The latest vote breaks ties."""
+        if len(votes) == 1:
+            return votes[0].classes
+        cast = [vote for vote in reversed(votes) if vote.classes is not None]
+        if len(cast := [vote for vote in cast if vote.final] or cast) < 2:
+            return cast[0].classes if cast else None
+        meant = [rules.completed(self.corpus, vote.classes or ()) or [_NONE] for vote in cast]
+        weights = [self.weights.get(vote.annotator, 1) for vote in cast]
+        tally: Counter[int] = Counter()
+        for classes, weight in zip(meant, weights, strict=True):
+            tally.update(dict.fromkeys(classes, weight))
+        won = [n for n, weight in tally.items() if 2 * weight + (n in meant[0]) > sum(weights)]
+        if _NONE in won:
+            return []
+        given = dict.fromkeys(number for vote in cast for number in vote.classes or ())
+        return sorted(given.keys() & won) or [max(given, key=tally.__getitem__)]
+
+
+def labels(
+    service: Service, corpus: Corpus, votes: Mapping[int, Sequence[Vote]]
+) -> dict[int, list[int] | None]:
+    """Of some documents. Everyone's votes are read only if the weights matter."""
+    is_close = any(is_conflict(corpus, cast) for cast in votes.values())
+    consensus = Consensus(corpus, _weights(service, corpus) if is_close else {})
+    return {serial: consensus.decide(cast) for serial, cast in votes.items()}
+
+
+def is_conflict(corpus: Corpus, votes: Sequence[Vote]) -> bool:
+    """Whether annotators differ, and no lead has decided."""
+    if len(votes) < 2 or any(vote.final for vote in votes):
+        return False
+    return len({_meaning(corpus, vote) for vote in votes if vote.classes is not None}) > 1
+
+
+def shared(corpus: Corpus, every: Iterable[Sequence[Vote]]) -> tuple[list[str], Ballots]:
+    """The labels of the documents that have several, and the names of those who gave them."""
+    given = ([v for v in votes if v.classes is not None] for votes in every if len(votes) > 1)
+    names: dict[str, int] = {}
+    answers: dict[frozenset[int], int] = {}
+    entries = [
+        (
+            document,
+            names.setdefault(vote.annotator, len(names)),
+            answers.setdefault(_meaning(corpus, vote), len(answers)),
+            vote.final,
+        )
+        for document, votes in enumerate(votes for votes in given if len(votes) > 1)
+        for vote in votes
+    ]
+    documents, annotators, chosen, finals = np.array(entries, int).reshape(-1, 4).T
+    return list(names), Ballots(
+        documents, annotators, chosen, finals, len(names), max(2, len(answers))
+    )
+
+
+def _meaning(corpus: Corpus, vote: Vote) -> frozenset[int]:
+    return frozenset(rules.completed(corpus, vote.classes or ()))
+
+
+@cached(LRUCache(16), lambda _, corpus: (corpus.uid, corpus.version), threading.Lock())
+def _weights(service: Service, corpus: Corpus) -> Mapping[str, int]:
+    labelling = service.truth.labelling(corpus)
+    return Consensus.of(labelling.corpus, labelling.votes.values()).weights

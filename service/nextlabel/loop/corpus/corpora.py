@@ -1,0 +1,192 @@
+"""Registering, describing, changing and deleting corpora."""
+
+import hashlib
+import time
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from nextlabel.errors import Conflict, Invalid, NotFound, listed, quoted
+from nextlabel.learning import Recipe
+from nextlabel.loop import paging
+from nextlabel.loop.access import Caller
+from nextlabel.loop.classes import rules
+from nextlabel.loop.classes.names import polarity
+from nextlabel.loop.corpus import configuring, documents
+from nextlabel.loop.corpus.documents import NewDocument, Receipt
+from nextlabel.loop.indexing import builds, embeddings, layers
+from nextlabel.loop.paging import Page
+from nextlabel.loop.service import Service
+from nextlabel.store.edit import Edit
+from nextlabel.store.jobs import JobState
+from nextlabel.store.records import Corpus, State, check_name
+
+
+class Registration(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Its digest is stored. Defaults are left out of that, so a new field does not change it."""
+
+    name: str
+    preset: str = "default"
+    embeddings: str | bool | None = None
+    multi_label: bool = False
+    documents: list[NewDocument] = []
+    options: dict[str, Any] = {}  # as `update` takes them
+    example: bool = False
+
+
+@dataclass(frozen=True)
+class Description:
+    name: str
+    status: str
+    build: JobState
+    version: int
+    created: datetime
+    preset: str
+    settings: Mapping[str, Any]
+    classes: list[str]
+    aliases: dict[str, str]
+    descriptions: dict[str, str]
+    open_classes: bool
+    multi_label: bool
+    rules: list[dict[str, str]]
+    embeddings: str | None
+    dimensions: int | None
+    lexicon: str | None
+    polarity: dict[str, str] | None
+    round: int
+    counts: dict[str, int]
+
+
+def register(service: Service, wanted: Registration) -> tuple[Description, Receipt | None]:
+    """The receipt is None if this very registration has been made before."""
+    if wanted.embeddings and wanted.preset == "paper":
+        raise Invalid("embeddings: The `paper` preset uses none.")
+    if wanted.multi_label and wanted.preset == "paper":
+        raise Invalid("multi_label: The `paper` preset gives each document one class.")
+    origin = hashlib.sha256(msgspec.json.encode(wanted, order="sorted")).hexdigest()
+    blank = Corpus(
+        name=check_name(wanted.name),
+        uid=uuid.uuid4().hex,
+        created=time.time(),
+        origin=origin,
+        example=wanted.example,
+        preset=wanted.preset,
+        multi_label=wanted.multi_label,
+        settings=Recipe.of(wanted.preset).settings,
+        embeddings=embeddings.allowed_model(service, wanted.embeddings)
+        if wanted.embeddings
+        else None,
+    )
+
+    def change(edit: Edit) -> Receipt | None:
+        if edit.corpus.origin != origin:
+            raise Conflict(
+                f"Corpus {quoted(wanted.name)} exists, and was registered with other content. "
+                f"Choose another name, or add to it with POST /corpora/{wanted.name}/documents."
+            )
+        if not edit.is_new:
+            return None
+        configuring.apply(service, edit, wanted.options)
+        receipt = documents.merge(service, edit, wanted.documents)
+        configuring.check_lexicon(edit.corpus)
+        return receipt
+
+    corpus, receipt = service.truth.edit(wanted.name, change, new=blank)
+    return describe(service, corpus), receipt
+
+
+def update(service: Service, name: str, options: Mapping[str, Any]) -> Description:
+    """Change the classes, their descriptions and rules, the settings or the lexicon."""
+
+    def change(edit: Edit) -> None:
+        configuring.apply(service, edit, options)
+        if options.keys() - {"settings", "descriptions", "rules"}:
+            configuring.check_lexicon(edit.corpus)
+
+    return describe(service, service.truth.edit(name, change)[0])
+
+
+def delete(service: Service, name: str) -> None:
+    corpus = service.truth.corpus(name)
+    service.truth.delete(corpus)
+    layers.forget(service, corpus)
+
+
+def rebuild(service: Service, name: str) -> Description:
+    """Learn from documents that were only added to the index, and try a failed build again."""
+
+    def change(edit: Edit) -> None:
+        if edit.corpus.base.revision < edit.corpus.revision:
+            edit.revise()
+
+    return describe(service, service.truth.edit(name, change)[0], retry=True)
+
+
+def count(service: Service, corpus: Corpus) -> dict[str, int]:
+    states = service.truth.states(corpus)
+    return {
+        "documents": states.count(State.PRESENT),
+        "selectable": states.count(State.SELECTABLE),
+        "labelled": states.count(State.LABELLED),
+        "skipped": states.count(State.VOTED, lacking=State.LABELLED),
+        "words": service.truth.count_words(corpus),
+    }
+
+
+def describe(service: Service, corpus: Corpus, *, retry: bool = False) -> Description:
+    """This also starts a build that is due or was lost, and with `retry` one that failed."""
+    poles, build = polarity(corpus), builds.ensure(service, corpus, retry=retry)
+    return Description(
+        name=corpus.name,
+        status={"done": "ready", "failed": "failed"}.get(build.state, "building"),
+        build=build,
+        version=corpus.version,
+        created=datetime.fromtimestamp(corpus.created, UTC),
+        preset=corpus.preset,
+        settings=corpus.settings | msgspec.structs.asdict(corpus.teamwork),
+        classes=list(corpus.classes.values()),
+        aliases={alias: corpus.classes[number] for alias, number in corpus.aliases.items()},
+        descriptions={corpus.classes[n]: text for n, text in corpus.descriptions.items()},
+        embeddings=corpus.embeddings,
+        dimensions=corpus.dimensions,
+        open_classes=corpus.open_classes,
+        multi_label=corpus.multi_label,
+        rules=[rules.shown(corpus, rule) for rule in corpus.rules],
+        lexicon=corpus.lexicon,
+        polarity={pole: corpus.classes[number] for pole, number in poles.items()}
+        if poles
+        else None,
+        round=corpus.round,
+        counts=count(service, corpus),
+    )
+
+
+def page(
+    service: Service, caller: Caller, limit: int, cursor: str | None = None
+) -> Page[Description]:
+    names = paging.by_name(list(filter(caller.sees, service.truth.names())), limit, cursor)
+    found = filter(None, map(service.truth.find, names.items))
+    return Page([describe(service, corpus) for corpus in found], names.next)
+
+
+def resolve(service: Service, caller: Caller, name: str | None) -> Corpus:
+    """The one named, or of those the caller sees, the default or the only one but the example."""
+    if name:
+        caller.require_corpus(name)
+        return service.truth.corpus(name)
+    if (default := service.settings.default_corpus) and caller.sees(default):
+        return service.truth.corpus(default)
+    corpora = list(
+        filter(None, map(service.truth.find, filter(caller.sees, service.truth.names())))
+    )
+    match [corpus for corpus in corpora if not corpus.example] or corpora:
+        case []:
+            raise NotFound("There is no corpus yet. Register one with POST /corpora.")
+        case [only]:
+            return only
+        case several:
+            raise Invalid(f"corpus: Say which of {listed(corpus.name for corpus in several)}.")

@@ -1,0 +1,117 @@
+"""Taking, listing and retracting labels. These writes are cheap: nothing is fitted here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import product
+
+from nextlabel.errors import Conflict, Invalid, quoted
+from nextlabel.learning.text.words import canonical
+from nextlabel.loop import paging
+from nextlabel.loop.classes.edits import Classes
+from nextlabel.loop.corpus import documents
+from nextlabel.loop.corpus.documents import Place
+from nextlabel.loop.corpus.votes import NewVote, VoteView, gather
+from nextlabel.loop.paging import Page
+from nextlabel.loop.service import Service
+from nextlabel.store.edit import Edit
+from nextlabel.store.records import Corpus, State, Vote
+
+Serials = frozenset[int]
+
+
+@dataclass(frozen=True, slots=True)
+class NewLabel:
+    """Of the document with this id or, in a file that has no ids, of those with this text."""
+
+    id: str | None
+    vote: NewVote
+    text: str | None = None
+
+
+@dataclass(frozen=True)
+class LabelView:
+    id: str
+    vote: VoteView
+
+
+def post(
+    service: Service, name: str, labels: Sequence[NewLabel], place: Place, *, is_file: bool
+) -> Corpus:
+    def change(edit: Edit) -> None:
+        classes, given = Classes(service, edit), dict[Serials, dict[str | None, Vote]]()
+        for position, serials in enumerate(_locate(service, edit.corpus, labels, place)):
+            vote = labels[position].vote.stored(classes, place(position))
+            gather(given.setdefault(serials, {}), vote, place(position), is_file=is_file)
+        for serials, votes in given.items():
+            for serial, vote in product(sorted(serials), votes.values()):
+                edit.cast(serial, vote)
+
+    return service.truth.edit(name, change)[0]
+
+
+def _locate(
+    service: Service, corpus: Corpus, labels: Sequence[NewLabel], place: Place
+) -> list[Serials]:
+    """A text beside an id must be that document's: another tool's ids can pass for ours."""
+    serials = documents.locate(service, corpus, [new.id for new in labels if new.id is not None])
+    found: dict[str, list[int]] = {
+        canonical(new.text): [] for new in labels if new.text is not None
+    }
+    if found:
+        searched = [*serials.values()]
+        if any(new.id is None for new in labels):
+            searched = service.truth.states(corpus).serials(State.PRESENT).tolist()
+        for at, stored in service.truth.scan(corpus, searched):
+            found.get(canonical(stored.text), []).append(at)
+    holders = {text: frozenset(each) for text, each in found.items()}
+
+    def find(position: int, new: NewLabel) -> Serials:
+        alike = None if new.text is None else holders[canonical(new.text)]
+        if new.id is None:
+            if not alike:
+                raise Invalid(f"{place(position)}: There is no id, and no document has this text.")
+            return alike
+        if alike is not None and serials[new.id] not in alike:
+            raise Conflict(
+                f"{place(position)}: The id {quoted(new.id)} belongs to another text. Name the "
+                "right column with `id_column`, or leave that empty to go by the texts."
+            )
+        return frozenset([serials[new.id]])
+
+    return [find(position, new) for position, new in enumerate(labels)]
+
+
+def retract(
+    service: Service, name: str, ids: Sequence[str], annotator: str | None, *, even_final: bool
+) -> tuple[Corpus, int]:
+    """Remove one annotator's labels and skips of these documents, or everyone's."""
+
+    def change(edit: Edit) -> int:
+        serials = list(service.truth.serials(edit.corpus, ids).values())
+        for serial in serials:
+            edit.retract(serial, annotator, even_final=even_final)
+        _, votes = service.truth.votes(edit.corpus, serials)
+        return sum(
+            annotator in (None, vote.annotator) and (even_final or not vote.final)
+            for cast in votes.values()
+            for vote in cast
+        )
+
+    return service.truth.edit(name, change)
+
+
+def page(service: Service, name: str, limit: int, cursor: str | None = None) -> Page[LabelView]:
+    """A page can end amid the votes of a document, so a cursor is `serial.votes already given`."""
+    start, _, given = (cursor or "").partition(".")
+    first = paging.number(start), paging.number(given)
+    corpus = service.truth.corpus(name)
+    serials = paging.by_serial(service, corpus, State.VOTED, limit + 1, start)
+    corpus, votes = service.truth.votes(corpus, serials.items)
+    views = [
+        ((serial, position), LabelView(document.id, VoteView.of(corpus, vote)))
+        for serial, document in service.truth.documents(corpus, list(votes)).items()
+        for position, vote in enumerate(votes[serial])
+        if (serial, position) >= first
+    ]
+    following = "{}.{}".format(*views[limit][0]) if len(views) > limit else serials.next
+    return Page([view for _, view in views[:limit]], following)

@@ -1,0 +1,62 @@
+"""A vote as a caller gives it, and as a caller reads it."""
+
+import math
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from nextlabel.errors import Conflict
+from nextlabel.loop.classes.edits import Classes
+from nextlabel.loop.classes.names import Answer, named_answer
+from nextlabel.store.records import Corpus, Vote
+
+
+class NewVote(Struct, frozen=True, omit_defaults=True, gc=False):
+    label: str | list[str] | None = None  # None is a skip
+    annotator: str | None = None
+    seconds: float | None = None
+    final: bool = False
+    time: datetime | None = None
+    source: str | None = None
+
+    def stored(self, classes: Classes, place: str) -> Vote:
+        chosen = None if self.label is None else classes.ids(self.label, place)
+        when = self.time.timestamp() if self.time else 0
+        return Vote(self.annotator or "", chosen, self.seconds, when, self.final, self.source)
+
+
+@dataclass(frozen=True)
+class VoteView:
+    answer: Answer
+    skip: bool
+    annotator: str | None
+    seconds: float | None
+    final: bool
+    time: datetime
+    source: str | None
+
+    @staticmethod
+    def of(corpus: Corpus, vote: Vote) -> "VoteView":
+        label, when = named_answer(corpus, vote.classes), datetime.fromtimestamp(vote.time, UTC)
+        is_skip, who = vote.classes is None, vote.annotator or None
+        return VoteView(label, is_skip, who, vote.seconds, vote.final, when, vote.source)
+
+
+def voter(vote: Vote) -> str | None:
+    """Of the votes on a document, a later one replaces an earlier with the same voter."""
+    return None if vote.final else vote.annotator
+
+
+def gather(votes: dict[str | None, Vote], vote: Vote, place: str, *, is_file: bool = True) -> None:
+    """Add a vote to those that the same upload has given for its document, by voter.
+
+    In a request, one with no time replaces an earlier. In a file that would hide a disagreement.
+    """
+    earlier, undated = votes.get(voter(vote), vote), 0 if is_file else math.inf
+    if is_file and earlier.classes != vote.classes and not vote.time:
+        raise Conflict(
+            f"{place}: An earlier row gives this document another label. To keep both, say whose "
+            "each is in a column `annotator`, or name that with `annotator_column`."
+        )
+    votes[voter(vote)] = max(vote, earlier, key=lambda each: each.time or undated)

@@ -1,0 +1,1 @@
+"""Building the index of a corpus, and keeping it current."""

@@ -1,0 +1,92 @@
+"""When an index is built: on demand if that is quick, and otherwise in the background."""
+
+import logging
+import threading
+import time
+from dataclasses import replace
+
+from nextlabel.errors import ClusterDown, Conflict, Full, Problem, ShardFailed, Unavailable, quoted
+from nextlabel.loop.indexing import layers
+from nextlabel.loop.indexing.layers import Build
+from nextlabel.loop.service import Service
+from nextlabel.settings import Settings
+from nextlabel.store import connection
+from nextlabel.store.jobs import JobState
+from nextlabel.store.records import Corpus
+
+log = logging.getLogger(__name__)
+
+_WAITERS = threading.Semaphore(8)  # so that requests for unbuilt corpora cannot crowd out labels
+DONE = JobState("done", 1)
+
+
+def current(service: Service, corpus: Corpus) -> Build:
+    """The build of these very documents or, while that is being made, the one before."""
+    deadline = time.monotonic() + service.settings.build_wait
+    while not (build := layers.find(service, corpus)):
+        if layers.is_quick(service, corpus):
+            return layers.obtain(service, corpus)
+        job = ensure(service, corpus)
+        if build := layers.last(service, corpus):
+            break
+        if job.state == "failed":
+            raise Conflict(
+                f"Corpus {quoted(corpus.name)} could not be built. {job.error} "
+                f"POST /corpora/{corpus.name}/build tries again."
+            )
+        if job.error or time.monotonic() >= deadline or not _WAITERS.acquire(blocking=False):
+            waiting = "It is waiting for a `nextlabel worker`."
+            state = f"It is {job.progress:.0%} built." if job.state == "running" else waiting
+            raise Unavailable(f"Corpus {quoted(corpus.name)} is not ready. {job.error or state}")
+        time.sleep(0.1)
+        _WAITERS.release()
+    return build
+
+
+def ensure(service: Service, corpus: Corpus, *, retry: bool = False) -> JobState:
+    """Start a build if one is needed, and say how it stands. A quick one counts as done."""
+    try:
+        if layers.is_quick(service, corpus) or layers.is_stored(service, corpus):
+            return DONE
+        return service.jobs.request(corpus, f"{__name__}.{run_job.__name__}", retry=retry)
+    except connection.Failure:  # the next read asks again: a write must not fail for this
+        return JobState("queued", error="The cache's Redis is down or full.")
+    except ClusterDown as problem:
+        return JobState("queued", error=str(problem))
+
+
+def run_job(name: str, uid: str) -> None:
+    """What a worker runs. It builds the latest revision, so later jobs may find nothing to do."""
+    service = Service.connect(Settings.read())
+    try:
+        _publish(service, name, uid)
+    except Exception as error:
+        log.exception("The build failed.", extra={"corpus": name})
+        why = str(error) if isinstance(error, Problem) else f"It raised {type(error).__name__}."
+        service.jobs.explain(why)
+        raise Problem(why) from None  # RQ logs and stores the message, and others may quote a text
+
+
+def _publish(service: Service, name: str, uid: str) -> None:
+    failures = 0
+    while True:
+        try:
+            corpus = service.truth.find(name)
+            if not corpus or corpus.uid != uid or layers.is_stored(service, corpus):
+                return
+            layers.obtain(service, corpus)
+            if (now := service.truth.find(name)) is None or now.uid != uid:
+                layers.forget(service, corpus)
+            elif not layers.is_stored(service, corpus):
+                raise Full("Redis has no room for the index: raise the cache's maxmemory.")
+            return
+        except ClusterDown as problem:
+            log.warning("%s Trying again.", problem)
+            time.sleep(2)
+        except ShardFailed:
+            if (failures := failures + 1) > 1:  # the first may have been an outage of Redis
+                raise
+        except connection.Outage:
+            time.sleep(1)
+            # This forgets a build that was not stored.
+            service = replace(Service.connect(service.settings), cluster=service.cluster)

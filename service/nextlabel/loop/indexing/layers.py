@@ -1,0 +1,186 @@
+"""Making, keeping and finding the index of a corpus, which has up to two layers.
+
+The base learns the columns, and has rows for the documents that it learnt from. A few more
+documents only get rows, in a second layer that is quick to make. `Edit.revise` says which is due.
+"""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+import numpy as np
+from msgspec import structs
+
+from nextlabel.learning import Index, Recipe
+from nextlabel.learning.arrays import Ints
+from nextlabel.learning.index.index import Rows
+from nextlabel.learning.index.matrix import Matrix
+from nextlabel.loop.indexing import reading
+from nextlabel.loop.service import Service
+from nextlabel.store.derived import Kind, Slot
+from nextlabel.store.packing import pack
+from nextlabel.store.records import Corpus, State
+
+
+@dataclass(frozen=True)
+class Build:
+    index: Index
+    serials: Ints  # of each row, ascending
+    digest: str  # equal for builds that have the same rows and columns
+
+    def rows(self, serials: Ints) -> Ints:
+        """The row of each document, or −1 for one that came after this build."""
+        rows = np.searchsorted(self.serials, serials)
+        found = np.searchsorted(self.serials, serials, side="right") > rows
+        return np.where(found, rows, -1)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """All of it covers the layer below too, but for the matrix."""
+
+    rows: Rows
+    serials: Ints
+    digest: str
+    revision: int
+    is_remote: bool  # and so the matrix is on the cluster, and not here
+
+
+@dataclass(frozen=True)
+class Base:
+    columns: Index  # with no rows
+    layer: Layer
+
+
+BASE = Kind("base", Base)
+ADDITION = Kind("addition", Layer)
+
+
+def recipe(corpus: Corpus) -> Recipe:
+    return Recipe.of(corpus.preset, **corpus.settings)
+
+
+def is_small(service: Service, corpus: Corpus) -> bool:
+    size = corpus.size
+    return size <= service.settings.background_size and not (corpus.embeddings and size)
+
+
+def is_quick(service: Service, corpus: Corpus) -> bool:
+    """Whether so little is left to make that a request can wait for it."""
+    if is_small(service, corpus):
+        return True
+    is_slight = corpus.added_size <= service.settings.background_size and not corpus.embeddings
+    return is_slight and is_stored(service, structs.replace(corpus, revision=corpus.base.revision))
+
+
+def find(service: Service, corpus: Corpus) -> Build | None:
+    """The build of these very documents, or of later ones."""
+    while not (build := _find(service, corpus)):
+        # What was made again since this process loaded it has another digest, perhaps.
+        if not any(service.derived.unload_if_replaced(Slot(corpus, k)) for k in (BASE, ADDITION)):
+            break
+    return build
+
+
+def last(service: Service, corpus: Corpus) -> Build | None:
+    if not (base := service.derived.find_newest(Slot(corpus, BASE), _site(service))):
+        return None
+    added = service.derived.find_newest(Slot(corpus, ADDITION), base.layer.digest)
+    return (added and _assemble(service, corpus, base, added)) or _assemble(service, corpus, base)
+
+
+def is_stored(service: Service, corpus: Corpus) -> bool:
+    """Whether any process would find it."""
+    base, added = (service.derived.stamp(Slot(corpus, kind)) for kind in (BASE, ADDITION))
+    if not (base and base.serves(_site(service), corpus.base.revision)):
+        return False
+    is_current = max(base.version, added.version if added else 0) >= corpus.revision
+    return is_current and not (service.cluster and not find(service, corpus))
+
+
+def obtain(service: Service, corpus: Corpus) -> Build:
+    """`find`, making whatever is missing."""
+    derived = service.derived
+    while not (build := find(service, corpus)):
+        try:
+            make = partial(_make_base, service, corpus)
+            base = derived.get(Slot(corpus, BASE), _site(service), corpus.base.revision, make)
+            layers = [base.layer]
+            if base.layer.revision < corpus.revision:
+                slot, add = Slot(corpus, ADDITION), partial(_make_addition, service, corpus, base)
+                layers.append(derived.get(slot, base.layer.digest, corpus.revision, add))
+        finally:
+            service.jobs.report(corpus, None)
+        if not _assemble(service, corpus, base):  # the cluster has lost a matrix
+            derived.forget(corpus, BASE, ADDITION)
+        elif not _assemble(service, corpus, base, *layers[1:]):
+            derived.forget(corpus, ADDITION)
+        elif service.cluster and base.layer.is_remote:
+            service.cluster.drop(corpus.uid, layers[-1].revision, [x.digest for x in layers])
+    return build
+
+
+def forget(service: Service, corpus: Corpus) -> None:
+    service.derived.forget_all(corpus)
+    if service.cluster:
+        service.cluster.drop(corpus.uid)
+
+
+def _site(service: Service) -> str:
+    """The basis of a base: one that was made for another cluster, or for none, will not do."""
+    return service.settings.dask_scheduler or ""
+
+
+def _find(service: Service, corpus: Corpus) -> Build | None:
+    if not (base := service.derived.find(Slot(corpus, BASE), _site(service), corpus.base.revision)):
+        return None
+    if base.layer.revision >= corpus.revision:
+        return _assemble(service, corpus, base)
+    added = service.derived.find(Slot(corpus, ADDITION), base.layer.digest, corpus.revision)
+    return _assemble(service, corpus, base, added) if added else None
+
+
+def _assemble(service: Service, corpus: Corpus, base: Base, *more: Layer) -> Build | None:
+    cluster, matrices, top = service.cluster, [], (layers := [base.layer, *more])[-1]
+    for layer in layers:
+        if not layer.is_remote:
+            matrices.append(layer.rows.matrix)
+        elif matrix := cluster and cluster.fetch(corpus.uid, layer.revision, layer.digest):
+            matrices.append(matrix)
+        else:
+            return None
+    rows = replace(top.rows, matrix=reduce(Matrix.extended, matrices))
+    return Build(replace(base.columns, rows=rows), top.serials, top.digest)
+
+
+def _make_base(service: Service, corpus: Corpus) -> tuple[int, Base]:
+    present = service.truth.states(corpus).serials(State.PRESENT)
+    serials = present[present < corpus.base.next_serial]
+    is_remote = bool(service.cluster) and not is_small(service, corpus)
+    readings = reading.read(service, corpus, serials, 0, is_remote=is_remote)
+    columns = Index.learn(readings, recipe(corpus))
+    rows, revision = columns.extended(readings).rows, corpus.base.revision
+    of_columns = hashlib.sha256(pack(columns)).hexdigest()
+    layer = _sealed(service, corpus, Layer(rows, serials, of_columns, revision, is_remote))
+    service.derived.forget(corpus, ADDITION)
+    return revision, Base(columns, layer)
+
+
+def _make_addition(service: Service, corpus: Corpus, base: Base) -> tuple[int, Layer]:
+    below, columns = base.layer, base.columns
+    added = service.truth.states(corpus).serials(State.PRESENT, corpus.base.next_serial)
+    serials = np.append(below.serials, added[added < corpus.next_serial])
+    readings = reading.read(service, corpus, serials, len(below.serials), is_remote=below.is_remote)
+    rows = replace(columns, rows=replace(below.rows, matrix=Matrix.none())).extended(readings).rows
+    layer = replace(below, rows=rows, serials=serials, revision=corpus.revision)
+    return corpus.revision, _sealed(service, corpus, layer)
+
+
+def _sealed(service: Service, corpus: Corpus, layer: Layer) -> Layer:
+    """With its own digest for that of what it is made on, and its matrix where it belongs."""
+    contents = pack([layer.digest, layer.revision, layer.serials, layer.rows.digests])
+    layer = replace(layer, digest=hashlib.sha256(contents).hexdigest()[:16])
+    if not (service.cluster and layer.is_remote):
+        return layer
+    service.cluster.keep(corpus.uid, layer.revision, layer.digest, layer.rows.matrix)
+    return replace(layer, rows=replace(layer.rows, matrix=Matrix.none()))

@@ -1,0 +1,1 @@
+"""A corpus's current model, and its predictions."""

@@ -1,0 +1,177 @@
+"""Predictions for documents of a corpus, and for new texts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nextlabel.errors import TooLarge
+from nextlabel.learning.arrays import Floats, blocks
+from nextlabel.learning.index.features import Features
+from nextlabel.learning.quality.explanation import telling_words
+from nextlabel.loop import paging
+from nextlabel.loop.classes.names import Answer, named_answer, named_answers
+from nextlabel.loop.corpus import documents
+from nextlabel.loop.indexing import embeddings
+from nextlabel.loop.models import snapshots
+from nextlabel.loop.models.snapshots import Snapshot
+from nextlabel.loop.service import Service
+from nextlabel.store.records import Corpus, Document, State
+
+MAX_PROBABILITIES = 10_000_000
+MAX_EXPLAINED = 100
+
+
+@dataclass(frozen=True)
+class Manner:
+    propagate: bool = False
+    explain: bool = False
+
+
+@dataclass(frozen=True)
+class Prediction:
+    id: str | None
+    answer: Answer
+    classes: list[str]
+    probabilities: Floats
+    words: list[dict[str, object]] | None = None
+
+
+@dataclass(frozen=True)
+class Predictions:
+    items: list[Prediction]
+    corpus: str
+    version: int
+    cold_start: bool
+    next: str | None = None
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """A label to fill in for the annotator."""
+
+    answer: Answer
+    confidence: float | None
+
+    @staticmethod
+    def none(corpus: Corpus) -> "Suggestion":
+        return Suggestion(named_answer(corpus, None), None)
+
+    @staticmethod
+    def each(snapshot: Snapshot, probabilities: Floats) -> list["Suggestion"]:
+        """A model that cannot tell texts apart yet suggests nothing."""
+        model, corpus = snapshot.model, snapshot.fit.corpus
+        if not model.has_opinion:
+            return [Suggestion.none(corpus)] * len(probabilities)
+        confidence = model.confidence(probabilities, chosen := model.decide(probabilities))
+        return list(map(Suggestion, named_answers(corpus, chosen), confidence.tolist()))
+
+
+def suggestions(snapshot: Snapshot, features: Features) -> list[Suggestion]:
+    model, parts = snapshot.model, blocks(len(features), snapshot.model.task.n_classes)
+    return [
+        s for part in parts for s in Suggestion.each(snapshot, model.predict_new(features[part]))
+    ]
+
+
+def for_texts(
+    service: Service,
+    corpus: Corpus,
+    texts: Sequence[str],
+    manner: Manner,
+    given: Sequence[Sequence[float]] = (),
+) -> Predictions:
+    _check_size(corpus, len(texts), manner)
+    for position, text in enumerate(texts):
+        documents.check_length(service, text, f"texts[{position}]")
+    own = embeddings.of_new(service, corpus, texts, given)
+    snapshot = snapshots.current(service, corpus)
+    features = snapshot.build.index.features_of(texts, own)
+    matrix = snapshot.model.predict_new(features, propagate=manner.propagate)
+    named = _named(snapshot, [None] * len(texts), matrix)
+    return _explained(snapshot, named, texts, own, manner) if manner.explain else named
+
+
+def for_ids(service: Service, corpus: Corpus, ids: Sequence[str], manner: Manner) -> Predictions:
+    _check_size(corpus, len(ids), manner)
+    while True:
+        serials = documents.locate(service, corpus, ids)
+        found = service.truth.documents(corpus, list(serials.values()))
+        if len(found) == len(serials):  # or else one was deleted meanwhile
+            distinct = _for_documents(service, corpus, found, manner)
+            by_id = {item.id: item for item in distinct.items}
+            return replace(distinct, items=[by_id[id_] for id_ in ids])
+
+
+def page(
+    service: Service, corpus: Corpus, manner: Manner, limit: int, cursor: str | None
+) -> Predictions:
+    most = (
+        MAX_EXPLAINED if manner.explain else MAX_PROBABILITIES // 10 // max(1, len(corpus.classes))
+    )
+    serials = paging.by_serial(service, corpus, State.PRESENT, min(limit, most), cursor)
+    found = service.truth.documents(corpus, serials.items)
+    return replace(_for_documents(service, corpus, found, manner), next=serials.next)
+
+
+def probabilities(
+    service: Service, snapshot: Snapshot, asked: dict[int, Document], *, propagate: bool
+) -> Floats:
+    """Documents × classes. One that came after the build is predicted as a new text."""
+    model, rows = snapshot.model, snapshot.build.rows(np.array(list(asked), int))
+    matrix = np.empty((len(rows), model.task.n_classes))
+    matrix[rows >= 0] = model.predict(rows[rows >= 0], propagate=propagate)
+    if late := {at: asked[at].text for at, row in zip(asked, rows, strict=True) if row < 0}:
+        own = embeddings.of_documents(service, snapshot.fit.corpus, late)
+        features = model.index.features_of(late.values(), own)
+        matrix[rows < 0] = model.predict_new(features, propagate=propagate)
+    return matrix
+
+
+def _for_documents(
+    service: Service, corpus: Corpus, asked: dict[int, Document], manner: Manner
+) -> Predictions:
+    snapshot, texts = snapshots.current(service, corpus), {at: d.text for at, d in asked.items()}
+    matrix = probabilities(service, snapshot, asked, propagate=manner.propagate)
+    named = _named(snapshot, [document.id for document in asked.values()], matrix)
+    if not manner.explain:
+        return named
+    own = embeddings.of_documents(service, corpus, texts)
+    return _explained(snapshot, named, list(texts.values()), own, manner)
+
+
+def _named(snapshot: Snapshot, ids: Sequence[str | None], matrix: Floats) -> Predictions:
+    corpus, exact = snapshot.fit.corpus, matrix.astype(float)
+    if not corpus.multi_label:
+        exact /= exact.sum(axis=1, keepdims=True)  # the model's single precision can be 1e-7 off
+    names, decided = (
+        list(corpus.classes.values()),
+        named_answers(corpus, snapshot.model.decide(exact)),
+    )
+    items = [
+        Prediction(id_, label, names, p) for id_, label, p in zip(ids, decided, exact, strict=True)
+    ]
+    return Predictions(items, corpus.name, corpus.version, not snapshot.model.has_opinion)
+
+
+def _explained(
+    snapshot: Snapshot, named: Predictions, texts: Sequence[str], own: Floats | None, manner: Manner
+) -> Predictions:
+    def explain(at: int, item: Prediction) -> Prediction:
+        if not item.classes:
+            return replace(item, words=[])
+        vector, winner = None if own is None else own[at], int(item.probabilities.argmax())
+        found = telling_words(snapshot.model, texts[at], vector, winner, propagate=manner.propagate)
+        return replace(item, words=[{"word": word, "weight": weight} for word, weight in found])
+
+    return replace(named, items=[explain(at, item) for at, item in enumerate(named.items)])
+
+
+def _check_size(corpus: Corpus, n: int, manner: Manner) -> None:
+    if manner.explain and n > MAX_EXPLAINED:
+        raise TooLarge(f"explain: The limit is {MAX_EXPLAINED} predictions a request.")
+    if n * len(corpus.classes) > MAX_PROBABILITIES:
+        raise TooLarge(
+            f"With {len(corpus.classes):,} classes, {n:,} predictions would pass the limit of "
+            f"{MAX_PROBABILITIES:,} probabilities a request. Ask for fewer at a time."
+        )

@@ -1,0 +1,51 @@
+"""What a corpus knows apart from its labels: its lexicon and its descriptions of the classes."""
+
+import numpy as np
+
+from nextlabel.learning import Examples, Index
+from nextlabel.learning.arrays import Floats, indicators
+from nextlabel.learning.models import lexicon
+from nextlabel.loop.classes.names import class_columns, polarity
+from nextlabel.loop.indexing import embeddings
+from nextlabel.loop.service import Service
+from nextlabel.store.records import Corpus
+
+
+def hints(service: Service, corpus: Corpus, index: Index) -> list[Examples]:
+    """For the `default` preset: a class's description is one more text of it, as is each word."""
+    if corpus.preset == "paper":
+        return []
+    found, n_classes = [], len(corpus.classes)
+    if entries := entries_of(corpus, service.truth.words(corpus)):
+        found.append(lexicon.hints(index, n_classes, entries))
+    if texts := list(corpus.descriptions.values()):
+        features = index.features_of(texts, embeddings.of_texts(service, corpus, texts))
+        described = [[class_columns(corpus)[number]] for number in corpus.descriptions]
+        found.append(Examples(features, indicators(described, n_classes), are_labels=False))
+    return found
+
+
+def word_priors(service: Service, corpus: Corpus, index: Index) -> Floats | None:
+    """The priors of the graph's words, if any has one."""
+    priors, order = service.truth.priors(corpus), list(corpus.classes)
+    if not ((entries := entries_of(corpus, priors.words)) or priors.carried):
+        return None
+    # A class added since the round has no posterior, so then every word starts afresh.
+    then, carried = priors.corpus.round_classes, None
+    if set(then) == set(order):
+        stored = np.frombuffer(b"".join(priors.carried.values()), "<f4")
+        posteriors = stored.reshape(len(priors.carried), len(then))[:, [*map(then.index, order)]]
+        carried = dict(zip(priors.carried, posteriors, strict=True))
+    return lexicon.word_priors(index.vocabulary, len(order), entries, carried)
+
+
+def entries_of(corpus: Corpus, words: dict[str, list[int]]) -> dict[str, list[int]]:
+    """`words` can be a moment newer than `corpus`, and so have a class that it lacks."""
+    where, entries = class_columns(corpus), {}
+    if poles := polarity(corpus):
+        for word, is_positive in lexicon.vader().items():
+            entries[word] = [where[poles["positive" if is_positive else "negative"]]]
+    for word, classes in words.items():
+        if known := [where[number] for number in classes if number in where]:
+            entries[word] = known
+    return entries

@@ -1,0 +1,201 @@
+"""The model of a corpus as of now: fitted once a version, by whichever process asks first."""
+
+import logging
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+import numpy as np
+
+from nextlabel.errors import Problem
+from nextlabel.learning import Examples, Labels, Model, Recipe
+from nextlabel.learning.arrays import Floats, Ints, Mask, indicators
+from nextlabel.learning.models.classifier import Classifier
+from nextlabel.learning.models.model import ModelCache
+from nextlabel.learning.quality import sampling_plan
+from nextlabel.learning.selection.costs import Pace
+from nextlabel.loop.classes import rules
+from nextlabel.loop.classes.names import class_columns
+from nextlabel.loop.corpus.consensus import Consensus
+from nextlabel.loop.indexing import builds, embeddings, layers
+from nextlabel.loop.indexing.layers import Build
+from nextlabel.loop.models import priors
+from nextlabel.loop.service import Service
+from nextlabel.store.connection import Failure
+from nextlabel.store.derived import Derived, Kind, Slot
+from nextlabel.store.readings import Labelling, States
+from nextlabel.store.records import Corpus, State
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_PATIENCE = 0.5  # seconds
+_refreshes: WeakValueDictionary[str, threading.Thread] = WeakValueDictionary()
+_guard = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Fit:
+    """All that an answer needs from one version of the labels, in the rows of one build."""
+
+    corpus: Corpus
+    labels: Labels
+    times: Floats  # when each of those was first labelled
+    held_out: Labels  # the test set and the audit, which the classifier has not seen
+    n_test: int  # of those
+    classifier: Classifier
+    open_rows: Mask  # selectable and unlabelled
+    skips: dict[str, Ints]  # the rows that each annotator has skipped
+    unbuilt: int  # selectable, unlabelled documents that came after the build
+    pace: Pace
+    own_paces: dict[str, Pace]  # of the annotators whose labels have seconds
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    build: Build
+    fit: Fit
+    model: Model
+
+    def lots(self, draw: str) -> Floats:
+        return sampling_plan.lots(self.build.index.digests, f"{draw} {self.fit.corpus.origin}")
+
+    def seconds(self, annotator: str | None, rows: Ints | list[int] | slice) -> Floats:
+        """How long each of these should take to label."""
+        pace = self.fit.own_paces.get(annotator, self.fit.pace) if annotator else self.fit.pace
+        return pace.seconds(self.build.index.lengths[rows])
+
+
+_FIT = Kind("fit", Fit)
+
+
+class _SharedCache(ModelCache):
+    """What one process has worked out for a model, the others need not."""
+
+    def __init__(self, derived: Derived, corpus: Corpus, build: Build) -> None:
+        super().__init__()
+        self._derived, self._corpus = derived, corpus
+        self._basis = f"{build.digest}.{corpus.version}"
+
+    def get_or_compute(self, name: str, value_type: type[T], compute: Callable[[], T]) -> T:
+        slot = Slot(self._corpus, Kind(name, value_type))
+        fetch = partial(self._derived.get, slot, self._basis, 0, lambda: (0, compute()))
+        return super().get_or_compute(name, value_type, fetch)
+
+
+def current(service: Service, corpus: Corpus) -> Snapshot:
+    """It reflects every write up to `corpus.version`, and perhaps later ones."""
+    build, slot = builds.current(service, corpus), Slot(corpus, _FIT)
+    make = partial(_fit, service, corpus, build)
+    return _snapshot(service, build, service.derived.get(slot, build.digest, corpus.version, make))
+
+
+def latest(service: Service, corpus: Corpus) -> Snapshot | None:
+    """The current model if it is soon to be had, and otherwise the last that was finished."""
+    with _guard:
+        if not ((refresh := _refreshes.get(corpus.uid)) and refresh.is_alive()):
+            refresh = threading.Thread(target=_refresh, args=(service, corpus), daemon=True)
+            _refreshes[corpus.uid] = refresh
+            refresh.start()
+    refresh.join(_PATIENCE)
+    build = layers.last(service, corpus)
+    fit = build and service.derived.find_newest(Slot(corpus, _FIT), build.digest)
+    return _snapshot(service, build, fit) if build and fit else None
+
+
+def _refresh(service: Service, corpus: Corpus) -> None:
+    with suppress(Problem, Failure):  # whoever needs the current model will hear of it
+        current(service, corpus)
+
+
+def _snapshot(service: Service, build: Build, fit: Fit) -> Snapshot:
+    word_priors = partial(priors.word_priors, service, fit.corpus, build.index)
+    recipe, memory = layers.recipe(fit.corpus), _SharedCache(service.derived, fit.corpus, build)
+    model = Model(build.index, recipe, fit.labels, fit.classifier, word_priors, memory)
+    return Snapshot(build, fit, model)
+
+
+def refitter(service: Service, snapshot: Snapshot) -> Callable[[Ints, Recipe], Model]:
+    """Makes the model that only some of the labels would have given, named by their positions."""
+    model = snapshot.model
+    hints = priors.hints(service, snapshot.fit.corpus, model.index)
+
+    def refit(positions: Ints, recipe: Recipe) -> Model:
+        fitted = Model.fit(model.index, recipe, model.labels[positions], extra=hints)
+        return replace(fitted, word_priors=model.word_priors)
+
+    return refit
+
+
+def held_out(corpus: Corpus, states: States) -> Mask:
+    """The serial numbers that are never trained on. With no share, there is no audit."""
+    is_audit = states.mask(State.AUDIT) & bool(corpus.teamwork.audit_share)
+    return is_audit | states.mask(State.PRESENT, lacking=State.SELECTABLE)
+
+
+def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
+    began, labelling = time.perf_counter(), service.truth.labelling(corpus)
+    corpus, states, where = labelling.corpus, labelling.states, class_columns(labelling.corpus)
+    serials = states.serials(State.LABELLED)
+    consensus = Consensus.of(corpus, labelling.votes.values())
+    votes = [labelling.votes[serial] for serial in serials.tolist()]
+    decided = ([where[number] for number in consensus.decide(cast) or ()] for cast in votes)
+    every = Labels(rules.task(corpus), build.rows(serials), indicators([*decided], len(where)))
+    is_built, is_held = every.rows >= 0, held_out(corpus, states)[serials]
+    taught, withheld = np.flatnonzero(is_built & ~is_held), np.flatnonzero(is_built & is_held)
+
+    extra = priors.hints(service, corpus, build.index)
+    if late := service.truth.documents(corpus, serials[~is_built & ~is_held].tolist()):
+        texts = {serial: document.text for serial, document in late.items()}
+        own = embeddings.of_documents(service, corpus, texts)
+        features = build.index.features_of(texts.values(), own)
+        extra.append(Examples(features, every.targets[np.searchsorted(serials, list(late))]))
+    model = Model.fit(build.index, layers.recipe(corpus), every[taught], extra=extra)
+
+    is_open = states.mask(State.SELECTABLE, lacking=State.LABELLED)
+    skipped: dict[str, list[int]] = {}
+    for serial in np.flatnonzero(is_open & states.mask(State.VOTED)).tolist():
+        for vote in labelling.votes[serial]:
+            skipped.setdefault(vote.annotator, []).append(serial)
+    skips = {who: np.setdiff1d(build.rows(np.array(at)), -1) for who, at in skipped.items()}
+    open_rows = is_open[build.serials]
+    pace, own_paces = _paces(labelling, build)
+    spent = {"corpus": corpus.name, "milliseconds": round(1000 * (time.perf_counter() - began), 1)}
+    log.debug("Fitted a model.", extra=spent)
+    return corpus.version, Fit(
+        corpus=corpus,
+        labels=model.labels,
+        times=np.array([votes[position][0].time for position in taught.tolist()]),
+        held_out=every[withheld],
+        n_test=int((~states.mask(State.SELECTABLE)[serials[withheld]]).sum()),
+        classifier=model.classifier,
+        open_rows=open_rows,
+        skips=skips,
+        unbuilt=int(is_open.sum() - open_rows.sum()),
+        pace=pace,
+        own_paces=own_paces,
+    )
+
+
+def _paces(labelling: Labelling, build: Build) -> tuple[Pace, dict[str, Pace]]:
+    """Everyone's, and each annotator's own."""
+    timed: dict[str, list[tuple[int, float]]] = defaultdict(list)
+    for serial, votes in sorted(labelling.votes.items()):
+        for vote in votes:
+            if vote.seconds and vote.classes is not None:
+                timed[vote.annotator].append((serial, vote.seconds))
+
+    def measured(pairs: list[tuple[int, float]]) -> tuple[Ints, Floats]:
+        serials, seconds = np.reshape(pairs, (-1, 2)).T
+        rows = build.rows(serials.astype(int))
+        return build.index.lengths[rows[rows >= 0]], seconds[rows >= 0]
+
+    pace = Pace.fit(*measured([pair for who in sorted(timed) for pair in timed[who]]))
+    return pace, {who: pace.adjusted(*measured(pairs)) for who, pairs in timed.items()}

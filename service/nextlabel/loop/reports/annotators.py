@@ -1,0 +1,83 @@
+"""Who has labelled what, and how far they agree."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import median
+
+from nextlabel.learning.quality import agreement
+from nextlabel.loop import paging
+from nextlabel.loop.corpus import consensus
+from nextlabel.loop.service import Service
+from nextlabel.store.records import Corpus, Vote
+
+
+@dataclass(frozen=True)
+class Annotator:
+    annotator: str | None
+    labels: int
+    skips: int
+    decisions: int
+    leased: int
+    median_seconds: float | None
+    shared: int
+    agreement: float | None
+    reliability: float | None
+
+
+@dataclass(frozen=True)
+class Agreement:
+    documents: int
+    conflicts: int
+    observed: float | None
+    alpha: float | None
+
+
+@dataclass(frozen=True)
+class Team:
+    items: list[Annotator]
+    next: str | None
+    agreement: Agreement
+    version: int
+
+
+def report(service: Service, corpus: Corpus, limit: int, cursor: str | None = None) -> Team:
+    labelling = service.truth.labelling(corpus)
+    corpus, every = labelling.corpus, labelling.votes.values()
+    names, ballots = consensus.shared(corpus, every)
+    shared, agreed = agreement.concurrence(ballots)
+    figures = zip(shared, agreed, agreement.reliabilities(ballots), strict=True)
+    compared = dict(zip(names, figures, strict=True))
+
+    cast: defaultdict[str, list[Vote]] = defaultdict(list)
+    for vote in (vote for votes in every for vote in votes):
+        cast[vote.annotator].append(vote)
+    holdings = service.leases.holdings(corpus)
+
+    def describe(name: str) -> Annotator:
+        labels = [vote for vote in cast[name] if vote.classes is not None and not vote.final]
+        seconds = [vote.seconds for vote in labels if vote.seconds]
+        n_shared, n_agreed, reliability = compared.get(name, (0, 0, None))
+        return Annotator(
+            annotator=name or None,
+            labels=len(labels),
+            skips=sum(vote.classes is None for vote in cast[name]),
+            decisions=sum(vote.final for vote in cast[name]),
+            leased=len(holdings.of(name)),
+            median_seconds=median(seconds) if seconds else None,
+            shared=int(n_shared),
+            agreement=n_agreed / n_shared if n_shared else None,
+            reliability=reliability if labels else None,
+        )
+
+    everyone = cast.keys() | {lease.annotator for lease in holdings.leases.values()}
+    page = paging.by_name(list(everyone), limit, cursor)
+    overall = Agreement(
+        documents=sum(
+            sum(vote.classes is not None and not vote.final for vote in votes) > 1
+            for votes in every
+        ),
+        conflicts=sum(consensus.is_conflict(corpus, votes) for votes in every),
+        observed=agreed.sum() / shared.sum() if shared.any() else None,
+        alpha=agreement.alpha(ballots),
+    )
+    return Team(list(map(describe, page.items)), page.next, overall, corpus.version)

@@ -1,0 +1,56 @@
+"""Labels to fill in for Label Studio's tasks, while an annotator waits for one."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from nextlabel.formats import labelling_config
+from nextlabel.formats.labelling_config import Control
+from nextlabel.learning.text.words import canonical
+from nextlabel.loop.classes.names import ids_by_name
+from nextlabel.loop.indexing import embeddings
+from nextlabel.loop.models import predicting, snapshots
+from nextlabel.loop.service import Service
+from nextlabel.store.records import Corpus
+
+Task = Mapping[str, Any]
+
+
+def version(corpus: Corpus) -> str:
+    """It never changes: a task is predicted when it is first served, so the answer is fresh."""
+    return f"nextlabel-{corpus.name}"
+
+
+def predict(service: Service, corpus: Corpus, config: str, tasks: Sequence[Task]) -> list[Task]:
+    """One for each task, and an empty one where there is nothing to say."""
+    # Of several controls, the one that is most about this corpus's classes.
+    control = max(labelling_config.controls(config), key=lambda c: len(_choices(corpus, c)))
+    found: list[Task] = [{"model_version": version(corpus), "score": 0, "result": []}] * len(tasks)
+    texts = {
+        at: text[: service.settings.max_text_length]
+        for at, task in enumerate(tasks)
+        if isinstance(text := task["data"].get(control.field), str)
+        and (task.get("meta") or {}).get("purpose") != "audit"
+    }
+    if not texts or corpus.dimensions or not (snapshot := snapshots.latest(service, corpus)):
+        return found
+    own = embeddings.of_texts(service, corpus, list(texts.values()))
+    features = snapshot.build.index.features_of(texts.values(), own)
+    choices = _choices(snapshot.fit.corpus, control)
+    for at, said in zip(texts, predicting.suggestions(snapshot, features), strict=True):
+        (answer,) = said.answer.values()
+        names = [answer] if isinstance(answer, str) else answer or []
+        chosen = [choices[name] for name in names if name in choices]
+        result = control.result(chosen if control.multiple else chosen[:1])
+        found[at] = {**found[at], "score": said.confidence or 0, "result": result}
+    return found
+
+
+def _choices(corpus: Corpus, control: Control) -> dict[str, str]:
+    """For each class that the control has, how its annotations spell it."""
+    known = ids_by_name(corpus)
+    return {
+        corpus.classes[known[canonical(name)]]: stored
+        for stored, shown in reversed(control.choices.items())
+        for name in (stored, shown)
+        if canonical(name) in known
+    }

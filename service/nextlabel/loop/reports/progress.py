@@ -1,0 +1,193 @@
+"""How good the model is, how it got there, and whether to stop."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from nextlabel.learning import arrays
+from nextlabel.learning.models.model import Model
+from nextlabel.learning.quality import evaluation, explanation
+from nextlabel.learning.quality.evaluation import Interval, Verdicts
+from nextlabel.loop.models import snapshots
+from nextlabel.loop.models.snapshots import Snapshot
+from nextlabel.loop.service import Service
+from nextlabel.store.records import Corpus
+
+FEWEST_HELD_OUT = 20
+FEWEST_LABELS, FEWEST_A_CLASS = 200, 5
+MIN_GAIN = 0.005
+_SHARE_CELLS = 1_000_000
+_POINTS, _RECENT = 8, 2  # of the curve, and of its last steps by which the gain is measured
+
+
+@dataclass(frozen=True)
+class Point:
+    labels: int
+    accuracy: Interval | None
+    changed: float
+    gain: float
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Models of the first so many labels, each compared with the last on the same documents."""
+
+    points: list[Point]
+
+
+@dataclass(frozen=True)
+class ClassFigures:
+    name: str
+    labels: int
+    held_out: int
+    predicted_share: float
+    precision: Interval | None
+    recall: Interval | None
+    words: list[str]
+
+
+@dataclass(frozen=True)
+class Stopping:
+    advice: Literal["too_early", "continue", "stop"]
+    reason: str
+    recent_labels: int | None = None
+    changed: float | None = None
+    gain: float | None = None
+
+
+@dataclass(frozen=True)
+class Progress:
+    corpus: str
+    version: int
+    labels: int
+    audit: int
+    test: int
+    accuracy: Interval | None
+    reason: str | None
+    classes: list[ClassFigures]
+    curve: list[Point]
+    stopping: Stopping
+
+
+def report(
+    service: Service, corpus: Corpus, *, propagate: bool = False, min_gain: float = MIN_GAIN
+) -> Progress:
+    snapshot = snapshots.current(service, corpus)
+    fit = snapshot.fit
+    name = "propagated_curve" if propagate else "curve"
+    curve = snapshot.model.memory.get_or_compute(
+        name, Curve, lambda: _trace(service, snapshot, propagate)
+    )
+    accuracy = curve.points[-1].accuracy if curve.points else None
+    return Progress(
+        corpus=corpus.name,
+        version=fit.corpus.version,
+        labels=len(fit.labels.rows),
+        audit=len(fit.held_out.rows) - fit.n_test,
+        test=fit.n_test,
+        accuracy=accuracy,
+        reason=None if accuracy else _why_not(snapshot),
+        classes=_classes(snapshot, propagate),
+        curve=curve.points,
+        stopping=advise(snapshot, curve.points, min_gain),
+    )
+
+
+def _trace(service: Service, snapshot: Snapshot, propagate: bool) -> Curve:
+    """Nothing is recorded along the way, so a corrected label corrects the curve's past too."""
+    fit, last, n = snapshot.fit, snapshot.model, len(snapshot.fit.labels.rows)
+    if not last.has_opinion:
+        return Curve([])
+    # Labels that came together are shuffled, since a file may be sorted by class.
+    order = np.lexsort((last.index.digests[fit.labels.rows], fit.times))
+    refit, truth = snapshots.refitter(service, snapshot), fit.held_out.meant()
+    rest = evaluation.sample(last, np.arange(len(last.index)))
+    latest = Verdicts.of(last, rest, propagate=propagate)
+    # What the audit was drawn from. A test set is the user's choice, and may be unlike anything.
+    drawable = np.flatnonzero(snapshot.lots("audit") < fit.corpus.teamwork.audit_share)
+    is_drawn = not fit.n_test and np.isin(fit.held_out.rows, drawable).all()
+
+    def accuracy(model: Model) -> Interval | None:
+        if len(truth) < FEWEST_HELD_OUT:
+            return None
+        said = Verdicts.of(model, fit.held_out.rows, propagate=propagate)
+        right = (said.chosen == truth).all(axis=1)
+        if not is_drawn:
+            return evaluation.wilson(int(right.sum()), len(right))
+        usual = Verdicts.of(model, evaluation.sample(last, drawable), propagate=propagate)
+        return evaluation.accuracy(right, said.confidence, usual.confidence)
+
+    def point(size: int, model: Model) -> Point:
+        then = Verdicts.of(model, rest, propagate=propagate)
+        return Point(size, accuracy(model), *evaluation.gain(last, latest, then))
+
+    sizes = sorted({n * step // _POINTS for step in range(1, _POINTS)} - {0})
+    return Curve(
+        [
+            *(point(size, refit(np.sort(order[:size]), last.recipe)) for size in sizes),
+            point(n, last),
+        ]
+    )
+
+
+def advise(snapshot: Snapshot, curve: list[Point], min_gain: float) -> Stopping:
+    fit, n = snapshot.fit, len(snapshot.fit.labels.rows)
+    if n and not (fit.open_rows.any() or fit.unbuilt):
+        return Stopping("stop", "Every document that can be offered has a label.")
+    fewest = max(FEWEST_LABELS, FEWEST_A_CLASS * len(fit.corpus.classes))
+    if n < fewest:
+        return Stopping("too_early", f"It takes {fewest:,} labels to tell, and there are {n:,}.")
+    if np.count_nonzero(fit.classifier.counts >= FEWEST_A_CLASS) < 2:
+        why = f"It takes {FEWEST_A_CLASS} labels of each of two classes to tell. Search for more."
+        return Stopping("too_early", why)
+    earlier = curve[-1 - _RECENT]
+    why = (
+        f"The last {n - earlier.labels:,} labels changed {earlier.changed:.1%} of the predictions, "
+        f"for a gain of about {100 * earlier.gain:.1f} points. The bar is {100 * min_gain:g}."
+    )
+    evidence = why, n - earlier.labels, earlier.changed, earlier.gain
+    return Stopping("stop" if earlier.gain < min_gain else "continue", *evidence)
+
+
+def _why_not(snapshot: Snapshot) -> str:
+    fit = snapshot.fit
+    if not snapshot.model.has_opinion:
+        return "Nothing is learnt yet: it takes labels of two classes."
+    source = (
+        "Batches from POST /select bring them"
+        if fit.corpus.teamwork.audit_share
+        else "Raise `audit_share` so that leased batches bring them"
+    )
+    return (
+        f"Too little to tell: it takes {FEWEST_HELD_OUT} labels that the model has not seen, and "
+        f"there are {len(fit.held_out.rows)}. {source}, or add labelled documents that are not "
+        "selectable."
+    )
+
+
+def _classes(snapshot: Snapshot, propagate: bool) -> list[ClassFigures]:
+    model, held_out = snapshot.model, snapshot.fit.held_out
+    some = arrays.spaced(len(model.index), _SHARE_CELLS // max(100, model.task.n_classes))
+    usual = Verdicts.of(model, some, propagate=propagate).chosen
+    said, truth = Verdicts.of(model, held_out.rows, propagate=propagate).chosen, held_out.meant()
+    hits, claims, actual = ((each.sum(axis=0).tolist()) for each in (said & truth, said, truth))
+    shares = usual.sum(axis=0) / max(1, len(usual)) * model.has_opinion
+    words = explanation.class_words(model, some)
+
+    def rate(column: int, out_of: list[int]) -> Interval | None:
+        is_telling = model.has_opinion and len(truth) >= FEWEST_HELD_OUT and out_of[column]
+        return evaluation.wilson(hits[column], out_of[column]) if is_telling else None
+
+    return [
+        ClassFigures(
+            name=name,
+            labels=int(model.classifier.counts[column]),
+            held_out=actual[column],
+            predicted_share=float(shares[column]),
+            precision=rate(column, claims),
+            recall=rate(column, actual),
+            words=words[column],
+        )
+        for column, name in enumerate(snapshot.fit.corpus.classes.values())
+    ]

@@ -1,0 +1,152 @@
+"""Texts that arrive one after another: whether to ask for the label of each."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from msgspec import structs
+
+from nextlabel.learning.arrays import Ints
+from nextlabel.learning.selection import streams
+from nextlabel.learning.selection.strategies import Options
+from nextlabel.learning.text.words import BLANK_DIGEST, text_digest
+from nextlabel.loop.corpus import documents
+from nextlabel.loop.corpus.documents import NewDocument
+from nextlabel.loop.indexing import builds, embeddings
+from nextlabel.loop.models import predicting, snapshots
+from nextlabel.loop.models.predicting import Suggestion
+from nextlabel.loop.models.snapshots import Snapshot
+from nextlabel.loop.selection import selecting
+from nextlabel.loop.service import Service
+from nextlabel.store.derived import Kind, Slot
+from nextlabel.store.records import Corpus
+
+REMEMBERED = 1000
+
+
+@dataclass(frozen=True)
+class Query:
+    strategy: str
+    add: bool = False
+    threshold: float | None = None
+    budget: float | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    corpus: str | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    id: str | None
+    ask: bool
+    repeat: bool
+    score: float
+    suggestion: Suggestion
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    items: list[Verdict]
+    corpus: str
+    version: int
+    strategy: str
+    cold_start: bool
+    threshold: float
+
+
+@dataclass
+class Ledger:
+    """What all replicas share of a corpus's stream."""
+
+    budgets: dict[str, streams.Budget] = field(default_factory=dict)  # for each measure
+    recent: dict[int, bool] = field(default_factory=dict)  # so that a retry spends nothing
+
+
+def judge(
+    service: Service, corpus: Corpus, arrivals: Sequence[NewDocument], query: Query
+) -> Verdicts:
+    selecting.check_strategy(corpus, query.strategy, streams.STRATEGY_NAMES)
+    texts, options = [each.text for each in arrivals], Options(**query.options)
+    for position, each in enumerate(texts):
+        documents.check_length(service, each, f"texts[{position}]")
+    own = embeddings.of_new(
+        service, corpus, texts, [each.vector for each in arrivals if each.vector]
+    )
+    snapshot = snapshots.current(service, corpus)
+    model, features = snapshot.model, snapshot.build.index.features_of(texts, own)
+
+    measure = streams.measure_name(query.strategy, options)
+    usual = 0 if query.budget else streams.REGIONS[measure]
+    threshold = (usual if query.threshold is None else query.threshold) * model.is_informed
+    scores = streams.scores(model, features, query.strategy, options).tolist()
+    digests = np.array([text_digest(each) for each in texts], np.int64)
+    is_open = ~np.isin(digests, _settled(snapshot))
+    eligible = (is_open & np.greater_equal(scores, threshold)).tolist()
+    decisions = [(is_eligible, False) for is_eligible in eligible]
+    if query.budget:
+        with service.derived.editing(Slot(corpus, Kind("stream", Ledger))) as ledger:
+            spent = _spend(ledger, measure, query.budget, arrivals, scores, eligible)
+        decisions = [(ask and bool(is_open[at]), repeat) for at, (ask, repeat) in enumerate(spent)]
+
+    if query.add and (asked := [at for at, (ask, _) in enumerate(decisions) if ask]):
+        arrivals = _add(service, snapshot, arrivals, asked, digests)
+    parts = zip(
+        arrivals, decisions, scores, predicting.suggestions(snapshot, features), strict=True
+    )
+    items = [Verdict(d.id, *decision, score, suggested) for d, decision, score, suggested in parts]
+    version, is_cold = snapshot.fit.corpus.version, not model.is_informed
+    return Verdicts(items, corpus.name, version, query.strategy, is_cold, threshold)
+
+
+def _settled(snapshot: Snapshot) -> Ints:
+    """The digests of what needs no asking: blank, labelled, skipped or in the test set."""
+    closed = np.concatenate([np.flatnonzero(~snapshot.fit.open_rows), *snapshot.fit.skips.values()])
+    return np.append(snapshot.build.index.digests[closed], BLANK_DIGEST)
+
+
+def _spend(
+    ledger: Ledger,
+    measure: str,
+    share: float,
+    arrivals: Sequence[NewDocument],
+    scores: Sequence[float],
+    eligible: Sequence[bool],
+) -> list[tuple[bool, bool]]:
+    """Whether to ask about each, and whether that was decided before."""
+    budget, decisions = ledger.budgets.setdefault(measure, streams.Budget()), []
+    for arrival, score, is_eligible in zip(arrivals, scores, eligible, strict=True):
+        identity = repr((measure, share, arrival.id, arrival.text)).encode()
+        key = int.from_bytes(hashlib.blake2b(identity, digest_size=6).digest())
+        if not (is_repeat := key in ledger.recent):
+            ledger.recent[key] = budget.admits(score, share, key / 2**48, is_eligible=is_eligible)
+        decisions.append((ledger.recent[key], is_repeat))
+    ledger.recent = dict(list(ledger.recent.items())[-max(REMEMBERED, len(arrivals)) :])
+    return decisions
+
+
+def _add(
+    service: Service,
+    snapshot: Snapshot,
+    arrivals: Sequence[NewDocument],
+    asked: list[int],
+    digests: Ints,
+) -> list[NewDocument]:
+    """The arrivals, with an id for each that is `asked` about.
+
+    One that has no id, and whose text the corpus holds already, stands for that document.
+    """
+    corpus, build, named = snapshot.fit.corpus, snapshot.build, list(arrivals)
+    shared, _, rows = np.intersect1d(digests[asked], build.index.digests, return_indices=True)
+    serials = dict(zip(shared.tolist(), build.serials[rows].tolist(), strict=True))
+    held, new = service.truth.documents(corpus, list(serials.values())), []
+    for at in asked:
+        if named[at].id is None and (twin := held.get(serials.get(digests[at], -1))):
+            named[at] = structs.replace(named[at], id=twin.id)
+        else:
+            named[at] = structs.replace(named[at], id=next(documents.ids_of([named[at]])))
+            new.append(at)
+    added = [named[at] for at in new]
+    now, _ = documents.add(service, corpus.name, added, lambda at: f"documents[{new[at]}]")
+    builds.ensure(service, now)
+    return named

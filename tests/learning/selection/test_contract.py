@@ -1,0 +1,89 @@
+"""What every strategy in the registry must do."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+
+from nextlabel.learning import Context, select
+from nextlabel.learning.recipe import PRESETS
+from nextlabel.learning.selection.strategies import COLD_START, STRATEGIES
+from tests.support import texts
+
+SENTENCES = [row["text"] for row in texts.documents(40, topics=3)]
+STATES = {
+    "no classes": (SENTENCES, {}, 0),
+    "no labels": (SENTENCES, {}, 3),
+    "one class seen": (SENTENCES, dict.fromkeys(range(5), 1), 3),
+    "one class declared": (SENTENCES, {0: 0}, 1),
+    "ordinary": (SENTENCES, {row: row % 3 for row in range(9)}, 3),
+    "200 classes, 10 labels": (SENTENCES, {row: 19 * row for row in range(10)}, 200),
+    "no shared word": ([f"w{i}" for i in range(20)], {0: 0, 1: 1}, 2),
+    "no word at all": (["!" * (i + 1) for i in range(20)], {0: 0, 1: 1}, 2),
+    "digits": (["1 2", "3 4", "5 6", "7 8"], {0: 0, 1: 1}, 2),
+    "all the same": (["same"] * 20, {0: 0, 1: 1}, 2),
+    "all labelled": (["a b", "c d"], {0: 0, 1: 1}, 2),
+    "empty": ([], {}, 2),
+}
+
+pytestmark = pytest.mark.parametrize("strategy", STRATEGIES)
+
+
+@pytest.fixture(scope="module", params=PRESETS)
+def preset(request):
+    return request.param
+
+
+@cache
+def model_in(state, preset):
+    return texts.model(*STATES[state], preset=preset)
+
+
+@pytest.mark.parametrize("n", [1, 7, 250])
+@pytest.mark.parametrize("state", STATES)
+def test_a_batch_is_full_distinct_unlabelled_and_best_first(strategy, preset, state, n):
+    model = model_in(state, preset)
+    batch = select(model, np.arange(len(model.index)), n, strategy)
+
+    assert len(set(batch.rows)) == len(batch.scores) == min(n, len(texts.pool(model)))
+    assert set(batch.rows) <= set(texts.pool(model))
+    assert np.isfinite(batch.scores).all()
+    assert (np.diff(batch.scores) <= 1e-9).all()
+    seen = len(set(STATES[state][1].values()))
+    is_cold = STRATEGIES[strategy].needs and seen < 2
+    if strategy == "relevant" and state == "one class seen":  # it can find more of the same
+        is_cold = False
+    assert batch.strategy == (COLD_START if is_cold else strategy)
+
+
+def test_with_costs_it_prefers_what_is_cheap(strategy, preset):
+    sentences = [row["text"] for row in texts.documents(100, topics=3)]
+    model = texts.model(sentences, {row: row % 2 for row in range(12)}, preset=preset)  # in doubt
+    for cheap in 0, 1:
+        costs = np.where(np.arange(100) % 2 == cheap, 1, 1e4)
+        batch = select(model, texts.pool(model), 3, strategy, context=Context(costs))
+        assert (batch.rows % 2 == cheap).all()
+        assert (np.diff(batch.scores) <= 1e-9).all()
+
+
+def test_only_the_pool_is_offered(strategy, preset):
+    model, pool = texts.topic_model(preset=preset), np.arange(20, 30)
+    assert sorted(select(model, pool, 15, strategy).rows) == pool.tolist()
+
+
+def test_the_same_seed_gives_the_same_batch(strategy, preset):
+    one, two = (
+        select(texts.topic_model(preset=preset), np.arange(40), 9, strategy, seed=5)
+        for _ in range(2)
+    )
+    assert one.rows.tolist() == two.rows.tolist()
+    assert one.scores.tolist() == two.scores.tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_repeats_then_blanks_then_copies_of_labelled_texts_come_last(strategy, preset, seed):
+    sentences = ["good", "bad", "Good ", "\u200b...", "text a", "TEXT  A", "text b"]
+    model = texts.model(sentences, {0: 0, 1: 1}, preset=preset)
+    rows = select(model, texts.pool(model), 5, strategy, seed=seed).rows.tolist()
+    assert sorted(rows[:2]) in ([4, 6], [5, 6])
+    assert rows[2:] in ([4, 3, 2], [5, 3, 2])

@@ -1,0 +1,62 @@
+"""Label Studio's ML-backend routes. tests/platforms has Label Studio itself call them."""
+
+import threading
+
+import pytest
+
+from nextlabel.loop.models import snapshots
+from tests.support import texts
+from tests.support.processes import eventually
+
+PREFIX = "/corpora/c/label-studio"
+CONFIG = """<View><text name="t" value="$body"/>
+<Choices name="mood" toName="t"><Choice value="glad"/></Choices>
+<Choices name="topic" toname="t" choice="%s"><Choice value="Sport" alias="s"/><Choice value="food"/>
+</Choices></View>"""
+
+
+def prefilled(api, *tasks, choice="single"):
+    body = {"tasks": tasks, "label_config": CONFIG % choice, "params": {"password": "unread"}}
+    results = api.post(f"{PREFIX}/predict", body)["results"]
+    assert {each["model_version"] for each in results} == {
+        api.post(f"{PREFIX}/setup")["model_version"]
+    }
+    return [[c for part in each["result"] for c in part["value"]["choices"]] for each in results]
+
+
+def task(text, **meta):
+    return {"id": 1, "data": {"body": text}, "meta": meta}
+
+
+def test_each_task_gets_a_choice_as_the_config_spells_it_or_nothing(api):
+    api.register(texts.documents(20))
+    assert prefilled(api, task("goal")) == [[]]
+    api.post("/corpora/c/labels", {"labels": texts.labels(texts.documents(8))})
+    tasks = task("goal"), task(None), task("soup"), task("soup", purpose="audit")
+    assert eventually(lambda: prefilled(api, *tasks) == [["s"], [], ["food"], []])
+
+
+def test_several_choices(api):
+    api.register(texts.tagged(40), labelled=40, multi_label=True)
+    both = task("goal match team soup oven butter")
+    assert eventually(lambda: set(*prefilled(api, both, choice="multiple")) == {"s", "food"})
+
+
+def test_while_a_fit_is_stuck_everything_answers_from_the_model_before(api, monkeypatch):
+    api.register(rows := texts.documents(20), labelled=8)
+    api.probabilities("goal")
+    release, fit = threading.Event(), snapshots._fit
+    monkeypatch.setattr(snapshots, "_fit", lambda *given: release.wait(60) and fit(*given))
+    api.post("/corpora/c/labels", {"labels": [{"id": row["id"], "label": "food"} for row in rows]})
+
+    assert prefilled(api, task("goal")) == prefilled(api, task("goal")) == [["s"]]
+    assert api.get(f"{PREFIX}/health") == api.post(f"{PREFIX}/webhook", {}) == {"status": "ok"}
+    release.set()
+    eventually(lambda: prefilled(api, task("goal")) != [["s"]])
+
+
+@pytest.mark.parametrize("config", ["<View", "<View/>", '<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>'])
+def test_an_unusable_config_is_refused(api, config):
+    api.register([])
+    body = {"tasks": [], "label_config": config}
+    assert "labelling config" in api.refusal(422, "POST", f"{PREFIX}/predict", body)

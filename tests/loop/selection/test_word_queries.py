@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+from nextlabel.learning import Index, Recipe, Task
+from nextlabel.learning.arrays import Sparse
+from nextlabel.learning.models import lexicon
+from nextlabel.learning.selection import word_queries
+from tests.support import texts
+
+ROWS = texts.documents(150, topics=3)
+
+
+def proposed(api, n=6):
+    return api.get("/select/words", n=n)["items"]
+
+
+def test_a_word_is_worth_its_lift_times_its_reach_and_the_doubt_in_its_documents():
+    rng = np.random.default_rng(0)
+    has, beliefs = rng.random((4, 50)) < 0.3, rng.dirichlet(np.ones(3), 50)
+    usual, found = beliefs.mean(axis=0), word_queries.worth(Sparse(has * 1.0), beliefs, Task(3))
+    for word, worth in zip(has, found, strict=True):
+        lift = (np.vstack([beliefs[word], *[usual] * 10]).mean(axis=0) - usual) / (1 - usual)
+        doubt = 1.001 - beliefs[word].max(axis=1).mean()
+        assert worth == pytest.approx(lift * word.mean() ** 0.5 * doubt**2, rel=1e-3)
+
+
+def test_a_word_takes_the_topics_of_the_documents_that_have_it():
+    index = Index.build([row["text"] for row in ROWS], Recipe.of())
+    word = texts.TOPICS["sport"][0]
+    has = [word in row["text"].split() for row in ROWS]
+    hint = lexicon.hints(index, 3, {word: [0]}).features
+    assert hint.dense[0] == pytest.approx(texts.features(index).dense[has].mean(axis=0), abs=1e-5)
+
+
+@pytest.mark.parametrize("preset", ["default", "paper"])
+def test_each_class_gets_its_words_with_snippets(api, preset):
+    api.register(ROWS, labelled=15, preset=preset)
+    items, text_of = proposed(api), {row["id"]: row["text"] for row in ROWS}
+    assert sorted(item["suggested_label"] for item in items[:3]) == ["food", "space", "sport"]
+    for item in items:
+        assert item["word"] in texts.TOPICS[item["suggested_label"]]
+        assert len(item["snippets"]) == 3
+        for snippet in item["snippets"]:
+            assert item["word"] in snippet["text"] == text_of[snippet["id"]]
+
+
+def test_answered_and_skipped_words_do_not_return_and_a_skip_teaches_nothing(api):
+    api.register(ROWS, labelled=15)
+    first, second = proposed(api, 2)
+    before = api.probabilities(first["word"], propagate=True)
+    api.post("/corpora/c/words", {"words": [{"word": first["word"].upper(), "skip": True}]})
+    assert api.probabilities(first["word"], propagate=True) == before
+    assert api.every("/corpora/c/words") == [{"word": first["word"], "label": None, "skip": True}]
+    api.post("/corpora/c/words", {"words": [{"word": second["word"], "label": "food"}]})
+    assert not {first["word"], second["word"]} & {item["word"] for item in proposed(api, 1000)}
+    api.post("/corpora/c/words/delete", {"words": [first["word"]]})
+    assert first["word"] in {item["word"] for item in proposed(api, 1000)}
+
+
+def test_an_answer_reaches_the_graph_as_well_as_the_classifier():
+    sentences, classes = [row["text"] for row in ROWS], {row: row % 3 for row in range(9)}
+    plain = texts.model(sentences, classes, 3, preset="default")
+    priors = lexicon.word_priors(plain.index.vocabulary, 3, {"today": [2]})
+    told = texts.model(sentences, classes, 3, priors, preset="default")
+    features = plain.index.features_of(["today"])
+    before, after = (model.predict_new(features, propagate=True)[0, 2] for model in (plain, told))
+    assert after > before + 0.1
+
+
+def test_with_nothing_learnt_it_proposes_topics_and_a_long_text_is_cut(api):
+    api.register([])
+    assert proposed(api) == []
+    rows = [{"text": f"{'. ' * 200}{row['text'].title()}{' !' * 200}"} for row in ROWS]
+    api.post("/corpora/c/documents", {"documents": rows})
+    reply = api.get("/select/words", n=3)
+    assert reply["cold_start"]
+    for item in reply["items"]:
+        assert (item["suggested_label"], item["word"] in texts.FILLER) == (None, False)
+        snippet = item["snippets"][0]["text"]
+        assert (snippet[0], snippet[-1], item["word"].title() in snippet) == ("…", "…", True)
+        assert len(snippet) < 140
