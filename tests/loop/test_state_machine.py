@@ -1,5 +1,6 @@
 """Random histories of writes and lost caches, against a plain model of what they should mean."""
 
+import math
 from collections import Counter
 
 import hypothesis
@@ -9,8 +10,6 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
 from nextlabel.learning.selection.strategies import STRATEGIES
-from nextlabel.loop.corpus.consensus import Consensus
-from nextlabel.store.records import Vote
 from tests.support import texts
 
 CLASSES = ["sport", "food", "space"]
@@ -21,7 +20,33 @@ ANNOTATORS = st.sampled_from(["a", "b", "c"])
 REPLICAS = st.sampled_from([0, 1])
 
 
-def test_the_service_agrees_with_a_plain_model(replica, database, service):
+def vote_weights(documents):
+    """Each annotator's, from each document's labels by annotator, as the manual describes it.
+
+    This is Dawid and Skene's EM with one coin each, starting from 4 right answers in 5.
+    """
+    shared = [labels for labels in documents if len(labels) > 1]
+    n_classes = max(2, len({label for labels in shared for label in labels.values()}))
+    answered = Counter(who for labels in shared for who in labels)
+
+    def log_odds(reliability):
+        return max(0.01, math.log((n_classes - 1) * reliability / (1 - reliability)))
+
+    weights = dict.fromkeys(answered, log_odds(0.8))
+    for _ in range(30):
+        right = Counter()
+        for labels in shared:
+            evidence = Counter()
+            for who, label in labels.items():
+                evidence[label] += weights[who]
+            total = sum(map(math.exp, evidence.values())) + n_classes - len(evidence)
+            for who, label in labels.items():
+                right[who] += math.exp(evidence[label]) / total
+        weights = {who: log_odds((right[who] + 4) / (answered[who] + 5)) for who in answered}
+    return {who: round(100 * weight) for who, weight in weights.items()}
+
+
+def test_the_service_agrees_with_a_plain_model(replica, database):
     class Machine(RuleBasedStateMachine):
         def __init__(self):
             super().__init__()
@@ -30,19 +55,16 @@ def test_the_service_agrees_with_a_plain_model(replica, database, service):
             self.apis[0].post(
                 "/corpora", {"name": "c", "classes": CLASSES, "settings": {"audit_share": 0}}
             )
-            self.corpus = service.truth.corpus("c")
             self.holders = {}  # id → the annotator who has leased it
             self.selectable = {}  # id → bool, in order of arrival
             self.votes = {}  # id → annotator → class, or None for a skip; the latest last
 
         def decided(self, id_):
-            """With the weights worked out afresh."""
-            every = {
-                each: [Vote(who, label and [CLASSES.index(label)]) for who, label in votes.items()]
-                for each, votes in self.votes.items()
-            }
-            shared = [votes for votes in every.values() if len(votes) > 1]
-            weights = Consensus.of(self.corpus, shared).weights if len(every[id_]) > 1 else {}
+            """The class with most weight. Among equals, the latest wins."""
+            weights = vote_weights(
+                {who: label for who, label in votes.items() if label}
+                for votes in self.votes.values()
+            )
             tally = Counter()
             for who, label in reversed(self.votes[id_].items()):
                 tally.update({label: weights.get(who, 1)} if label else {})
