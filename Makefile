@@ -6,13 +6,18 @@ export OPENBLAS_NUM_THREADS ?= 1
 
 BENCHMARKS := $(addprefix bench-,paper cold_start strategies savings screening speed cluster \
 	projects label_quality)
-.PHONY: run test test-slow test-platforms test-releases lint openapi pins $(BENCHMARKS) bench-endurance
+.PHONY: run test test-processes test-slow test-platforms test-releases lint openapi pins
+.PHONY: $(BENCHMARKS) bench-endurance
 
 run: .venv/run.installed
 	exec $(BIN)/nextlabel serve --demo $(ARGS)
 
 test: .venv/dev.installed
-	$(PYTEST)
+	$(PYTEST) -m "not processes" $(ARGS)
+
+# The tests that start `nextlabel serve`, job workers or Dask.
+test-processes: .venv/dev.installed
+	$(PYTEST) -m processes $(ARGS)
 
 # These also need Chromium, Node.js, redis-server and micromamba, and install from registries.
 test-slow: .venv/dev.installed .venv/slow.installed .venv/tools/installed

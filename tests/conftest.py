@@ -17,6 +17,15 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A test that starts `serve` or a job worker belongs to `make test-processes`."""
+    for item in items:
+        starts_processes = {"serve", "worker"} & set(item.fixturenames)
+        if starts_processes and not item.get_closest_marker("smoke"):
+            item.add_marker("processes")
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """A private server, found as `nextlabel serve` finds its own."""

@@ -22,7 +22,7 @@ from tests.support.client import Client
 from tests.support.dask import Dask
 from tests.support.processes import eventually, free_port
 
-pytestmark = pytest.mark.xdist_group("cluster")
+pytestmark = [pytest.mark.processes, pytest.mark.xdist_group("cluster")]
 
 ROWS = texts.blurred(1200)
 TOLERANCE = 1e-3  # of a probability

@@ -32,6 +32,8 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
     default_corpus: str | None = None
     background_size: Count = 2_000_000
     build_wait: Count = 20
+    busy_wait: Annotated[float, msgspec.Meta(ge=0, le=3600)] = 5
+    job_silence: Annotated[int, msgspec.Meta(ge=3, le=3600)] = 10
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["json", "text"] | None = None
 

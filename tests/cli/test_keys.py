@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.processes import run
 
 
@@ -27,6 +29,7 @@ def test_keys_are_managed_whether_or_not_the_service_is_running(serve, tmp_path)
     assert "The keys are: 'lead'" in keys("revoke", "tool").stderr
 
 
+@pytest.mark.processes
 def test_a_worker_with_nothing_to_join_says_so(tmp_path):
     assert "Start `nextlabel serve` first" in run("worker", data_dir=tmp_path).stderr
 

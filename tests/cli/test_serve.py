@@ -16,6 +16,7 @@ from tests.support.processes import alive, eventually
 ROWS = texts.documents(60)
 
 
+@pytest.mark.smoke
 def test_the_demo_answers_at_once_and_steps_aside(serve):
     serving = serve("--demo")
     assert serving.url.startswith("http://127.0.0.1:")

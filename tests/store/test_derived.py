@@ -108,9 +108,9 @@ def test_the_lock_of_a_dead_holder_expires(process, database):
 
 
 def test_a_living_holder_keeps_its_lock(database, monkeypatch):
-    monkeypatch.setattr(lock, "SECONDS", 2)
+    monkeypatch.setattr(lock, "SECONDS", 1)
     with lock.attempt(database, "key") as first:
-        database.blpop(["nothing"], 2.5)
+        database.blpop(["nothing"], 1.3)
         with lock.attempt(database, "key") as second:
             assert (first, second) == (True, False)
     assert not database.exists("key")

@@ -102,6 +102,7 @@ def test_unsafe_settings_are_warned_of(own_server, caplog, name, value, warning)
     assert [warning in message for message in caplog.messages] == [True]
 
 
+@pytest.mark.processes
 def test_a_newer_format_is_refused_and_left_alone(api, own_server):
     with own_server.client() as client:
         record = json.dumps({"format": 2, "name": "c", "all else": "changed"}).encode()

@@ -10,8 +10,7 @@ from nextlabel.api.context import service
 from nextlabel.errors import Forbidden, Unavailable
 from nextlabel.loop import access
 
-SEATS = 32  # requests that one process works on at a time; the health checks need none
-_SEAT_WAIT = 5  # seconds
+MAX_REQUESTS = 32  # that one process works on at a time, apart from the health checks
 PUBLIC = "health", "label-studio-signals", "swagger_ui", "api-docs"  # blueprints that need no key
 _ALLOWED_HEADERS = "Authorization, Content-Encoding, Content-Type, X-Request-ID"
 _EXPOSED_HEADERS = "Content-Disposition, Location, Retry-After, X-Request-ID"
@@ -19,7 +18,7 @@ _PROXY_HEADERS = "forwarded", "x-forwarded-", "x-real-ip", "via"
 
 
 def install(app: Flask) -> None:
-    seats = threading.BoundedSemaphore(SEATS)
+    slots = threading.BoundedSemaphore(MAX_REQUESTS)
 
     @app.before_request
     def admit() -> None:
@@ -28,15 +27,15 @@ def install(app: Flask) -> None:
         _check_origin()
         if request.method == "OPTIONS":  # a browser's preflight carries no key, and gets no data
             return
-        if not seats.acquire(timeout=_SEAT_WAIT):
+        if not slots.acquire(timeout=service().settings.busy_wait):
             raise Unavailable("This replica is busy with other requests.")
-        g.is_seated = True
+        g.has_slot = True
         _authorise()
 
     @app.teardown_request
     def leave(error: BaseException | None) -> None:
-        if g.pop("is_seated", False):
-            seats.release()
+        if g.pop("has_slot", False):
+            slots.release()
 
     app.after_request(_allow_origin)
 

@@ -81,11 +81,14 @@ class Jobs:
     def waiting(self) -> int:
         return self._queue.count
 
-    def work(self) -> NoReturn:
-        """Run jobs until SIGTERM or Ctrl-C, outlasting any failure of Redis."""
+    def work(self, max_silence: int) -> NoReturn:
+        """Run jobs until SIGTERM or Ctrl-C, outlasting any failure of Redis.
+
+        A job whose worker has been silent for `max_silence` seconds is run again.
+        """
         while True:
             with suppress(Failure):
-                _Worker(self._queue).work(logging_level="WARNING")
+                _Worker(self._queue, max_silence).work(logging_level="WARNING")
             log.warning("The job queue's Redis is down or full. Trying again.")
             time.sleep(2)
 
@@ -107,15 +110,19 @@ class Jobs:
 
 
 class _Worker(rq.Worker):
-    """RQ's timers would leave a killed worker's job stuck for ten minutes; these take 20 s."""
+    """RQ's timers would leave a killed worker's job stuck for ten minutes.
+
+    This overrides methods that RQ does not document: see tests/test_private_parts.py.
+    """
 
     max_connection_wait_time = 2.0
 
-    def __init__(self, queue: rq.Queue) -> None:
+    def __init__(self, queue: rq.Queue, max_silence: int) -> None:
+        self._max_silence = max_silence
         timers: dict[str, Any] = {
-            "job_monitoring_interval": 2,
-            "maintenance_interval": 4,
-            "worker_ttl": 20,  # it polls 15 s sooner than this
+            "job_monitoring_interval": max(1, max_silence // 5),
+            "maintenance_interval": 2 * max_silence // 5,
+            "worker_ttl": 15 + max_silence // 2,  # RQ polls 15 s sooner than this
         }
         super().__init__([queue], connection=queue.connection, serializer=JSONSerializer, **timers)
 
@@ -123,7 +130,7 @@ class _Worker(rq.Worker):
         """Nothing sends RQ's remote commands, and their listener would outlive an outage."""
 
     def get_heartbeat_ttl(self, job: Job, working_time: float = 0) -> int:
-        return 10
+        return self._max_silence
 
     def request_stop(self, signum: int, frame: object) -> None:
         # A build can take minutes and is safe to repeat, so a stop is no different from a kill.

@@ -15,7 +15,7 @@ ROWS = texts.documents(40)
 
 @pytest.fixture
 def settings(server):
-    return {"redis_url": server.url, "background_size": 0}
+    return {"redis_url": server.url, "background_size": 0, "job_silence": 3}
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from nextlabel.settings import Settings
 
 def work(service: Service) -> NoReturn:
     calm_collector()
-    service.jobs.work()
+    service.jobs.work(service.settings.job_silence)
 
 
 if __name__ == "__main__":
