@@ -11,7 +11,7 @@ from typing import Any
 
 from nextlabel.errors import Invalid, Malformed
 from nextlabel.formats import tables
-from nextlabel.formats.sources import Hints, Reading, Source, Target
+from nextlabel.formats.sources import FileReport, Hints, Source, Target
 from nextlabel.formats.tables import Cells
 
 _DELIMITERS = ",;\t|"
@@ -42,10 +42,10 @@ def read(text: str, encoding: str, hints: Hints, target: Target, form: str | Non
             raise Invalid(f"Row {at + 1} could be a header or a text. Set `format` to csv or text.")
         delimiter = _NONE
     is_spaced = any(cell.startswith(" ") and cell.strip() for cell in header[1:])
-    reading = Reading(
+    report = FileReport(
         "tsv" if delimiter == "\t" else "csv", encoding, None if delimiter == _NONE else delimiter
     )
-    return tables.read(_rows(text, delimiter, hints, is_spaced), at, reading, target)
+    return tables.read(_rows(text, delimiter, hints, is_spaced), at, report, target)
 
 
 def lines(text: str, encoding: str, target: Target) -> Source:
@@ -53,7 +53,7 @@ def lines(text: str, encoding: str, target: Target) -> Source:
     filled = ((number, line.strip()) for number, line in numbered if line.strip())
     found = dict(islice(filled, target.most_rows + 1))
     rows = [{"text": line} for line in found.values()]
-    return Source(rows, list(found), "line {}", Reading("text", encoding))
+    return Source(rows, list(found), "line {}", FileReport("text", encoding))
 
 
 def _head(text: str, delimiter: str, hints: Hints) -> list[Cells]:

@@ -56,7 +56,7 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Reading:
+class FileReport:
     """How a file was read, for the reply."""
 
     format: str
@@ -74,11 +74,11 @@ class Source:
     rows: list[Any]
     numbers: Sequence[int]  # of each row, as its place is written
     place: str  # such as "line {}"
-    reading: Reading
+    report: FileReport
 
     @property
     def is_table(self) -> bool:
-        return self.reading.header_row is not None
+        return self.report.header_row is not None
 
     def where(self, position: int) -> str:
         return self.place.format(self.numbers[position])

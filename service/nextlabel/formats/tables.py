@@ -7,7 +7,7 @@ from itertools import islice
 
 from nextlabel.errors import Invalid, quoted
 from nextlabel.formats.columns import FIELDS
-from nextlabel.formats.sources import Hints, Reading, Source, Target, loose
+from nextlabel.formats.sources import FileReport, Hints, Source, Target, loose
 
 Cells = list[str]
 
@@ -38,7 +38,7 @@ def likely_header(head: Sequence[Cells], hints: Hints) -> int:
     return max(range(len(head)), key=lambda at: width(head[at]), default=0)
 
 
-def read(rows: Iterable[Cells], at: int, reading: Reading, target: Target) -> Source:
+def read(rows: Iterable[Cells], at: int, report: FileReport, target: Target) -> Source:
     """The rows below the header, which is at position `at`."""
     numbered = islice(enumerate(rows, 1), at, None)
     _, header = next(numbered, (0, []))
@@ -50,12 +50,12 @@ def read(rows: Iterable[Cells], at: int, reading: Reading, target: Target) -> So
         sizes[len(cells)] += 1
         is_odd = len(cells) > len(header) and sizes[len(cells)] < sizes.total()
         # Some programs end every row with a delimiter. If only one row has it, a cell has split.
-        if reading.delimiter and (is_odd or width(cells[len(header) :])):
+        if report.delimiter and (is_odd or width(cells[len(header) :])):
             raise Invalid(
                 f"row {number}: It has {len(cells)} cells, and the header has {len(header)}. "
-                f"Put quotes around any text that holds {quoted(reading.delimiter)}."
+                f"Put quotes around any text that holds {quoted(report.delimiter)}."
             )
-        if not reading.delimiter:  # a workbook does not store a row's last empty cells
+        if not report.delimiter:  # a workbook does not store a row's last empty cells
             cells += [""] * (len(header) - len(cells))
         if len(names) < len(cells):
             ignored |= {at + 1 for at, cell in enumerate(cells) if at not in names and cell.strip()}
@@ -66,8 +66,8 @@ def read(rows: Iterable[Cells], at: int, reading: Reading, target: Target) -> So
     # So that every column is known, even one that no row reaches.
     named[0] = dict.fromkeys(names.values()) | named[0]
     ignored |= {at + 1 for at in range(len(header)) if at not in names}
-    found = replace(reading, header_row=at + 1, ignored_columns=sorted(ignored))
-    if reading.delimiter and (
+    found = replace(report, header_row=at + 1, ignored_columns=sorted(ignored))
+    if report.delimiter and (
         short := sum(n for size, n in sizes.items() if size <= max(names, default=0))
     ):
         note = f"Rows with fewer cells than the header: {short:,}. Is a text broken?"

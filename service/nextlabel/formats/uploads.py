@@ -9,7 +9,7 @@ from nextlabel.errors import Invalid, Malformed, TooLarge
 from nextlabel.formats import cells, delimited, dialects, encodings, json_files
 from nextlabel.formats.columns import FIELDS, VOTE_FIELDS, Columns
 from nextlabel.formats.dialects.plain import Plain
-from nextlabel.formats.sources import Hints, Reading, Source, Target, loose
+from nextlabel.formats.sources import FileReport, Hints, Source, Target, loose
 
 _DECLARED = {
     "csv": r"\.csv$|/csv$",
@@ -111,7 +111,7 @@ def _declared(hints: Hints) -> str | None:
 def _json(text: str, encoding: str, hints: Hints, target: Target) -> Source:
     """`{"documents": [...]}` or `{"labels": [...]}`, an array, or JSON Lines."""
     values, kind = dict(islice(json_files.values(text), target.most_rows + 1)), target.kind
-    whole = Reading("json", encoding)
+    whole = FileReport("json", encoding)
     match list(values.values()):
         case [dict(only)] if kind in only and only.keys().isdisjoint(target.keys(hints)):
             if len(only) > 1 or not isinstance(only[kind], list):
@@ -121,4 +121,4 @@ def _json(text: str, encoding: str, hints: Hints, target: Target) -> Source:
             if all(isinstance(row, str) for row in rows):
                 rows = [{"text": row} for row in rows]
             return Source(rows, range(1, len(rows) + 1), "item {}", whole)
-    return Source(list(values.values()), list(values), "line {}", Reading("jsonl", encoding))
+    return Source(list(values.values()), list(values), "line {}", FileReport("jsonl", encoding))

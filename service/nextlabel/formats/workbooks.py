@@ -14,7 +14,7 @@ from openpyxl.utils.escape import unescape
 
 from nextlabel.errors import Invalid, Malformed, Problem, TooLarge, listed, quoted
 from nextlabel.formats import tables
-from nextlabel.formats.sources import Hints, Reading, Source, Target, loose
+from nextlabel.formats.sources import FileReport, Hints, Source, Target, loose
 from nextlabel.formats.tables import Cells
 
 _MOST_ROWS, _MOST_COLUMNS = 2**20, 1000  # the first is Excel's own
@@ -29,7 +29,7 @@ def read(data: bytes, hints: Hints, target: Target) -> Source:
                 raise TooLarge("Unzipped, the workbook passes NEXTLABEL_MAX_BODY_MB.")
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
         sheet, at = _choose(book.worksheets, hints, target)
-        return tables.read(_rows(sheet), at, Reading("xlsx", sheet=sheet.title), target)
+        return tables.read(_rows(sheet), at, FileReport("xlsx", sheet=sheet.title), target)
     except Problem:
         raise
     except Exception:  # openpyxl lets through whatever its zip, XML and number parsers raise

@@ -12,11 +12,11 @@ from itertools import count
 from typing import NoReturn
 
 from nextlabel.errors import Problem, quoted
-from nextlabel.platforms.corpus import Corpus, Row, only_corpus
+from nextlabel.platforms.corpus import CorpusClient, Row, only_corpus
 from nextlabel.platforms.http import Api, Down
 from nextlabel.platforms.mirror import Mirror
 from nextlabel.platforms.platform import Entry, Platform, Tasks
-from nextlabel.platforms.register import Register
+from nextlabel.platforms.register import TaskDocuments
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class Bridge:
     def __init__(self, platform: Platform, service: Api, options: Options) -> None:
         self._platform, self._service, self._options = platform, service, options
         self._name = f"{platform.name}-{platform.number}"  # as an annotator, and by default corpus
-        self._corpus: Corpus | None = None
+        self._corpus: CorpusClient | None = None
         self._next_sweep = 0.0
         self._seen: set[str] = set()  # documents that have had a task
         self._held: dict[str, int] = {}  # the last lease, with each document's count of annotations
@@ -87,22 +87,22 @@ class Bridge:
         self._refill(corpus, tasks, {document: number for number, document in documents.items()})
         self._next_sweep = next_sweep
 
-    def _connect(self, tasks: Tasks) -> Corpus:
+    def _connect(self, tasks: Tasks) -> CorpusClient:
         project, before = self._project, self._corpus
         marked = (task.corpus.partition(" ")[0] for task in tasks.values() if task.corpus)
         name = self._options.corpus or (before and before.name) or next(marked, None)
         name = name or (self._name if tasks else only_corpus(self._service))
-        corpus = Corpus(self._service, name, project, may_create=bool(tasks) and not before)
+        corpus = CorpusClient(self._service, name, project, may_create=bool(tasks) and not before)
         if not before or before.mark != corpus.mark:
             log.info("Connected the project %s to the corpus %s.", quoted(project.title), name)
-            self._register = Register(self._name)
+            self._register = TaskDocuments(self._name)
             source = f"{self._name} {project.created}"
             self._mirror = Mirror(source, follows_purges=self._options.allow_mass_retraction)
         self._mirror.refresh(corpus)
         self._corpus = corpus
         return corpus
 
-    def _refill(self, corpus: Corpus, tasks: Tasks, numbers: dict[str, int]) -> None:
+    def _refill(self, corpus: CorpusClient, tasks: Tasks, numbers: dict[str, int]) -> None:
         """When a queue is down to half. A skipped task is no stock: its skipper may be alone."""
         waiting = {id_: tasks[n].lanes for id_, n in numbers.items() if tasks[n].is_open}
         stock, size = (
@@ -146,11 +146,11 @@ class Bridge:
             log.info("There is nothing more to queue for now.")
         self._is_dry = not entries
 
-    def _lease(self, corpus: Corpus, n: int) -> Row:
+    def _lease(self, corpus: CorpusClient, n: int) -> Row:
         choice = {"strategy": self._options.strategy, "target": self._options.target}
         return corpus.lease(n=n, annotator=self._name, lease_seconds=_LEASE, **choice)
 
-    def _suggestion(self, corpus: Corpus, item: Row) -> list[str]:
+    def _suggestion(self, corpus: CorpusClient, item: Row) -> list[str]:
         names = item.get("suggested_labels") or [item.get("suggested_label")]
         stored = {name: choice for choice, name in reversed(corpus.classes.items())}
         return [stored[name] for name in names if name in stored] * self._options.suggest

@@ -40,7 +40,7 @@ def only_corpus(api: Api) -> str:
     raise CannotStart(f"Say with --corpus which of {listed(names)} is to be labelled.")
 
 
-class Corpus:
+class CorpusClient:
     def __init__(self, api: Api, name: str, project: Project, *, may_create: bool) -> None:
         self.name, self._api, self._path = name, api, f"/corpora/{name}"
         self.multiple, found = project.multiple, self._find(project, may_create=may_create)

@@ -8,7 +8,7 @@ from typing import Any
 from nextlabel.errors import CannotStart
 from nextlabel.platforms.corpus import Row
 from nextlabel.platforms.http import Api, Refused
-from nextlabel.platforms.platform import Annotation, Entry, Project, Task, Tasks
+from nextlabel.platforms.platform import Annotation, Entry, PlatformTask, Project, Tasks
 
 _PAGE = 1000
 _MOST_WATCHED = 200
@@ -136,9 +136,9 @@ class Doccano:
         return self._api.call(method, self._path + path, body, **params)
 
 
-def _task(example: Row, annotations: Sequence[Annotation]) -> Task:
+def _task(example: Row, annotations: Sequence[Annotation]) -> PlatformTask:
     meta = example["meta"] if isinstance(example["meta"], dict) else {}
-    return Task(
+    return PlatformTask(
         text=example["text"],
         document=str(meta["doc_id"]) if "doc_id" in meta else None,
         corpus=meta.get("nextlabel"),

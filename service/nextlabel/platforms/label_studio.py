@@ -9,7 +9,7 @@ from nextlabel.errors import CannotStart, listed, quoted
 from nextlabel.formats import labelling_config
 from nextlabel.platforms.corpus import Row
 from nextlabel.platforms.http import Api, Refused
-from nextlabel.platforms.platform import Annotation, Entry, Project, Task, Tasks
+from nextlabel.platforms.platform import Annotation, Entry, PlatformTask, Project, Tasks
 
 log = logging.getLogger(__name__)
 
@@ -141,11 +141,11 @@ class LabelStudio:
             log.warning("The order is not checked: the token's user has another task in hand.")
         self._is_order_checked = True
 
-    def _task(self, task: Row) -> Task:
+    def _task(self, task: Row) -> PlatformTask:
         text, document = (task["data"].get(key) for key in (self._control.field, "doc_id"))
         annotations = sorted(task["annotations"], key=lambda each: each["updated_at"])
         is_queued = not self._is_in_place or any(_scores(task))
-        return Task(
+        return PlatformTask(
             text=None if text is None else str(text),
             document=None if document is None else str(document),
             corpus=_mark(task),

@@ -10,8 +10,8 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from nextlabel.errors import quoted
-from nextlabel.platforms.corpus import Corpus, Row
-from nextlabel.platforms.platform import Task
+from nextlabel.platforms.corpus import CorpusClient, Row
+from nextlabel.platforms.platform import PlatformTask
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Mirror:
         self._kept: set[tuple[str, str]] = set()  # although their annotations went in a purge
         self._warned: set[str] = set()
 
-    def refresh(self, corpus: Corpus) -> None:
+    def refresh(self, corpus: CorpusClient) -> None:
         self._corpus = corpus
         self._stored: Labels = {
             (label["id"], label["annotator"]): label
@@ -34,7 +34,7 @@ class Mirror:
             if label["source"] == self._source
         }
 
-    def reflect(self, tasks: Iterable[tuple[str, Task]], unplaced: Collection[str]) -> None:
+    def reflect(self, tasks: Iterable[tuple[str, PlatformTask]], unplaced: Collection[str]) -> None:
         """`tasks` are all that there are, by document, but for those of the `unplaced` ids."""
         wanted = self._labels(tasks)
         changed = {k: v for k, v in wanted.items() if _gist(v) != _gist(self._stored.get(k))}
@@ -66,7 +66,7 @@ class Mirror:
             self._stored = {key: label for key, label in self._stored.items() if key not in gone}
             log.info("Retracted, as their annotations have gone: %d.", len(gone))
 
-    def _labels(self, tasks: Iterable[tuple[str, Task]]) -> Labels:
+    def _labels(self, tasks: Iterable[tuple[str, PlatformTask]]) -> Labels:
         labels: Labels = {}
         for document, task in tasks:
             for each in task.annotations:

@@ -22,7 +22,7 @@ class Annotation:
 
 
 @dataclass(frozen=True)
-class Task:
+class PlatformTask:
     text: str | None
     document: str | None  # its `doc_id`
     corpus: str | None  # its mark, if a bridge has added the task
@@ -31,7 +31,7 @@ class Task:
     lanes: Sequence[str]  # in which it has been put
 
 
-Tasks = dict[int, Task]
+Tasks = dict[int, PlatformTask]
 
 
 @dataclass(frozen=True)

@@ -3,27 +3,27 @@
 import logging
 
 from nextlabel.learning.text.words import canonical, text_digest
-from nextlabel.platforms.corpus import Corpus
+from nextlabel.platforms.corpus import CorpusClient
 from nextlabel.platforms.http import Refused
 from nextlabel.platforms.platform import Tasks
 
 log = logging.getLogger(__name__)
 
 
-class Register:
+class TaskDocuments:
     def __init__(self, prefix: str) -> None:
         self._prefix = prefix
         self._ids: dict[int, str | None] = {}  # None for a task that could not be added
         self.unplaced: set[str] = set()  # the ids that those would have
 
-    def documents(self, corpus: Corpus, tasks: Tasks) -> dict[int, str]:
+    def documents(self, corpus: CorpusClient, tasks: Tasks) -> dict[int, str]:
         new = {number: tasks[number] for number in sorted(tasks.keys() - self._ids.keys())}
         if own := {n: t for n, t in new.items() if t.corpus != corpus.mark or t.document is None}:
             self._add(corpus, own)
         self._ids = {number: task.document for number, task in new.items()} | self._ids
         return {number: id_ for number in tasks if (id_ := self._ids[number]) is not None}
 
-    def _add(self, corpus: Corpus, tasks: Tasks) -> None:
+    def _add(self, corpus: CorpusClient, tasks: Tasks) -> None:
         texts = {each["id"]: each["text"] for each in corpus.every("documents")}
         ids, missing = {}, {}
         for number, task in tasks.items():

@@ -10,7 +10,7 @@ import msgspec
 
 from nextlabel.store import keys
 from nextlabel.store.connection import CHUNK, Client
-from nextlabel.store.records import Corpus, Document, Landmark, State, Vote
+from nextlabel.store.records import BuildMark, Corpus, Document, State, Vote
 
 _VOTES = (files("nextlabel.store") / "votes.lua").read_text("utf-8")
 
@@ -43,7 +43,7 @@ class Edit:
         now = self.corpus
         is_slight = now.documents >= _FEWEST_DOCUMENTS and now.added_size <= _SLIGHT * now.size
         if first < now.base.next_serial or not is_slight:
-            self.set(base=Landmark(now.revision, now.next_serial, now.characters))
+            self.set(base=BuildMark(now.revision, now.next_serial, now.characters))
 
     def depend_on_votes(self) -> None:
         """Start over if a vote arrives before this edit lands. Other edits ignore votes."""

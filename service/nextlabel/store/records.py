@@ -49,7 +49,7 @@ class Teamwork(msgspec.Struct, frozen=True):
     lease_seconds: int = 1800
 
 
-class Landmark(msgspec.Struct, frozen=True):
+class BuildMark(msgspec.Struct, frozen=True):
     """A corpus's counters as they once were."""
 
     revision: int = 0
@@ -86,7 +86,9 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     characters: int = 0
     next_serial: int = 0  # documents are numbered in order of arrival, and never renumbered
     revision: int = 0  # advances when the index must change
-    base: Landmark = Landmark()  # from which its columns are learnt; later documents only get rows
+    base: BuildMark = (
+        BuildMark()
+    )  # from which its columns are learnt; later documents only get rows
 
     round: int = 0
     round_labels: str = ""  # a digest of the labels at the end of the last round

@@ -12,7 +12,7 @@ from scipy import sparse
 from nextlabel.learning import Index, Labels, Model, Recipe, arrays, select
 from nextlabel.learning.index.shards import Shards
 from nextlabel.learning.selection.strategies import STRATEGIES
-from nextlabel.learning.text.tokens import Reading
+from nextlabel.learning.text.tokens import TokenisedTexts
 from tests.support import texts
 
 TEXTS = [row["text"] for row in texts.blurred(700)]
@@ -22,7 +22,9 @@ LABELS = Labels.of(EVERY[::11], EVERY[::11] % 3, 3)
 
 def readings(*cuts, vectors=None):
     parts = [slice(*pair) for pair in pairwise(cuts)]
-    return Shards([Reading.of(TEXTS[p], None if vectors is None else vectors[p]) for p in parts])
+    return Shards(
+        [TokenisedTexts.of(TEXTS[p], None if vectors is None else vectors[p]) for p in parts]
+    )
 
 
 @pytest.fixture(scope="module", params=["paper", "default", "default with vectors"])
@@ -58,14 +60,14 @@ def test_later_documents_get_the_rows_of_new_texts_and_count_as_copies():
     first = Index.build(TEXTS[:600], Recipe.of())
     index = first.extended(readings(600, 700)).extended(readings(5, 6))
     later, expected = index.features(EVERY[600:]), first.features_of(TEXTS[600:])
-    assert later.products(later) == pytest.approx(expected.products(expected), abs=1e-5)
+    assert later.dot_products(later) == pytest.approx(expected.dot_products(expected), abs=1e-5)
     assert np.flatnonzero(index.copies(np.array([700]))).tolist() == [5, 700]
 
 
 def test_later_documents_leave_the_graph_normalised():
     """Propagation converges only because of this, however they crowd on a rare word."""
     first = Index.build([*TEXTS, *["quokka"] * 4], Recipe.of("paper"))
-    index = first.extended(Shards([Reading.of(["quokka"] * 70)]))
+    index = first.extended(Shards([TokenisedTexts.of(["quokka"] * 70)]))
     edges = index.edges(np.arange(len(index))).toarray()
     assert np.linalg.norm(edges, 2) == pytest.approx(1, abs=1e-4)
 
@@ -78,14 +80,14 @@ def test_the_quick_products_equal_the_plain_ones(n, width, density, n_classes):
     matrix = sparse.random_array((n, width), density=density, dtype="f", rng=rng, format="csr")
     plain, values = matrix.toarray(), rng.random((width, n_classes), "f")
     columns = np.flatnonzero(rng.random(width) < 0.5)
-    assert np.array_equal(arrays.narrowed(matrix, columns).toarray(), plain[:, columns])
-    assert np.allclose(arrays.products(matrix, matrix[::2]), plain @ plain[::2].T, rtol=1e-4)
-    assert np.allclose(arrays.times(matrix, values), plain @ values, rtol=1e-4)
-    assert np.allclose(arrays.squares(matrix), (plain**2).sum(axis=1), rtol=1e-4)
+    assert np.array_equal(arrays.keep_columns(matrix, columns).toarray(), plain[:, columns])
+    assert np.allclose(arrays.dot_products(matrix, matrix[::2]), plain @ plain[::2].T, rtol=1e-4)
+    assert np.allclose(arrays.matmul(matrix, values), plain @ values, rtol=1e-4)
+    assert np.allclose(arrays.squared_row_norms(matrix), (plain**2).sum(axis=1), rtol=1e-4)
 
 
 @pytest.mark.parametrize("n", [10, 3000])
 def test_a_row_of_products_is_the_same_in_small_and_large_matrices(n):
     matrix = sparse.random_array((n, 500), density=0.2, dtype="f", rng=0, format="csr")
     plain = matrix.toarray()
-    assert np.allclose(arrays.products_with_row(matrix)(7), plain @ plain[7], rtol=1e-4)
+    assert np.allclose(arrays.dot_product_rows(matrix)(7), plain @ plain[7], rtol=1e-4)

@@ -42,17 +42,17 @@ def test_rows_are_one_long_and_a_new_text_gets_the_same_row(given):
 def test_the_operator_equals_its_dense_matrix():
     features, rng = texts.features(default().index), np.random.default_rng(0)
     features = Features.stack([features[np.array([5, 2])], features[np.arange(30, 40)]])
-    columns = np.flatnonzero(features.frequencies())
+    columns = np.flatnonzero(features.column_counts())
     whole = dense(features)
     n_sparse = whole.shape[1] - features.dense.shape[1]
     assert columns.tolist() == np.flatnonzero(whole[:, :n_sparse].any(axis=0)).tolist()
     narrow, matrix = (
-        features.narrowed(columns),
+        features.keep_columns(columns),
         whole[:, [*columns, *range(n_sparse, whole.shape[1])]],
     )
     weights, values = rng.normal(size=(matrix.shape[1], 3)), rng.normal(size=(12, 3))
     assert narrow @ weights == pytest.approx(matrix @ weights, abs=1e-5)
-    assert narrow.gather(values) == pytest.approx(matrix.T @ values, abs=1e-5)
+    assert narrow.transpose_dot(values) == pytest.approx(matrix.T @ values, abs=1e-5)
 
 
 def test_topics_are_the_principal_components():

@@ -53,7 +53,7 @@ def test_the_interval_holds_the_truth_even_if_the_model_misjudges_itself(overcon
 
 def test_lots_are_even_and_one_draw_says_nothing_of_another():
     digests = np.array([text_digest(str(at)) for at in range(10_000)])
-    first, second = (sampling_plan.lots(digests, draw) < 0.2 for draw in "ab")
+    first, second = (sampling_plan.random_keys(digests, draw) < 0.2 for draw in "ab")
     assert (first.mean(), second.mean(), (first & second).mean()) == pytest.approx(
         (0.2, 0.2, 0.04), abs=0.01
     )

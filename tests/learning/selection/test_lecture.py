@@ -23,7 +23,7 @@ def scores(model, strategy, **options):
 
 def design(features):
     """As one plain array."""
-    return features.gather(np.eye(len(features), dtype="f")).T.astype(float)
+    return features.transpose_dot(np.eye(len(features), dtype="f")).T.astype(float)
 
 
 def profiles(model):

@@ -90,7 +90,7 @@ def add_documents(query: dict[str, Any], name: str) -> dict[str, Any]:
 )
 def list_documents(query: dict[str, Any], name: str) -> Page[DocumentView]:
     """List or search the documents, in the order they were added"""
-    return browsing.page(service(), name, browsing.Query(**query))
+    return browsing.page(service(), name, browsing.SearchQuery(**query))
 
 
 @blueprint.operation(

@@ -23,7 +23,7 @@ from nextlabel.api.schemas.fields import (
 from nextlabel.errors import Invalid
 from nextlabel.loop.access import READER
 from nextlabel.loop.models import predicting
-from nextlabel.loop.models.predicting import Manner, Prediction, Predictions
+from nextlabel.loop.models.predicting import Prediction, Predictions, PredictOptions
 from nextlabel.store.records import Corpus
 
 blueprint = Blueprint("predict", "What the model makes of a text.")
@@ -105,12 +105,12 @@ def list_predictions(query: dict[str, Any]) -> Predictions:
     """Predict the documents of the corpus, a page at a time"""
     if "id" in query and "text" in query:
         raise Invalid("Give `id` or `text`, not both.")
-    corpus, manner = _setting(query)
+    corpus, options = _setting(query)
     if "id" in query:
-        return predicting.for_ids(service(), corpus, query["id"], manner)
+        return predicting.for_ids(service(), corpus, query["id"], options)
     if "text" in query:
-        return predicting.for_texts(service(), corpus, query["text"], manner)
-    return predicting.page(service(), corpus, manner, query["limit"], query.get("cursor"))
+        return predicting.for_texts(service(), corpus, query["text"], options)
+    return predicting.page(service(), corpus, options, query["limit"], query.get("cursor"))
 
 
 @blueprint.operation(
@@ -125,12 +125,12 @@ def predict(query: dict[str, Any], body: dict[str, Any]) -> Predictions:
     """Predict documents by id, or new texts, in the order asked"""
     if len(body.keys() - {"vectors"}) != 1 or body.keys() == {"ids", "vectors"}:
         raise Invalid('Give one of "ids", "texts" and "text". Only texts take "vectors".')
-    corpus, manner = _setting(query)
+    corpus, options = _setting(query)
     if "ids" in body:
-        return predicting.for_ids(service(), corpus, body["ids"], manner)
+        return predicting.for_ids(service(), corpus, body["ids"], options)
     texts = body["texts"] if "texts" in body else [body["text"]]
-    return predicting.for_texts(service(), corpus, texts, manner, body.get("vectors", ()))
+    return predicting.for_texts(service(), corpus, texts, options, body.get("vectors", ()))
 
 
-def _setting(query: dict[str, Any]) -> tuple[Corpus, Manner]:
-    return context.corpus(query.get("corpus")), Manner(query["propagate"], query["explain"])
+def _setting(query: dict[str, Any]) -> tuple[Corpus, PredictOptions]:
+    return context.corpus(query.get("corpus")), PredictOptions(query["propagate"], query["explain"])

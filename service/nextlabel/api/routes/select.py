@@ -19,8 +19,8 @@ from nextlabel.api.schemas.fields import (
 from nextlabel.learning.selection.strategies import DEFAULT, STRATEGIES
 from nextlabel.loop.access import ANNOTATOR
 from nextlabel.loop.selection import leasing, selecting
-from nextlabel.loop.selection.leasing import Terms
-from nextlabel.loop.selection.selecting import Query, Selection
+from nextlabel.loop.selection.leasing import LeaseOptions
+from nextlabel.loop.selection.selecting import Selection, SelectQuery
 
 blueprint = Blueprint("select", "What to label next.")
 
@@ -56,10 +56,10 @@ class SelectQuerySchema(options.OptionsSchema, CorpusQuerySchema):
     )
 
     @post_load
-    def _make(self, data: dict[str, Any], **kwargs: Any) -> Query:
+    def _make(self, data: dict[str, Any], **kwargs: Any) -> SelectQuery:
         data.setdefault("n", MAX_BATCH if "seconds" in data else 10)
         data["annotator"] = data.get("annotator") or None
-        return Query(**options.gathered(data))
+        return SelectQuery(**options.gathered(data))
 
 
 class LeaseQuerySchema(SelectQuerySchema):
@@ -70,7 +70,7 @@ class LeaseQuerySchema(SelectQuerySchema):
 
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> Any:
-        terms = Terms(data.pop("top_up", False), data.pop("lease_seconds", None))
+        terms = LeaseOptions(data.pop("top_up", False), data.pop("lease_seconds", None))
         return {"query": super()._make(data), "terms": terms}
 
 
@@ -127,7 +127,7 @@ _SELECTION = SelectionSchema()
 
 
 @blueprint.operation("GET", "/select", query=SelectQuerySchema, reply=SelectionSchema)
-def select_documents(query: Query) -> Response:
+def select_documents(query: SelectQuery) -> Response:
     """Choose the documents to label next, best first
 
     This reserves nothing, and leaves out what others have leased. Until labels or leases change,

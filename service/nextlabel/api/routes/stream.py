@@ -20,7 +20,7 @@ from nextlabel.learning.selection import streams
 from nextlabel.loop.access import ADMIN, ANNOTATOR
 from nextlabel.loop.corpus.documents import NewDocument
 from nextlabel.loop.selection import streaming
-from nextlabel.loop.selection.streaming import Query, Verdicts
+from nextlabel.loop.selection.streaming import StreamDecisions, StreamQuery
 
 blueprint = Blueprint("stream", "Whether to ask about each text as it arrives.")
 
@@ -47,8 +47,8 @@ class StreamQuerySchema(options.CommitteeSchema, CorpusQuerySchema):
     )
 
     @post_load
-    def _make(self, data: dict[str, Any], **kwargs: Any) -> Query:
-        return Query(**options.gathered(data))
+    def _make(self, data: dict[str, Any], **kwargs: Any) -> StreamQuery:
+        return StreamQuery(**options.gathered(data))
 
 
 class ArrivalsSchema(Schema):
@@ -104,7 +104,7 @@ class VerdictsSchema(Schema):
     reply=VerdictsSchema,
     role=ANNOTATOR,
 )
-def select_from_stream(query: Query, body: dict[str, list[NewDocument]]) -> Verdicts:
+def select_from_stream(query: StreamQuery, body: dict[str, list[NewDocument]]) -> StreamDecisions:
     """Say of each text whether to ask for its label
 
     It never asks about a blank, or a copy of a text that is labelled, skipped or not selectable.

@@ -126,5 +126,5 @@ def load(upload: Upload, check: Callable[[Any], T]) -> list[T]:
 
 
 def account(upload: Upload) -> dict[str, Any]:
-    file = vars(upload.source.reading) | {"rows": len(upload.documents)}
+    file = vars(upload.source.report) | {"rows": len(upload.documents)}
     return {"file": upload.columns and file, "columns": upload.columns}

@@ -37,5 +37,5 @@ def translate(
         raise Invalid(f"The file looks like an export of {tool}, but not all of it is.") from None
     if "doc_id" in plain.source.rows[0]:  # what the bridges call our id, as the tool has its own
         plain = replace(plain, asked={"id": "doc_id", **plain.asked})
-    reading = replace(plain.source.reading, tool=tool)
-    return replace(plain, source=replace(plain.source, reading=reading))
+    report = replace(plain.source.report, tool=tool)
+    return replace(plain, source=replace(plain.source, report=report))

@@ -44,7 +44,7 @@ def tasks(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     ]
     if silent := sum(not verdict for each in verdicts for verdict in each.values()):
         note = f"Answers that name no class, such as rejections, and were left out: {silent:,}."
-        source = replace(source, reading=replace(source.reading, note=note))
+        source = replace(source, report=replace(source.report, note=note))
     rows = [
         {k: v for k, v in source.rows[at].items() if k not in _OWN and not k.startswith("_")}
         for at in first.values()

@@ -1,7 +1,10 @@
-"""Documents × features, as an operator: all that learning needs is rows, X·B and Xᵀ·B.
+"""The features of some documents, as an operator X: learning needs only its rows, X·B and Xᵀ·B.
 
-The columns are terms, then character n-grams, then dense dimensions. A document's n-grams are
-those of its words, so that block is kept as two factors, a tenth of the size of their product.
+The columns are terms, then character n-grams, then dense dimensions. The first two kinds are the
+sparse columns. A document's n-grams are those of its words, so that block is kept as two factors,
+which are a tenth of the size of their product.
+
+Norms and cosines leave the n-grams out, since they would add much work and little information.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -12,25 +15,29 @@ import numpy as np
 from scipy import sparse
 
 from nextlabel.learning import arrays
-from nextlabel.learning.arrays import Floats, Ints, Sparse, blocks, reciprocal, scaled, times
+from nextlabel.learning.arrays import Floats, Ints, Sparse, matmul
 
-_NO_SPELLINGS = Sparse((0, 0), dtype=np.float32)
+NO_SPELLINGS = Sparse((0, 0), dtype=np.float32)
 
 
 @dataclass(frozen=True)
 class Features:
-    terms: Sparse  # documents × terms
-    words: Sparse  # documents × words
-    spellings: Sparse  # words × n-grams
-    dense: Floats  # documents × dimensions
+    terms: Sparse  # (documents, terms)
+    words: Sparse  # (documents, words)
+    spellings: Sparse  # (words, n-grams)
+    dense: Floats  # (documents, dimensions)
 
     @classmethod
     def of(cls, terms: Sparse) -> Self:
-        n = terms.shape[0]
-        return cls(terms, Sparse((n, 0), dtype="f"), _NO_SPELLINGS, np.zeros((n, 0), "f"))
+        """With no other columns than these."""
+        shape = terms.shape[0], 0
+        no_words = Sparse(shape, dtype=np.float32)
+        return cls(terms, no_words, NO_SPELLINGS, np.zeros(shape, np.float32))
 
     @classmethod
     def stack(cls, parts: Sequence[Self]) -> Self:
+        if len(parts) == 1:
+            return parts[0]
         return cls(
             sparse.vstack([part.terms for part in parts], format="csr"),
             Sparse(sparse.block_diag([part.words for part in parts])),
@@ -42,100 +49,114 @@ class Features:
         return len(self.dense)
 
     def __getitem__(self, rows: Ints | slice) -> Self:
-        if isinstance(rows, slice) and range(len(self))[rows] == range(len(self)):
+        every_row = range(len(self))
+        if isinstance(rows, slice) and every_row[rows] == every_row:
             return self
         words = self.words[rows]
         used = np.flatnonzero(np.bincount(words.indices))
-        words, spellings = arrays.narrowed(words, used), self.spellings[used]
-        return type(self)(self.terms[rows], words, spellings, self.dense[rows])
+        words = arrays.keep_columns(words, used)
+        return type(self)(self.terms[rows], words, self.spellings[used], self.dense[rows])
 
     def __mul__(self, factor: float) -> Self:
-        terms, words, dense = self.terms * factor, self.words * factor, self.dense * factor
-        return type(self)(terms, words, self.spellings, dense)
+        return replace(
+            self, terms=self.terms * factor, words=self.words * factor, dense=self.dense * factor
+        )
 
-    def frequencies(self) -> Ints:
-        """For each sparse column, about how many documents have it."""
-        of_grams = (self.spellings != 0).T @ arrays.frequencies(self.words)
-        return np.concatenate([arrays.frequencies(self.terms), of_grams])
+    def column_counts(self) -> Ints:
+        """(sparse columns,): about how many documents have each."""
+        gram_counts = (self.spellings != 0).T @ arrays.column_counts(self.words)
+        return np.concatenate([arrays.column_counts(self.terms), gram_counts])
 
-    def narrowed(self, columns: Ints) -> Self:
+    def used_columns(self) -> Ints:
+        """The sparse columns that any document has, ascending."""
+        return np.flatnonzero(self.column_counts())
+
+    def keep_columns(self, columns: Ints) -> Self:
         """With only these sparse columns, which are ascending, and all the dense ones."""
         n_terms = self.terms.shape[1]
-        edge = np.searchsorted(columns, n_terms)
-        terms = arrays.narrowed(self.terms, columns[:edge])
-        spellings = arrays.narrowed(self.spellings, columns[edge:] - n_terms)
+        first_gram = np.searchsorted(columns, n_terms)
+        terms = arrays.keep_columns(self.terms, columns[:first_gram])
+        spellings = arrays.keep_columns(self.spellings, columns[first_gram:] - n_terms)
         return type(self)(terms, self.words, spellings, self.dense)
 
     def __matmul__(self, weights: Floats) -> Floats:
-        n_terms, n_sparse = self.terms.shape[1], len(weights) - self.dense.shape[1]
-        product: Floats = times(self.terms, weights[:n_terms])
+        """X · weights: (columns, k) → (documents, k)."""
+        n_terms = self.terms.shape[1]
+        n_sparse = len(weights) - self.dense.shape[1]
+        product = matmul(self.terms, weights[:n_terms])
         if n_sparse > n_terms:
-            product += times(self.words, times(self.spellings, weights[n_terms:n_sparse]))
+            product += matmul(self.words, matmul(self.spellings, weights[n_terms:n_sparse]))
         if self.dense.size:
             product += self.dense @ weights[n_sparse:]
         return product
 
-    def weighted(self, columns: Ints, weights: Floats) -> Floats:
-        """X · weights, where the sparse columns have weights only at `columns`."""
+    def dot_at(self, columns: Ints, weights: Floats) -> Floats:
+        """(documents, k): X · weights, for weights at only these sparse `columns` and the dense."""
         n_sparse = self.terms.shape[1] + self.spellings.shape[1]
-        if weights.shape[1] > arrays.NARROW or self.terms.nnz < n_sparse:
-            return self.narrowed(columns) @ weights
+        if weights.shape[1] > arrays.FEW_COLUMNS or self.terms.nnz < n_sparse:
+            return self.keep_columns(columns) @ weights
         # With many rows and few classes, multiplying by zeros is quicker than leaving them out.
-        every = np.zeros((n_sparse + self.dense.shape[1], weights.shape[1]), weights.dtype, "F")
-        every[columns], every[n_sparse:] = np.split(weights, [len(columns)])
-        return self @ every
+        padded = np.zeros((n_sparse + self.dense.shape[1], weights.shape[1]), weights.dtype, "F")
+        padded[columns] = weights[: len(columns)]
+        padded[n_sparse:] = weights[len(columns) :]
+        return self @ padded
 
-    def gather(self, values: Floats) -> Floats:
-        """Xᵀ · values."""
+    def transpose_dot(self, values: Floats) -> Floats:
+        """Xᵀ · values: (documents, k) → (columns, k)."""
         grams = self.spellings.T @ (self.words.T @ values)
         return np.vstack([self.terms.T @ values, grams, self.dense.T @ values])
 
-    def products(self, other: Self) -> Floats:
-        """X · otherᵀ."""
+    def dot_products(self, other: Self) -> Floats:
+        """X · otherᵀ: (documents, other's documents)."""
         if len(other) > len(self):
-            return other.products(self).T
-        theirs = other.words @ other.spellings
-        found = arrays.products(self.terms, other.terms) + self.dense @ other.dense.T
-        for part in self._runs():
-            found[part] += arrays.products(self.words[part] @ self.spellings, theirs)
-        return found
+            return other.dot_products(self).T
+        other_grams = other.words @ other.spellings
+        products = arrays.dot_products(self.terms, other.terms) + self.dense @ other.dense.T
+        for part in self._gram_blocks():
+            products[part] += arrays.dot_products(self.words[part] @ self.spellings, other_grams)
+        return products
 
-    def squares(self) -> Floats:
-        """The product of each row with itself."""
-        squares: Floats = self.norms() ** 2 + self.gram_squares()
+    def squared_norms(self) -> Floats:
+        """(documents,): the dot product of each row with itself, n-grams included."""
+        squares: Floats = self.norms() ** 2 + self.squared_gram_norms()
         return squares
 
-    def gram_squares(self) -> Floats:
-        runs = list(self._runs())
-        parts = [self.words[run] for run in runs] if runs[1:] else [self.words]
-        return np.concatenate([arrays.squares(part @ self.spellings) for part in parts])
-
-    def _runs(self) -> Iterator[slice]:
-        """Of rows whose n-grams can be spelt out at once."""
-        return blocks(len(self), 20 * self.words.nnz // max(1, len(self)))
+    def squared_gram_norms(self) -> Floats:
+        """(documents,): the same for the n-grams alone."""
+        blocks = list(self._gram_blocks())
+        parts = [self.words[block] for block in blocks] if len(blocks) > 1 else [self.words]
+        return np.concatenate([arrays.squared_row_norms(part @ self.spellings) for part in parts])
 
     def norms(self) -> Floats:
-        """From here on the n-grams are left out: they add much work and little news."""
-        norms: Floats = np.sqrt(arrays.squares(self.terms) + np.vecdot(self.dense, self.dense))
+        """(documents,)."""
+        squares = arrays.squared_row_norms(self.terms) + np.vecdot(self.dense, self.dense)
+        norms: Floats = np.sqrt(squares)
         return norms
 
+    def normalised(self) -> Self:
+        """With no n-grams, and each row scaled to length 1."""
+        scales = arrays.reciprocal(self.norms())
+        terms = arrays.scaled(self.terms, scales)
+        return replace(self.of(terms), dense=self.dense * scales[:, None])
+
     def cosines(self, other: Self) -> Floats:
-        mine, theirs = self.units(), other.units()
-        cosines: Floats = arrays.products(mine.terms, theirs.terms) + mine.dense @ theirs.dense.T
+        """(documents, other's documents)."""
+        left, right = self.normalised(), other.normalised()
+        cosines: Floats = arrays.dot_products(left.terms, right.terms) + left.dense @ right.dense.T
         return cosines
 
-    def cosines_with_row(self) -> Callable[[int], Floats]:
-        """A row of `self.cosines(self)` at a time."""
-        units = self.units()
-        of_terms = arrays.products_with_row(units.terms)
+    def cosine_rows(self) -> Callable[[int], Floats]:
+        """A function that gives one row of `self.cosines(self)`, as (documents,)."""
+        units = self.normalised()
+        term_products = arrays.dot_product_rows(units.terms)
 
-        def cosines(row: int) -> Floats:
-            shared = of_terms(row)
-            shared += units.dense @ units.dense[row]
-            return shared
+        def cosines_with(row: int) -> Floats:
+            cosines = term_products(row)
+            cosines += units.dense @ units.dense[row]
+            return cosines
 
-        return cosines
+        return cosines_with
 
-    def units(self) -> Self:
-        scales = reciprocal(self.norms())
-        return replace(self.of(scaled(self.terms, scales)), dense=self.dense * scales[:, None])
+    def _gram_blocks(self) -> Iterator[slice]:
+        """Runs of rows whose n-grams can be multiplied out at once, at about 20 for a word."""
+        return arrays.blocks(len(self), 20 * self.words.nnz // max(1, len(self)))

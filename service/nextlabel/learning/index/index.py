@@ -12,6 +12,7 @@ import numpy as np
 
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Sparse
+from nextlabel.learning.index import counting
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.index.graph import Graph
 from nextlabel.learning.index.matrix import Matrix, Shard
@@ -19,7 +20,7 @@ from nextlabel.learning.index.shards import Shards
 from nextlabel.learning.index.views import Layout, Views
 from nextlabel.learning.index.vocabulary import Vocabulary
 from nextlabel.learning.recipe import Recipe
-from nextlabel.learning.text.tokens import Reading, Tokens
+from nextlabel.learning.text.tokens import TokenisedTexts, Tokens
 
 _NONE = np.zeros(0, np.int32)
 
@@ -51,15 +52,15 @@ class Index:
     @classmethod
     def build(cls, texts: Iterable[str], recipe: Recipe, vectors: Floats | None = None) -> Self:
         """The texts are read once, and not kept. `vectors` has a row for each."""
-        readings = Shards([Reading.of(texts, vectors)])
+        readings = Shards([TokenisedTexts.of(texts, vectors)])
         return cls.learn(readings, recipe).extended(readings)
 
     @classmethod
-    def learn(cls, readings: Shards[Reading], recipe: Recipe) -> Self:
+    def learn(cls, readings: Shards[TokenisedTexts], recipe: Recipe) -> Self:
         """The columns for these texts, with no rows yet."""
         sizes = readings.collect(len)
         vocabulary, frequencies = Vocabulary.learn(readings, recipe, sum(sizes))
-        idf = arrays.idf(frequencies, sum(sizes))
+        idf = counting.idf(frequencies, sum(sizes))
         views = None if recipe.is_paper else Views.learn(readings, sizes, vocabulary, idf)
         weights = (idf if recipe.edge_weight == "idf" else np.ones_like(idf))[
             : vocabulary.n_unigrams
@@ -70,11 +71,13 @@ class Index:
     def of_columns(cls, vocabulary: Vocabulary, views: Views | None, graph: Graph) -> Self:
         return cls(vocabulary, views, views.layout if views else None, Rows.none(graph))
 
-    def extended(self, readings: Shards[Reading]) -> Self:
+    def extended(self, readings: Shards[TokenisedTexts]) -> Self:
         """With a row for each of these texts too, and no new column."""
         old, columns = self.rows, self.of_columns(self.vocabulary, self.views, self.graph)
         shards = readings.map(columns._shard)
-        frequencies = old.frequencies + shards.total(lambda shard: arrays.frequencies(shard.links))
+        frequencies = old.frequencies + shards.total(
+            lambda shard: arrays.column_counts(shard.links)
+        )
         new = readings.collect(lambda reading: (reading.digests, reading.tokens.lengths()))
         digests, lengths = map(np.concatenate, zip((old.digests, old.lengths), *new, strict=True))
         _, firsts, copies = np.unique(digests, return_index=True, return_inverse=True)
@@ -148,6 +151,6 @@ class Index:
             return self.views.features(tokens, counts, vectors)
         return Features.of(counts.sign())
 
-    def _shard(self, reading: Reading) -> Shard:
+    def _shard(self, reading: TokenisedTexts) -> Shard:
         features = self._features(reading.tokens, reading.vectors)
         return Shard(features, self.graph.links(features.terms))

@@ -25,7 +25,7 @@ class Shard:
 
     def __sizeof__(self) -> int:
         """By which Dask knows to bring work to a shard, and not the shard to the work."""
-        return arrays.size(*vars(self.features).values(), self.links)
+        return arrays.nbytes(*vars(self.features).values(), self.links)
 
 
 @dataclass(frozen=True)

@@ -15,14 +15,15 @@ import numpy as np
 from scipy import linalg, sparse
 
 from nextlabel.learning import arrays
-from nextlabel.learning.arrays import Census, Floats, Ints, Sparse
-from nextlabel.learning.index import vectors
+from nextlabel.learning.arrays import Floats, Ints, Sparse
+from nextlabel.learning.index import counting, vectors
+from nextlabel.learning.index.counting import CodeCounts, count_cells, count_codes
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.index.matrix import cut
 from nextlabel.learning.index.shards import Shards
 from nextlabel.learning.index.vectors import VectorView
 from nextlabel.learning.index.vocabulary import Vocabulary
-from nextlabel.learning.text.tokens import Reading, Tokens
+from nextlabel.learning.text.tokens import TokenisedTexts, Tokens
 
 T = TypeVar("T")
 
@@ -77,17 +78,17 @@ class Views:
 
     @classmethod
     def learn(
-        cls, readings: Shards[Reading], sizes: list[int], vocabulary: Vocabulary, idf: Floats
+        cls, readings: Shards[TokenisedTexts], sizes: list[int], vocabulary: Vocabulary, idf: Floats
     ) -> Self:
         n, seen = sum(sizes), readings.total(lambda reading: _gram_census(reading.tokens))
         kept = seen.counts[0] >= (2 if n >= 100 else 1)
-        weights = idf, seen.codes[kept], arrays.idf(seen.counts[0, kept], n)
+        weights = idf, seen.codes[kept], counting.idf(seen.counts[0, kept], n)
 
-        def sample(most: int, function: Callable[[Reading, Ints], T]) -> list[T]:
-            shards, _, rows = cut(readings, sizes, arrays.spaced(n, most))
+        def sample(most: int, function: Callable[[TokenisedTexts, Ints], T]) -> list[T]:
+            shards, _, rows = cut(readings, sizes, arrays.evenly_spaced(n, most))
             return shards.collect(function, rows)
 
-        def lexical(reading: Reading, rows: Ints) -> Features:
+        def lexical(reading: TokenisedTexts, rows: Ints) -> Features:
             tokens = reading.tokens[rows]
             return _lexical(tokens, vocabulary.counts(tokens), *weights)
 
@@ -124,48 +125,50 @@ class Topics:
     @classmethod
     def learn(cls, sample: Features) -> Self:
         """By randomised subspace iteration (Halko, Martinsson and Tropp 2011)."""
-        columns = np.sort(arrays.top(sample.frequencies().astype(float), _TOPIC_COLUMNS))
+        columns = np.sort(arrays.top(sample.column_counts().astype(float), _TOPIC_COLUMNS))
         if len(sample) < 2:
             return cls(columns, np.zeros((len(columns), 0), np.float32), np.zeros(0, np.float32))
-        sample, size = sample.narrowed(columns), (len(sample), min(len(sample), _TOPICS + 10))
+        sample, size = sample.keep_columns(columns), (len(sample), min(len(sample), _TOPICS + 10))
         frame: Floats = np.random.default_rng(0).standard_normal(size, np.float32)
         for _ in range(4):
-            image = sample @ sample.gather(frame - frame.mean(axis=0))
+            image = sample @ sample.transpose_dot(frame - frame.mean(axis=0))
             frame = linalg.qr(image - image.mean(axis=0), mode="economic")[0]
-        spanned = sample.gather(frame - frame.mean(axis=0))
+        spanned = sample.transpose_dot(frame - frame.mean(axis=0))
         variances, rotation = (part[..., -_TOPICS:] for part in linalg.eigh(spanned.T @ spanned))
         # A component weighs its singular value to the power 2.5: the first few matter most.
         basis = spanned @ rotation * (variances * (variances > 1e-4)).clip(min=0) ** 0.25
         return cls(columns, basis, (sample @ basis).mean(axis=0))
 
     def of(self, lexical: Features) -> Floats:
-        return arrays.unit_rows(lexical.narrowed(self.columns) @ self.basis - self.centre)
+        return arrays.unit_rows(lexical.keep_columns(self.columns) @ self.basis - self.centre)
 
 
 def _lexical(
     tokens: Tokens, counts: Sparse, term_weights: Floats, grams: Ints, gram_weights: Floats
 ) -> Features:
     terms = arrays.scaled(_damped(counts), columns=term_weights)
-    spellings = arrays.tally(*_grams(tokens.words), grams, len(tokens.words))
+    spellings = count_codes(*_grams(tokens.words), grams, len(tokens.words))
     spellings = arrays.with_data(spellings, gram_weights[spellings.indices])
     raw = Features(
         terms, _damped(_word_counts(tokens)), spellings, np.zeros((tokens.n_texts, 0), "f")
     )
     return replace(
         raw,
-        terms=arrays.scaled(terms, arrays.reciprocal(np.sqrt(arrays.squares(terms)))),
-        words=arrays.scaled(raw.words, arrays.reciprocal(np.sqrt(raw.gram_squares()))),
+        terms=arrays.scaled(terms, arrays.reciprocal(np.sqrt(arrays.squared_row_norms(terms)))),
+        words=arrays.scaled(raw.words, arrays.reciprocal(np.sqrt(raw.squared_gram_norms()))),
     )
 
 
 def _word_counts(tokens: Tokens) -> Sparse:
-    return arrays.counted(tokens.rows, tokens.tokens, (tokens.n_texts, len(tokens.words)))
+    return count_cells(tokens.rows, tokens.tokens, (tokens.n_texts, len(tokens.words)))
 
 
-def _gram_census(tokens: Tokens) -> Census:
+def _gram_census(tokens: Tokens) -> CodeCounts:
     """About how many texts have each n-gram."""
     owners, codes = _grams(tokens.words)
-    return Census.of(Census(codes, arrays.frequencies(_word_counts(tokens))[None, owners]))
+    return CodeCounts.total(
+        CodeCounts(codes, arrays.column_counts(_word_counts(tokens))[None, owners])
+    )
 
 
 def _grams(words: list[str]) -> tuple[Ints, Ints]:

@@ -17,10 +17,11 @@ from typing import Self
 import numpy as np
 
 from nextlabel.learning import arrays
-from nextlabel.learning.arrays import Census, Ints, Mask, Sparse, tally
+from nextlabel.learning.arrays import Ints, Mask, Sparse
+from nextlabel.learning.index.counting import CodeCounts, count_cells, count_codes
 from nextlabel.learning.index.shards import Shards
 from nextlabel.learning.recipe import Recipe
-from nextlabel.learning.text.tokens import Reading, Tokens
+from nextlabel.learning.text.tokens import TokenisedTexts, Tokens
 from nextlabel.learning.text.words import BREAK, NEGATION, STOP, STOP_WORDS, WORD, is_word
 
 _PAIR = 1 << 32
@@ -33,15 +34,19 @@ class Vocabulary:
     codes: Ints  # sorted; a term's position here is its column
 
     @classmethod
-    def learn(cls, readings: Shards[Reading], recipe: Recipe, n_texts: int) -> tuple[Self, Ints]:
+    def learn(
+        cls, readings: Shards[TokenisedTexts], recipe: Recipe, n_texts: int
+    ) -> tuple[Self, Ints]:
         """The terms that are frequent enough, and how many texts have each."""
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
 
-        def shared(words: list[str], own: Census) -> Census:
+        def shared(words: list[str], own: CodeCounts) -> CodeCounts:
             places = np.fromiter(map(numbers.__getitem__, words), int, len(words))
             return replace(own, codes=_renumbered(own.codes, places))
 
-        seen = Census.of(*starmap(shared, readings.collect(lambda r: _census(r.tokens, recipe))))
+        seen = CodeCounts.total(
+            *starmap(shared, readings.collect(lambda r: _census(r.tokens, recipe)))
+        )
         occurrences, frequencies = seen.counts
         kept = occurrences >= recipe.cutoff(n_texts)
 
@@ -55,7 +60,7 @@ class Vocabulary:
         """Texts × terms."""
         unknown = len(self.words)
         numbers = np.array([self._numbers.get(word, unknown) for word in tokens.words], np.int64)
-        return tally(*_terms(tokens, self.recipe, numbers), self.codes, tokens.n_texts)
+        return count_codes(*_terms(tokens, self.recipe, numbers), self.codes, tokens.n_texts)
 
     @property
     def n_unigrams(self) -> int:
@@ -79,13 +84,13 @@ def is_showable(unigram: str) -> bool:
     return is_plain and is_word(unigram) and not is_fragment
 
 
-def _census(tokens: Tokens, recipe: Recipe) -> tuple[list[str], Census]:
+def _census(tokens: Tokens, recipe: Recipe) -> tuple[list[str], CodeCounts]:
     """How often each term occurs and in how many texts, by the numbers of these words."""
     rows, codes = _terms(tokens, recipe, np.arange(len(tokens.words)))
     seen, columns = np.unique(codes, return_inverse=True)
-    counts = arrays.counted(rows, columns, (tokens.n_texts, len(seen)))
-    both = np.array([np.bincount(columns), arrays.frequencies(counts)], np.int32)
-    return tokens.words, Census(seen, both)
+    counts = count_cells(rows, columns, (tokens.n_texts, len(seen)))
+    both = np.array([np.bincount(columns), arrays.column_counts(counts)], np.int32)
+    return tokens.words, CodeCounts(seen, both)
 
 
 def _renumbered(codes: Ints, numbers: Ints) -> Ints:

@@ -33,7 +33,7 @@ class Classifier:
 
     def logits(self, features: Features) -> Floats:
         """Laid out class by class, in which order NumPy is several times as quick across them."""
-        return np.asfortranarray(features.weighted(self.columns, self.weights)) + self.intercepts
+        return np.asfortranarray(features.dot_at(self.columns, self.weights)) + self.intercepts
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,10 @@ from importlib.resources import files
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, indicators, means, spaced
+from nextlabel.learning.arrays import Floats, evenly_spaced, group_means, indicators, row_shares
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.index.index import Index
 from nextlabel.learning.index.vocabulary import Vocabulary
-from nextlabel.learning.models.paper.propagation import normalised
 from nextlabel.learning.models.training import Examples
 from nextlabel.learning.text.tokens import Tokens
 from nextlabel.learning.text.words import is_negation, tokenise
@@ -50,7 +49,7 @@ def word_priors(
     votes[negations] = holders[negations] @ (entries * np.c_[[len(each) == 1 for each in tokens]])
     if n_classes == 2:
         _oppose_negated(votes, words)
-    return normalised(votes + (1 - votes.sum(axis=1, keepdims=True)).clip(min=0) * background)
+    return row_shares(votes + (1 - votes.sum(axis=1, keepdims=True)).clip(min=0) * background)
 
 
 def hints(index: Index, n_classes: int, lexicon: Mapping[str, Sequence[int]]) -> Examples:
@@ -74,9 +73,9 @@ def _in_context(index: Index, entries: list[str]) -> Features:
     """A word has no topic or vector to speak of, so it takes the mean of its documents'."""
     words, own = index.vocabulary.unigrams, index.features_of(entries)
     used = [c for c in np.unique(own.terms.indices) if c < len(words) and words[c] != "\n"]
-    rows = spaced(len(index), _SAMPLE)
-    of_words = means(index.matrix.links(rows)[:, used].T, index.matrix.dense(rows))
-    return replace(own, dense=means(own.terms[:, used], of_words))
+    rows = evenly_spaced(len(index), _SAMPLE)
+    of_words = group_means(index.matrix.links(rows)[:, used].T, index.matrix.dense(rows))
+    return replace(own, dense=group_means(own.terms[:, used], of_words))
 
 
 def _oppose_negated(votes: Floats, words: list[str]) -> None:

@@ -61,7 +61,7 @@ class Model:
         own = Examples(index.features(labels.rows), labels.targets)
         classifier = train([own, *extra], labels.task, recipe)
         if labels.task.multi_label and classifier.weights.any():
-            logits = classifier.logits(index.features(arrays.spaced(len(index), _SAMPLE)))
+            logits = classifier.logits(index.features(arrays.evenly_spaced(len(index), _SAMPLE)))
             classifier = replace(classifier, threshold=_threshold(special.expit(logits)))
         return cls(index, recipe, labels, classifier, lambda: priors)
 
@@ -145,7 +145,7 @@ class Model:
 
     def _spread(self, features: Features, priors: Floats) -> Floats:
         edges = self.index.edges_of(features)
-        return propagation.normalised(self.propagation().apply(edges, priors))
+        return arrays.row_shares(self.propagation().apply(edges, priors))
 
     def _self_train(self) -> Propagation:
         alpha, layout = self.recipe.alpha, self.index.layout

@@ -29,7 +29,7 @@ class Posterior:
         def make() -> Any:
             known, gaussian = conditions(model), model.classifier.gaussian
             kernel = (
-                known.products(known) + gaussian.intercept + gaussian.noise * np.eye(len(known))
+                known.dot_products(known) + gaussian.intercept + gaussian.noise * np.eye(len(known))
             )
             root = linalg.cholesky(kernel, lower=True).astype(np.float32)
             return cls(known, gaussian.intercept, root)
@@ -38,20 +38,20 @@ class Posterior:
 
     def variances(self, features: Features) -> Floats:
         explained = (self._explained(features) ** 2).sum(axis=0)
-        variances: Floats = (features.squares() + self.intercept - explained).clip(min=0)
+        variances: Floats = (features.squared_norms() + self.intercept - explained).clip(min=0)
         return variances
 
     def covariances(self, some: Features, others: Features) -> Floats:
         explained = self._explained(some).T @ self._explained(others)
-        covariances: Floats = some.products(others) + self.intercept - explained
+        covariances: Floats = some.dot_products(others) + self.intercept - explained
         return covariances
 
     def _explained(self, features: Features) -> Floats:
-        prior = self.known.products(features) + self.intercept
+        prior = self.known.dot_products(features) + self.intercept
         explained: Floats = linalg.solve_triangular(self.root, prior, lower=True)
         return explained
 
 
 def conditions(model: Model) -> Features:
     rows = model.labels.rows
-    return model.index.features(rows[arrays.spaced(len(rows), MOST_LABELS)])
+    return model.index.features(rows[arrays.evenly_spaced(len(rows), MOST_LABELS)])

@@ -24,9 +24,9 @@ class Examples:
 def train(parts: Sequence[Examples], task: Task, recipe: Recipe) -> Classifier:
     features = Features.stack([part.features for part in parts]) if parts[1:] else parts[0].features
     chosen = np.vstack([task.meant(part.targets) for part in parts])
-    columns = np.flatnonzero(features.frequencies())
+    columns = features.used_columns()
     fit = maxent.fit if recipe.is_paper else ridge.fit
-    fitted = fit(features.narrowed(columns), chosen.astype(np.float32), task, recipe.c)
+    fitted = fit(features.keep_columns(columns), chosen.astype(np.float32), task, recipe.c)
     labelled = chosen[np.repeat([p.are_labels for p in parts], [len(p.features) for p in parts])]
     allows_none = not labelled.any(axis=1).all()
     return Classifier(columns, *fitted, labelled.sum(axis=0), len(labelled), allows_none)

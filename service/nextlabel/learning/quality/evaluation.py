@@ -22,7 +22,7 @@ class Interval:
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Predicted:
     """What a model says of some rows."""
 
     probabilities: Floats
@@ -30,9 +30,9 @@ class Verdicts:
     confidence: Floats
 
     @staticmethod
-    def of(model: Model, rows: Ints, *, propagate: bool = False) -> "Verdicts":
+    def of(model: Model, rows: Ints, *, propagate: bool = False) -> "Predicted":
         chosen = model.decide(probabilities := model.predict(rows, propagate=propagate))
-        return Verdicts(probabilities, chosen, model.confidence(probabilities, chosen))
+        return Predicted(probabilities, chosen, model.confidence(probabilities, chosen))
 
 
 def wilson(hits: int, n: int) -> Interval:
@@ -44,7 +44,7 @@ def wilson(hits: int, n: int) -> Interval:
 def sample(model: Model, rows: Ints) -> Ints:
     """Some of these rows, of those that it has not learnt from: it is far surer of the others."""
     rows, most = np.setdiff1d(rows, model.labels.rows), _MOST_CELLS // max(1, model.task.n_classes)
-    return rows[arrays.spaced(len(rows), min(_SAMPLE, most))]
+    return rows[arrays.evenly_spaced(len(rows), min(_SAMPLE, most))]
 
 
 def accuracy(right: Mask, confidence: Floats, usual: Floats) -> Interval:
@@ -64,7 +64,7 @@ def accuracy(right: Mask, confidence: Floats, usual: Floats) -> Interval:
     return Interval(*(min(1, max(0, point)) for point in points))
 
 
-def gain(now: Model, mine: Verdicts, earlier: Verdicts) -> tuple[float, float]:
+def gain(now: Model, mine: Predicted, earlier: Predicted) -> tuple[float, float]:
     """On some rows: the share of verdicts that changed, and the accuracy that this should add.
 
     Going by the newer model's probabilities takes no labels, and has far less noise than an

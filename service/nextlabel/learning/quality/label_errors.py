@@ -7,7 +7,7 @@ import numpy as np
 
 from nextlabel.learning.arrays import Floats, Ints, Sparse
 from nextlabel.learning.models.model import Model
-from nextlabel.learning.quality.evaluation import Verdicts
+from nextlabel.learning.quality.evaluation import Predicted
 from nextlabel.learning.recipe import Recipe
 
 _FOLDS = 10
@@ -37,7 +37,7 @@ def find(model: Model, refit: Callable[[Ints, Recipe], Model]) -> Doubts:
             refit(np.flatnonzero(folds != fold), recipe),
         )
         if blind.is_informed:
-            said, given = Verdicts.of(blind, labels.rows[left_out]), labels[left_out].meant()
+            said, given = Predicted.of(blind, labels.rows[left_out]), labels[left_out].meant()
             suggested[left_out], confidence[left_out] = said.chosen, said.confidence
             support = blind.confidence(said.probabilities, given)
             scores[left_out] = (

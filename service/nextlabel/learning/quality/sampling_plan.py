@@ -12,7 +12,7 @@ from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.text.words import BLANK_DIGEST, text_digest
 
 
-def lots(digests: Ints, draw: str) -> Floats:
+def random_keys(digests: Ints, draw: str) -> Floats:
     """Each `draw` has lots of its own."""
     mixed = (digests + text_digest(f"draw {draw}")) * (text_digest(f"mix {draw}") | 1)
     found: Floats = (mixed.view(np.uint64) >> np.uint64(11)) / 2.0**53

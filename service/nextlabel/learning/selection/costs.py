@@ -23,7 +23,7 @@ class Pace:
     @classmethod
     def fit(cls, lengths: Ints, seconds: Floats) -> Self:
         """A robust fit to the logarithms, so that a tab left open overnight is one more label."""
-        sample = arrays.spaced(len(lengths), _MOST_TIMES)
+        sample = arrays.evenly_spaced(len(lengths), _MOST_TIMES)
         lengths, seconds = lengths[sample], seconds[sample].clip(min=_QUICKEST)
         # Until there are four, the rest are imagined at the usual pace, to outvote an odd one.
         imagined = np.repeat(lengths[:1], max(0, 4 - len(lengths)))

@@ -28,7 +28,9 @@ class Proposal:
 def propose(model: Model, n: int, settled: Collection[str]) -> list[Proposal]:
     """Up to `n` words that are not `settled`. The classes take turns, each with its best word."""
     index, words = model.index, model.index.vocabulary.unigrams
-    rows = arrays.spaced(len(index), min(_SAMPLE, _MOST_CELLS // max(1, model.task.n_classes)))
+    rows = arrays.evenly_spaced(
+        len(index), min(_SAMPLE, _MOST_CELLS // max(1, model.task.n_classes))
+    )
     presence = index.matrix.links(rows).sign()
     frequencies = presence.sum(axis=0) * [is_showable(w) and w not in settled for w in words]
     columns = arrays.top(frequencies, min(_MOST_WORDS, int(np.count_nonzero(frequencies))))
@@ -61,7 +63,7 @@ def worth(holders: Sparse, beliefs: Floats, task: Task) -> Floats:
     lifts = (holders @ beliefs - counts * usual) / (counts + _SCEPTICISM) / (1.0001 - usual)
     doubts = task.doubt(beliefs)[:, None]
     reach = np.sqrt(counts / len(beliefs))
-    gains: Floats = lifts * reach * (arrays.means(holders, doubts) + _LEAST_DOUBT) ** 2
+    gains: Floats = lifts * reach * (arrays.group_means(holders, doubts) + _LEAST_DOUBT) ** 2
     return gains
 
 

@@ -59,7 +59,7 @@ class Tokens:
 
 
 @dataclass(frozen=True)
-class Reading:
+class TokenisedTexts:
     """All that an index needs of some texts."""
 
     tokens: Tokens
@@ -83,4 +83,4 @@ class Reading:
 
     def __sizeof__(self) -> int:
         vectors = [] if self.vectors is None else [self.vectors]
-        return arrays.size(self.tokens.tokens, self.tokens.rows, *vectors)
+        return arrays.nbytes(self.tokens.tokens, self.tokens.rows, *vectors)

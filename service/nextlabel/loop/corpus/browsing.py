@@ -24,7 +24,7 @@ STATES = {  # what a document in each has, and lacks
 
 
 @dataclass(frozen=True)
-class Query:
+class SearchQuery:
     limit: int
     cursor: str | None = None
     q: str = ""
@@ -42,7 +42,7 @@ class DocumentView:
     meta: dict[str, Any]
 
 
-def page(service: Service, name: str, query: Query) -> Page[DocumentView]:
+def page(service: Service, name: str, query: SearchQuery) -> Page[DocumentView]:
     """A search reads the texts, not the index: that drops rare words, which are its whole point."""
     corpus, start = service.truth.corpus(name), paging.number(query.cursor)
     states, has_terms = service.truth.states(corpus), _matcher(query.q)

@@ -23,11 +23,11 @@ DONE = JobState("done", 1)
 def current(service: Service, corpus: Corpus) -> Build:
     """The build of these very documents or, while that is being made, the one before."""
     deadline = time.monotonic() + service.settings.build_wait
-    while not (build := layers.find(service, corpus)):
+    while not (build := layers.find_current(service, corpus)):
         if layers.is_quick(service, corpus):
-            return layers.obtain(service, corpus)
+            return layers.build_now(service, corpus)
         job = ensure(service, corpus)
-        if build := layers.last(service, corpus):
+        if build := layers.find_previous(service, corpus):
             break
         if job.state == "failed":
             raise Conflict(
@@ -74,7 +74,7 @@ def _publish(service: Service, name: str, uid: str) -> None:
             corpus = service.truth.find(name)
             if not corpus or corpus.uid != uid or layers.is_stored(service, corpus):
                 return
-            layers.obtain(service, corpus)
+            layers.build_now(service, corpus)
             if (now := service.truth.find(name)) is None or now.uid != uid:
                 layers.forget(service, corpus)
             elif not layers.is_stored(service, corpus):

@@ -73,7 +73,7 @@ def is_quick(service: Service, corpus: Corpus) -> bool:
     return is_slight and is_stored(service, structs.replace(corpus, revision=corpus.base.revision))
 
 
-def find(service: Service, corpus: Corpus) -> Build | None:
+def find_current(service: Service, corpus: Corpus) -> Build | None:
     """The build of these very documents, or of later ones."""
     while not (build := _find(service, corpus)):
         # What was made again since this process loaded it has another digest, perhaps.
@@ -82,7 +82,7 @@ def find(service: Service, corpus: Corpus) -> Build | None:
     return build
 
 
-def last(service: Service, corpus: Corpus) -> Build | None:
+def find_previous(service: Service, corpus: Corpus) -> Build | None:
     if not (base := service.derived.find_newest(Slot(corpus, BASE), _site(service))):
         return None
     added = service.derived.find_newest(Slot(corpus, ADDITION), base.layer.digest)
@@ -95,13 +95,13 @@ def is_stored(service: Service, corpus: Corpus) -> bool:
     if not (base and base.serves(_site(service), corpus.base.revision)):
         return False
     is_current = max(base.version, added.version if added else 0) >= corpus.revision
-    return is_current and not (service.cluster and not find(service, corpus))
+    return is_current and not (service.cluster and not find_current(service, corpus))
 
 
-def obtain(service: Service, corpus: Corpus) -> Build:
+def build_now(service: Service, corpus: Corpus) -> Build:
     """`find`, making whatever is missing."""
     derived = service.derived
-    while not (build := find(service, corpus)):
+    while not (build := find_current(service, corpus)):
         try:
             make = partial(_make_base, service, corpus)
             base = derived.get(Slot(corpus, BASE), _site(service), corpus.base.revision, make)

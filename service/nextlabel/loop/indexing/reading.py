@@ -9,7 +9,7 @@ import numpy as np
 
 from nextlabel.learning.arrays import Ints
 from nextlabel.learning.index.shards import Shards
-from nextlabel.learning.text.tokens import Reading
+from nextlabel.learning.text.tokens import TokenisedTexts
 from nextlabel.loop.indexing import embeddings
 from nextlabel.loop.service import Service
 from nextlabel.settings import Settings
@@ -22,7 +22,7 @@ _TEXT_READ = 4_000_000  # characters to hold at a time
 
 def read(
     service: Service, corpus: Corpus, serials: Ints, first: int, *, is_remote: bool
-) -> Shards[Reading]:
+) -> Shards[TokenisedTexts]:
     """Of the documents from position `first` on."""
     wanted = serials[first:]
     least = max(1, math.ceil((corpus.added_size if first else corpus.size) / _SHARD_SIZE))
@@ -47,15 +47,15 @@ def read(
 
     parts, every = np.array_split(np.arange(len(wanted)), max(1, min(least, len(wanted)))), texts()
     return Shards(
-        [Reading.of(islice(every, len(p)), None if own is None else own[p]) for p in parts]
+        [TokenisedTexts.of(islice(every, len(p)), None if own is None else own[p]) for p in parts]
     )
 
 
-def _read_there(settings: Settings, corpus: Corpus, serials: Ints) -> Reading:
+def _read_there(settings: Settings, corpus: Corpus, serials: Ints) -> TokenisedTexts:
     service = _connected(settings)
     texts = [text for _, batch in _batches(service, corpus, serials) for text in batch]
     by_serial = dict(zip(serials.tolist(), texts, strict=True))
-    return Reading.of(texts, embeddings.of_documents(service, corpus, by_serial))
+    return TokenisedTexts.of(texts, embeddings.of_documents(service, corpus, by_serial))
 
 
 def _batches(service: Service, corpus: Corpus, serials: Ints) -> Iterator[tuple[int, list[str]]]:

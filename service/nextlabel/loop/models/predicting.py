@@ -23,7 +23,7 @@ MAX_EXPLAINED = 100
 
 
 @dataclass(frozen=True)
-class Manner:
+class PredictOptions:
     propagate: bool = False
     explain: bool = False
 
@@ -78,40 +78,42 @@ def for_texts(
     service: Service,
     corpus: Corpus,
     texts: Sequence[str],
-    manner: Manner,
+    options: PredictOptions,
     given: Sequence[Sequence[float]] = (),
 ) -> Predictions:
-    _check_size(corpus, len(texts), manner)
+    _check_size(corpus, len(texts), options)
     for position, text in enumerate(texts):
         documents.check_length(service, text, f"texts[{position}]")
     own = embeddings.of_new(service, corpus, texts, given)
     snapshot = snapshots.current(service, corpus)
     features = snapshot.build.index.features_of(texts, own)
-    matrix = snapshot.model.predict_new(features, propagate=manner.propagate)
+    matrix = snapshot.model.predict_new(features, propagate=options.propagate)
     named = _named(snapshot, [None] * len(texts), matrix)
-    return _explained(snapshot, named, texts, own, manner) if manner.explain else named
+    return _explained(snapshot, named, texts, own, options) if options.explain else named
 
 
-def for_ids(service: Service, corpus: Corpus, ids: Sequence[str], manner: Manner) -> Predictions:
-    _check_size(corpus, len(ids), manner)
+def for_ids(
+    service: Service, corpus: Corpus, ids: Sequence[str], options: PredictOptions
+) -> Predictions:
+    _check_size(corpus, len(ids), options)
     while True:
         serials = documents.locate(service, corpus, ids)
         found = service.truth.documents(corpus, list(serials.values()))
         if len(found) == len(serials):  # or else one was deleted meanwhile
-            distinct = _for_documents(service, corpus, found, manner)
+            distinct = _for_documents(service, corpus, found, options)
             by_id = {item.id: item for item in distinct.items}
             return replace(distinct, items=[by_id[id_] for id_ in ids])
 
 
 def page(
-    service: Service, corpus: Corpus, manner: Manner, limit: int, cursor: str | None
+    service: Service, corpus: Corpus, options: PredictOptions, limit: int, cursor: str | None
 ) -> Predictions:
     most = (
-        MAX_EXPLAINED if manner.explain else MAX_PROBABILITIES // 10 // max(1, len(corpus.classes))
+        MAX_EXPLAINED if options.explain else MAX_PROBABILITIES // 10 // max(1, len(corpus.classes))
     )
     serials = paging.by_serial(service, corpus, State.PRESENT, min(limit, most), cursor)
     found = service.truth.documents(corpus, serials.items)
-    return replace(_for_documents(service, corpus, found, manner), next=serials.next)
+    return replace(_for_documents(service, corpus, found, options), next=serials.next)
 
 
 def probabilities(
@@ -129,15 +131,15 @@ def probabilities(
 
 
 def _for_documents(
-    service: Service, corpus: Corpus, asked: dict[int, Document], manner: Manner
+    service: Service, corpus: Corpus, asked: dict[int, Document], options: PredictOptions
 ) -> Predictions:
     snapshot, texts = snapshots.current(service, corpus), {at: d.text for at, d in asked.items()}
-    matrix = probabilities(service, snapshot, asked, propagate=manner.propagate)
+    matrix = probabilities(service, snapshot, asked, propagate=options.propagate)
     named = _named(snapshot, [document.id for document in asked.values()], matrix)
-    if not manner.explain:
+    if not options.explain:
         return named
     own = embeddings.of_documents(service, corpus, texts)
-    return _explained(snapshot, named, list(texts.values()), own, manner)
+    return _explained(snapshot, named, list(texts.values()), own, options)
 
 
 def _named(snapshot: Snapshot, ids: Sequence[str | None], matrix: Floats) -> Predictions:
@@ -155,20 +157,26 @@ def _named(snapshot: Snapshot, ids: Sequence[str | None], matrix: Floats) -> Pre
 
 
 def _explained(
-    snapshot: Snapshot, named: Predictions, texts: Sequence[str], own: Floats | None, manner: Manner
+    snapshot: Snapshot,
+    named: Predictions,
+    texts: Sequence[str],
+    own: Floats | None,
+    options: PredictOptions,
 ) -> Predictions:
     def explain(at: int, item: Prediction) -> Prediction:
         if not item.classes:
             return replace(item, words=[])
         vector, winner = None if own is None else own[at], int(item.probabilities.argmax())
-        found = telling_words(snapshot.model, texts[at], vector, winner, propagate=manner.propagate)
+        found = telling_words(
+            snapshot.model, texts[at], vector, winner, propagate=options.propagate
+        )
         return replace(item, words=[{"word": word, "weight": weight} for word, weight in found])
 
     return replace(named, items=[explain(at, item) for at, item in enumerate(named.items)])
 
 
-def _check_size(corpus: Corpus, n: int, manner: Manner) -> None:
-    if manner.explain and n > MAX_EXPLAINED:
+def _check_size(corpus: Corpus, n: int, options: PredictOptions) -> None:
+    if options.explain and n > MAX_EXPLAINED:
         raise TooLarge(f"explain: The limit is {MAX_EXPLAINED} predictions a request.")
     if n * len(corpus.classes) > MAX_PROBABILITIES:
         raise TooLarge(

@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from nextlabel.learning.models.paper.propagation import normalised
+from nextlabel.learning.arrays import row_shares
 from nextlabel.learning.text.words import text_digest
 from nextlabel.loop.models import snapshots
 from nextlabel.loop.service import Service
@@ -26,7 +26,7 @@ def end(service: Service, name: str) -> tuple[Corpus, bool]:
         return corpus, False
     carried = {}  # with every label retracted, nothing that they taught is carried on
     if digest and corpus.preset == "paper":
-        posteriors = normalised(snapshot.model.propagation().scores).astype("<f4")
+        posteriors = row_shares(snapshot.model.propagation().scores).astype("<f4")
         words = snapshot.build.index.vocabulary.unigrams
         carried = {word: row.tobytes() for word, row in zip(words, posteriors, strict=True)}
 

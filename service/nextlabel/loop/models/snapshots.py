@@ -64,8 +64,10 @@ class Snapshot:
     fit: Fit
     model: Model
 
-    def lots(self, draw: str) -> Floats:
-        return sampling_plan.lots(self.build.index.digests, f"{draw} {self.fit.corpus.origin}")
+    def random_keys(self, draw: str) -> Floats:
+        return sampling_plan.random_keys(
+            self.build.index.digests, f"{draw} {self.fit.corpus.origin}"
+        )
 
     def seconds(self, annotator: str | None, rows: Ints | list[int] | slice) -> Floats:
         """How long each of these should take to label."""
@@ -105,7 +107,7 @@ def latest(service: Service, corpus: Corpus) -> Snapshot | None:
             _refreshes[corpus.uid] = refresh
             refresh.start()
     refresh.join(_PATIENCE)
-    build = layers.last(service, corpus)
+    build = layers.find_previous(service, corpus)
     fit = build and service.derived.find_newest(Slot(corpus, _FIT), build.digest)
     return _snapshot(service, build, fit) if build and fit else None
 

@@ -8,7 +8,7 @@ import numpy as np
 from nextlabel.learning import arrays
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.quality import evaluation, explanation
-from nextlabel.learning.quality.evaluation import Interval, Verdicts
+from nextlabel.learning.quality.evaluation import Interval, Predicted
 from nextlabel.loop.models import snapshots
 from nextlabel.loop.models.snapshots import Snapshot
 from nextlabel.loop.service import Service
@@ -103,23 +103,23 @@ def _trace(service: Service, snapshot: Snapshot, propagate: bool) -> Curve:
     order = np.lexsort((last.index.digests[fit.labels.rows], fit.times))
     refit, truth = snapshots.refitter(service, snapshot), fit.held_out.meant()
     rest = evaluation.sample(last, np.arange(len(last.index)))
-    latest = Verdicts.of(last, rest, propagate=propagate)
+    latest = Predicted.of(last, rest, propagate=propagate)
     # What the audit was drawn from. A test set is the user's choice, and may be unlike anything.
-    drawable = np.flatnonzero(snapshot.lots("audit") < fit.corpus.teamwork.audit_share)
+    drawable = np.flatnonzero(snapshot.random_keys("audit") < fit.corpus.teamwork.audit_share)
     is_drawn = not fit.n_test and np.isin(fit.held_out.rows, drawable).all()
 
     def accuracy(model: Model) -> Interval | None:
         if len(truth) < FEWEST_HELD_OUT:
             return None
-        said = Verdicts.of(model, fit.held_out.rows, propagate=propagate)
+        said = Predicted.of(model, fit.held_out.rows, propagate=propagate)
         right = (said.chosen == truth).all(axis=1)
         if not is_drawn:
             return evaluation.wilson(int(right.sum()), len(right))
-        usual = Verdicts.of(model, evaluation.sample(last, drawable), propagate=propagate)
+        usual = Predicted.of(model, evaluation.sample(last, drawable), propagate=propagate)
         return evaluation.accuracy(right, said.confidence, usual.confidence)
 
     def point(size: int, model: Model) -> Point:
-        then = Verdicts.of(model, rest, propagate=propagate)
+        then = Predicted.of(model, rest, propagate=propagate)
         return Point(size, accuracy(model), *evaluation.gain(last, latest, then))
 
     sizes = sorted({n * step // _POINTS for step in range(1, _POINTS)} - {0})
@@ -168,9 +168,9 @@ def _why_not(snapshot: Snapshot) -> str:
 
 def _classes(snapshot: Snapshot, propagate: bool) -> list[ClassFigures]:
     model, held_out = snapshot.model, snapshot.fit.held_out
-    some = arrays.spaced(len(model.index), _SHARE_CELLS // max(100, model.task.n_classes))
-    usual = Verdicts.of(model, some, propagate=propagate).chosen
-    said, truth = Verdicts.of(model, held_out.rows, propagate=propagate).chosen, held_out.meant()
+    some = arrays.evenly_spaced(len(model.index), _SHARE_CELLS // max(100, model.task.n_classes))
+    usual = Predicted.of(model, some, propagate=propagate).chosen
+    said, truth = Predicted.of(model, held_out.rows, propagate=propagate).chosen, held_out.meant()
     hits, claims, actual = ((each.sum(axis=0).tolist()) for each in (said & truth, said, truth))
     shares = usual.sum(axis=0) / max(1, len(usual)) * model.has_opinion
     words = explanation.class_words(model, some)

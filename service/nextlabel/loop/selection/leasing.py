@@ -16,7 +16,7 @@ from nextlabel.loop.models.snapshots import Snapshot
 from nextlabel.loop.paging import Page
 from nextlabel.loop.selection import selecting
 from nextlabel.loop.selection.candidates import Offer
-from nextlabel.loop.selection.selecting import Pick, Query, Selection
+from nextlabel.loop.selection.selecting import Pick, Selection, SelectQuery
 from nextlabel.loop.service import Service
 from nextlabel.store.leases import Holdings
 from nextlabel.store.records import Corpus, Lease, Purpose, State
@@ -25,7 +25,7 @@ _REPEAT = "This is what is left of an open lease. Finish or release it, or add t
 
 
 @dataclass(frozen=True)
-class Terms:
+class LeaseOptions:
     top_up: bool = False
     lease_seconds: int | None = None
 
@@ -38,7 +38,7 @@ class LeaseView:
     expires: datetime
 
 
-def reserve(service: Service, corpus: Corpus, query: Query, terms: Terms) -> Selection:
+def reserve(service: Service, corpus: Corpus, query: SelectQuery, terms: LeaseOptions) -> Selection:
     """Callers take turns, so that each batch is chosen knowing all that is out.
 
     That batches are disjoint does not rest on the turns: `Leases.take` sees to it.
@@ -52,7 +52,9 @@ def reserve(service: Service, corpus: Corpus, query: Query, terms: Terms) -> Sel
         corpus = service.truth.refresh(corpus)
 
 
-def _attempt(service: Service, snapshot: Snapshot, query: Query, terms: Terms) -> Selection | None:
+def _attempt(
+    service: Service, snapshot: Snapshot, query: SelectQuery, terms: LeaseOptions
+) -> Selection | None:
     corpus, build, who = snapshot.fit.corpus, snapshot.build, query.annotator or ""
     holdings = service.leases.holdings(corpus)
     service.leases.drop(corpus, holdings.lapsed)
@@ -81,7 +83,7 @@ def _attempt(service: Service, snapshot: Snapshot, query: Query, terms: Terms) -
 
 
 def _deal(
-    service: Service, snapshot: Snapshot, query: Query, offer: Offer, holdings: Holdings
+    service: Service, snapshot: Snapshot, query: SelectQuery, offer: Offer, holdings: Holdings
 ) -> tuple[list[Pick], str]:
     """Second opinions and the audit have first claim on a batch, but come last in it."""
     seconds, n = partial(snapshot.seconds, query.annotator), query.n
@@ -100,7 +102,7 @@ def _deal(
     return picks + [claim._replace(score=floor) for claim in claims], strategy
 
 
-def _less(snapshot: Snapshot, query: Query, picks: Sequence[Pick]) -> Query:
+def _less(snapshot: Snapshot, query: SelectQuery, picks: Sequence[Pick]) -> SelectQuery:
     """What is still to be chosen, once these are in the batch."""
     spent = float(snapshot.seconds(query.annotator, [pick.row for pick in picks]).sum())
     budget = query.seconds and max(0, query.seconds - spent)
@@ -108,7 +110,7 @@ def _less(snapshot: Snapshot, query: Query, picks: Sequence[Pick]) -> Query:
 
 
 def _audit(
-    snapshot: Snapshot, query: Query, offer: Offer, holdings: Holdings, n: int
+    snapshot: Snapshot, query: SelectQuery, offer: Offer, holdings: Holdings, n: int
 ) -> tuple[Ints, list[int]]:
     """The rows that are kept for the audit, and those of them that are due in the next `n`.
 
@@ -124,7 +126,7 @@ def _audit(
         return offer.rows[:0], []
     held_out = fit.n_test + states.count(State.AUDIT | State.SELECTABLE | State.LABELLED)
     due = sampling_plan.audits_due(share, issued, held_out + out.count("audit"), n)
-    lots = snapshot.lots("audit")
+    lots = snapshot.random_keys("audit")
     reserved = offer.rows[lots[offer.rows] < share]
     unseen = reserved[~index.copies(np.delete(np.arange(len(index)), offer.rows))[reserved]]
     return reserved, sampling_plan.first_drawn(unseen, index.digests, lots, due).tolist()
@@ -138,7 +140,7 @@ def _second_opinions(
     if not (corpus.teamwork.overlap_share and annotator):
         return []
     rows = np.flatnonzero(holdings.states.of(build.serials).mask(State.SELECTABLE | State.LABELLED))
-    lots = snapshot.lots("overlap")[rows]
+    lots = snapshot.random_keys("overlap")[rows]
     serials = build.serials[rows[lots < corpus.teamwork.overlap_share]].tolist()
     _, every = service.truth.votes(corpus, [at for at in serials if at not in holdings.leases])
     wanted = [

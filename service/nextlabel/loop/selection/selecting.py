@@ -30,7 +30,7 @@ from nextlabel.store.records import Corpus, Lease, Purpose, State
 
 
 @dataclass(frozen=True)
-class Query:
+class SelectQuery:
     strategy: str
     n: int
     seed: int = 0
@@ -72,7 +72,7 @@ class Selection:
 
 
 def select(
-    service: Service, corpus: Corpus, query: Query, encode: Callable[[Selection], bytes]
+    service: Service, corpus: Corpus, query: SelectQuery, encode: Callable[[Selection], bytes]
 ) -> bytes:
     """Encoded here, so that a repeat costs nothing."""
     check_strategy(corpus, query.strategy, list(STRATEGIES))
@@ -90,12 +90,12 @@ def select(
         corpus = service.truth.refresh(corpus)
 
 
-def _key(snapshot: Snapshot, query: Query, leases: Mapping[int, Lease]) -> Hashable:
+def _key(snapshot: Snapshot, query: SelectQuery, leases: Mapping[int, Lease]) -> Hashable:
     corpus, out = snapshot.fit.corpus, [(at, x.annotator, x.purpose) for at, x in leases.items()]
     return corpus.uid, corpus.version, snapshot.build.digest, repr(query), hash(frozenset(out))
 
 
-def choose(snapshot: Snapshot, query: Query, offer: Offer) -> tuple[list[Pick], str]:
+def choose(snapshot: Snapshot, query: SelectQuery, offer: Offer) -> tuple[list[Pick], str]:
     """With the strategy that ran."""
     options, seconds = _options(snapshot, query), snapshot.seconds(query.annotator, slice(None))
     context = learning.Context(seconds if query.per_second else None, offer.pending, offer.spared)
@@ -116,7 +116,7 @@ def choose(snapshot: Snapshot, query: Query, offer: Offer) -> tuple[list[Pick], 
 def present(
     service: Service,
     snapshot: Snapshot,
-    query: Query,
+    query: SelectQuery,
     picks: Sequence[Pick],
     strategy: str,
     states: States,
@@ -147,7 +147,7 @@ def present(
     return Selection(items, corpus.name, corpus.version, strategy, is_cold, name)
 
 
-def reason(snapshot: Snapshot, query: Query, offer: Offer, n_chosen: int) -> str | None:
+def reason(snapshot: Snapshot, query: SelectQuery, offer: Offer, n_chosen: int) -> str | None:
     """Why a batch is short, if it is."""
     if len(offer.rows) and not n_chosen:
         quickest = snapshot.seconds(query.annotator, offer.rows).min()
@@ -161,7 +161,7 @@ def check_strategy(corpus: Corpus, strategy: str, among: list[str]) -> None:
         raise Invalid(f"strategy: {strategy} cannot serve a multi-label corpus. These can: {able}.")
 
 
-def _options(snapshot: Snapshot, query: Query) -> Options:
+def _options(snapshot: Snapshot, query: SelectQuery) -> Options:
     options = dict(query.options)
     if "target" in options:
         options["target"] = class_column(snapshot.fit.corpus, options["target"], "target")

@@ -27,7 +27,7 @@ REMEMBERED = 1000
 
 
 @dataclass(frozen=True)
-class Query:
+class StreamQuery:
     strategy: str
     add: bool = False
     threshold: float | None = None
@@ -37,7 +37,7 @@ class Query:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class StreamDecision:
     id: str | None
     ask: bool
     repeat: bool
@@ -46,8 +46,8 @@ class Verdict:
 
 
 @dataclass(frozen=True)
-class Verdicts:
-    items: list[Verdict]
+class StreamDecisions:
+    items: list[StreamDecision]
     corpus: str
     version: int
     strategy: str
@@ -64,8 +64,8 @@ class Ledger:
 
 
 def judge(
-    service: Service, corpus: Corpus, arrivals: Sequence[NewDocument], query: Query
-) -> Verdicts:
+    service: Service, corpus: Corpus, arrivals: Sequence[NewDocument], query: StreamQuery
+) -> StreamDecisions:
     selecting.check_strategy(corpus, query.strategy, streams.STRATEGY_NAMES)
     texts, options = [each.text for each in arrivals], Options(**query.options)
     for position, each in enumerate(texts):
@@ -94,9 +94,11 @@ def judge(
     parts = zip(
         arrivals, decisions, scores, predicting.suggestions(snapshot, features), strict=True
     )
-    items = [Verdict(d.id, *decision, score, suggested) for d, decision, score, suggested in parts]
+    items = [
+        StreamDecision(d.id, *decision, score, suggested) for d, decision, score, suggested in parts
+    ]
     version, is_cold = snapshot.fit.corpus.version, not model.is_informed
-    return Verdicts(items, corpus.name, version, query.strategy, is_cold, threshold)
+    return StreamDecisions(items, corpus.name, version, query.strategy, is_cold, threshold)
 
 
 def _settled(snapshot: Snapshot) -> Ints:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from nextlabel.learning.arrays import spaced
+from nextlabel.learning.arrays import evenly_spaced
 from nextlabel.learning.selection import word_queries
 from nextlabel.loop.classes.names import Answer, named_answer
 from nextlabel.loop.models import priors, snapshots
@@ -40,7 +40,9 @@ def select(service: Service, corpus: Corpus, n: int) -> Selection:
     snapshot = snapshots.current(service, corpus)
     corpus, answered = snapshot.fit.corpus, service.truth.words(corpus)
     proposals = word_queries.propose(snapshot.model, n, {*answered, *priors.entries_of(corpus, {})})
-    places = [snapshot.build.serials[p.rows[spaced(len(p.rows), _SNIPPETS)]] for p in proposals]
+    places = [
+        snapshot.build.serials[p.rows[evenly_spaced(len(p.rows), _SNIPPETS)]] for p in proposals
+    ]
     found = service.truth.documents(corpus, [int(at) for serials in places for at in serials])
     numbers, items = list(corpus.classes), []
     for proposal, serials in zip(proposals, places, strict=True):

@@ -25,9 +25,9 @@ def fit(
 ) -> tuple[Floats, Floats, Gaussian]:
     """Weights and intercepts, whose scores are logits, and how sure they are."""
     share = 1 / max(1 + task.multi_label, task.n_classes)
-    targets, sample = chosen - share, arrays.spaced(len(chosen), EXACT)
+    targets, sample = chosen - share, arrays.evenly_spaced(len(chosen), EXACT)
     few = features[sample]
-    inverse = linalg.inv(few.products(few) + _INTERCEPT + np.eye(len(sample)) / c)
+    inverse = linalg.inv(few.dot_products(few) + _INTERCEPT + np.eye(len(sample)) / c)
     duals = inverse @ targets[sample]
     left_out = targets[sample] - duals / np.diag(inverse)[:, None]
     # The likeliest scale of the process, as if one more label had been a complete surprise.
@@ -44,17 +44,17 @@ def fit(
         factor, offset = _sharpness(left_out, chosen[sample].nonzero()[1]), 0
     duals = (duals * factor).astype(np.float32)
     gaussian = Gaussian(_INTERCEPT, 1 / c, factor * float(deviation), factor)
-    return features.gather(duals), _INTERCEPT * duals.sum(axis=0) + offset, gaussian
+    return features.transpose_dot(duals), _INTERCEPT * duals.sum(axis=0) + offset, gaussian
 
 
 def _solve(features: Features, targets: Floats, c: float) -> Floats:
     """(X·Xᵀ + intercept + 1/c)⁻¹ · targets, without forming that matrix."""
 
     def apply(x: Floats) -> Floats:
-        product: Floats = features @ features.gather(x) + _INTERCEPT * x.sum(axis=0) + x / c
+        product: Floats = features @ features.transpose_dot(x) + _INTERCEPT * x.sum(axis=0) + x / c
         return product
 
-    return arrays.solve(apply, targets, 1e-3, _rough_inverse(features, c))
+    return arrays.conjugate_gradients(apply, targets, 1e-3, _rough_inverse(features, c))
 
 
 def _rough_inverse(features: Features, c: float) -> Callable[[Floats], Floats]:
@@ -62,15 +62,17 @@ def _rough_inverse(features: Features, c: float) -> Callable[[Floats], Floats]:
     commonest terms. But they are few, so the inverse for them alone is cheap (Woodbury's identity).
     """
     n = len(features)
-    commonest = np.argsort(-arrays.frequencies(features.terms), kind="stable")[: min(1000, n // 50)]
-    terms = arrays.narrowed(features.terms, np.sort(commonest))
+    commonest = np.argsort(-arrays.column_counts(features.terms), kind="stable")[
+        : min(1000, n // 50)
+    ]
+    terms = arrays.keep_columns(features.terms, np.sort(commonest))
     dense = np.c_[features.dense, np.full(n, _INTERCEPT**0.5, np.float32)]
     across = terms.T @ dense
     gram = np.block([[(terms.T @ terms).toarray(), across], [across.T, dense.T @ dense]])
     rest = 1 / c + max(0, 1 + _INTERCEPT - float(gram.trace()) / n)  # of each row's square
     core = linalg.inv(gram + rest * np.eye(len(gram))).astype(np.float32)
     shared = replace(Features.of(terms), dense=dense)
-    return lambda x: x - shared @ (core @ shared.gather(x))
+    return lambda x: x - shared @ (core @ shared.transpose_dot(x))
 
 
 def _sharpness(scores: Floats, classes: Ints) -> float:

@@ -63,7 +63,7 @@ class _Pupils:
         return np.vstack([self.terms.T @ values, values.sum(axis=0, dtype=float)], dtype="f")
 
     def __sizeof__(self) -> int:
-        return arrays.size(*vars(self).values())
+        return arrays.nbytes(*vars(self).values())
 
 
 def propagate(
@@ -71,7 +71,9 @@ def propagate(
 ) -> Propagation:
     """`priors` are of the leading terms, the unigrams."""
     task = labels.task
-    rows = np.union1d(arrays.spaced(len(index), _MOST_CELLS // max(1, task.n_classes)), labels.rows)
+    rows = np.union1d(
+        arrays.evenly_spaced(len(index), _MOST_CELLS // max(1, task.n_classes)), labels.rows
+    )
     n, taught = max(1, len(rows)), _Pupils.of(classifier, index.features(labels.rows))
     scores = np.zeros((taught.terms.shape[1], task.n_classes), np.float32)
     pupils = index.matrix.selected(rows, partial(_enrol, classifier))

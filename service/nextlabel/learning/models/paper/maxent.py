@@ -8,7 +8,7 @@ no labels, or labels of one class, are no special case.
 import numpy as np
 from scipy import sparse
 
-from nextlabel.learning.arrays import Floats, Sparse, softmax, solve, with_data
+from nextlabel.learning.arrays import Floats, Sparse, conjugate_gradients, softmax, with_data
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.models.classifier import Gaussian
 from nextlabel.learning.task import Task
@@ -62,7 +62,7 @@ def _step(design: Sparse, predicted: Floats, gradient: Floats) -> Floats:
     if predicted.shape[1] == 2:  # one class moves just as far as the other, the other way
         spread = 2 * predicted[:, 0] * predicted[:, 1]
         scales = 1 / (squared @ spread + 1)
-        half = solve(
+        half = conjugate_gradients(
             lambda d: transposed @ (spread * (design @ d)) + d,
             gradient[:, 0],
             _ROUGHNESS,
@@ -84,4 +84,4 @@ def _step(design: Sparse, predicted: Floats, gradient: Floats) -> Floats:
         rough -= (rough @ ones)[:, None] / len(ones)
         return rough
 
-    return solve(curvature, gradient, _ROUGHNESS, guess)
+    return conjugate_gradients(curvature, gradient, _ROUGHNESS, guess)

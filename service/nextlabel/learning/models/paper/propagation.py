@@ -16,7 +16,7 @@ from functools import partial
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, blocks, softmax, solve
+from nextlabel.learning.arrays import Floats, blocks, conjugate_gradients, softmax
 from nextlabel.learning.index.index import Index
 from nextlabel.learning.index.matrix import Shard
 from nextlabel.learning.models.classifier import Classifier, Propagation
@@ -40,7 +40,7 @@ def propagate(
     inflow += index.edges(labels.rows).T @ corrections
     scores = (1 - alpha) * (priors + alpha * inflow)
     for classes in blocks(scores.shape[1], width=max(index.matrix.sizes)):
-        scores[:, classes] = solve(apply, scores[:, classes], tolerance=1e-6)
+        scores[:, classes] = conjugate_gradients(apply, scores[:, classes], tolerance=1e-6)
     offsets = np.zeros(scores.shape[1], np.float32)
     return Propagation(scores.clip(min=0).astype(np.float32), alpha, 1 - alpha, offsets)
 
@@ -50,8 +50,3 @@ def _inflow(classifier: Classifier, shard: Shard) -> Floats:
     for part in blocks(len(shard), inflow.shape[1]):
         inflow += shard.links[part].T @ softmax(classifier.logits(shard.features[part]))
     return inflow
-
-
-def normalised(scores: Floats) -> Floats:
-    shares: Floats = scores / scores.sum(axis=1, keepdims=True)
-    return shares

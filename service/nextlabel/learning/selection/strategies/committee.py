@@ -96,14 +96,14 @@ class Reach:
     def of(cls, model: Model) -> Self:
         def make() -> Any:
             known, gaussian = posterior.conditions(model), model.classifier.gaussian
-            background = model.index.features(arrays.spaced(len(model.index), BACKGROUND))
+            background = model.index.features(arrays.evenly_spaced(len(model.index), BACKGROUND))
             both = Features.stack([known, background])
-            both = both.narrowed(columns := np.flatnonzero(both.frequencies()))
+            both = both.keep_columns(columns := both.used_columns())
             is_background = np.arange(len(both)) >= len(known)
             noise = gaussian.noise / np.where(is_background, BACKGROUND_WEIGHT, 1)
-            kernel = both.products(both) + gaussian.intercept + np.diag(noise)
+            kernel = both.dot_products(both) + gaussian.intercept + np.diag(noise)
             duals = linalg.solve(kernel, gaussian.amplitude * is_background, assume_a="pos")
-            weights = both.gather(duals[:, None].astype(np.float32))
+            weights = both.transpose_dot(duals[:, None].astype(np.float32))
             return cls(columns, weights, gaussian.intercept * float(duals.sum()))
 
         return model.memory.get_or_compute("reach", cls, make)
@@ -112,6 +112,6 @@ class Reach:
 def qbd(model: Model, features: Features, options: Options) -> Floats:
     """Above ½ where the general hypothesis for one class outbids the specific one for the best."""
     reach = Reach.of(model)
-    moves = features.weighted(reach.columns, reach.weights)[:, 0] + reach.intercept
+    moves = features.dot_at(reach.columns, reach.weights)[:, 0] + reach.intercept
     scores: Floats = special.expit(2 * abs(moves) - gaps(model, features, options))
     return scores

@@ -23,7 +23,7 @@ def coreset(request: Request) -> Picks:
 
     def choose(group: Ints, wanted: int) -> Picks:
         own = profiles(request.rows[group])
-        parts, cosines = arrays.blocks(len(own), len(labelled)), own.cosines_with_row()
+        parts, cosines = arrays.blocks(len(own), len(labelled)), own.cosine_rows()
         nearest = np.concatenate([own[p].cosines(labelled).max(axis=1, initial=-1) for p in parts])
         costs = request.costs[group]
         return _spread(distances(nearest), lambda at: distances(cosines(at)), costs, wanted)
@@ -43,7 +43,7 @@ def badge(request: Request) -> Picks:
         probabilities = model.predict(request.rows[group]).astype(float)
         residuals = probabilities - model.choose(probabilities)
         squares = (residuals**2).sum(axis=1)
-        cosines = model.index.profiles(request.rows[group]).cosines_with_row()
+        cosines = model.index.profiles(request.rows[group]).cosine_rows()
 
         def squared_distances(at: int) -> Floats:
             found: Floats = squares + squares[at] - 2 * (residuals @ residuals[at]) * cosines(at)

@@ -42,7 +42,7 @@ def eer(request: Request) -> Picks:
         chances = np.take_along_axis(p, answers, axis=1).astype(float)
         losses = np.empty_like(chances)
         for at, own in enumerate(answers):
-            surprises = gaussian.step * (arrays.one_hot(own, n_classes) - fitted[at])
+            surprises = gaussian.step * (np.eye(n_classes, dtype=np.float32)[own] - fitted[at])
             losses[at] = loss(before.T + surprises[:, :, None] * pulls[at])
         gains = loss(before.T) - np.average(losses, axis=1, weights=chances)
         # A gain can be negative, and is then the worse for a higher cost.

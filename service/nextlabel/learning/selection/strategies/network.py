@@ -8,7 +8,7 @@ of document k, H_k its entropy and U the candidates, adding k to the batch B gai
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Ints, Sparse, products_with_row, times, top, with_data
+from nextlabel.learning.arrays import Floats, Ints, Sparse, dot_product_rows, matmul, top, with_data
 from nextlabel.learning.index.matrix import Shard
 from nextlabel.learning.selection.strategies.base import Picks, Request
 from nextlabel.learning.selection.strategies.uncertainty import entropy
@@ -39,7 +39,7 @@ def _maximise(request: Request, worth: Floats, pending_worth: Floats) -> Picks:
     def affinities(shard: Shard, rows: Ints | None) -> Floats:
         """With the rest of the pool, and with what is pending."""
         links = shard.links if rows is None else shard.links[rows]
-        found: Floats = times(links, sums)
+        found: Floats = matmul(links, sums)
         found[:, :1] -= with_data(links, links.data**2) @ squared
         return found
 
@@ -59,7 +59,7 @@ def _maximise(request: Request, worth: Floats, pending_worth: Floats) -> Picks:
 
 def _greedy(edges: Sparse, worth: Floats, gains: Floats, penalties: Floats, n: int) -> Picks:
     """Algorithm 4. A pick lowers the gain of just the documents that share a word with it."""
-    affinity = products_with_row(edges)
+    affinity = dot_product_rows(edges)
     picks, scores = np.empty(n, int), np.empty(n)
     for step in range(n):
         pick = picks[step] = int(gains.argmax())

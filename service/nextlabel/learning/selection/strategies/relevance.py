@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import optimize, special
 
-from nextlabel.learning.arrays import Floats, Mask, spaced
+from nextlabel.learning.arrays import Floats, Mask, evenly_spaced
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.selection.strategies.base import Picks, Request
@@ -41,7 +41,7 @@ def relevant(request: Request) -> Picks:
 
 def ranker(features: Features, is_target: Mask) -> Callable[[Features], Floats]:
     """A linear support vector machine, with the squared hinge loss."""
-    features = features.narrowed(columns := np.flatnonzero(features.frequencies()))
+    features = features.keep_columns(columns := features.used_columns())
     signs = np.where(is_target, 1, -1)
     weights = np.where(is_target, EMPHASIS / is_target.mean(), 1 / (1 - is_target.mean()))
     weights *= C / weights.mean()
@@ -49,12 +49,12 @@ def ranker(features: Features, is_target: Mask) -> Callable[[Features], Floats]:
     def loss(point: Floats) -> tuple[float, Floats]:
         shortfalls = (1 - signs * ((features @ point[:-1]) + point[-1])).clip(min=0)
         pulls = -2 * weights * shortfalls * signs
-        gradient = np.append(features.gather(pulls[:, None]), pulls.sum())
+        gradient = np.append(features.transpose_dot(pulls[:, None]), pulls.sum())
         return point @ point / 2 + weights @ shortfalls**2, point + gradient
 
     start = np.zeros(len(columns) + features.dense.shape[1] + 1)
     found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
-    return lambda others: others.narrowed(columns) @ found[:-1] + found[-1]
+    return lambda others: others.keep_columns(columns) @ found[:-1] + found[-1]
 
 
 def _standard(scores: Floats) -> Floats:
@@ -64,4 +64,4 @@ def _standard(scores: Floats) -> Floats:
 
 def rarest(model: Model) -> int:
     """The class that is predicted least. Its labels would not do: a search for it adds to them."""
-    return int(np.argmin(model.predict(spaced(len(model.index), 2000)).sum(axis=0)))
+    return int(np.argmin(model.predict(evenly_spaced(len(model.index), 2000)).sum(axis=0)))

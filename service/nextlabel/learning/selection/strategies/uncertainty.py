@@ -30,11 +30,11 @@ def margin(model: Model, features: Features, options: Options) -> Floats:
 
 def density(request: Request) -> Picks:
     """Entropy × (mean cosine with the pool)^β. The mean is one product with the pool's centre."""
-    sample = request.model.index.profiles(request.rows[:_POOL_SAMPLE]).units()
-    centre = sample.gather(np.full((len(sample), 1), 1 / len(sample), np.float32))
+    sample = request.model.index.profiles(request.rows[:_POOL_SAMPLE]).normalised()
+    centre = sample.transpose_dot(np.full((len(sample), 1), 1 / len(sample), np.float32))
 
     def likeness(model: Model, features: Features) -> Floats:
-        return (model.index.profiles_of(features).units() @ centre)[:, 0].clip(min=0)
+        return (model.index.profiles_of(features).normalised() @ centre)[:, 0].clip(min=0)
 
     weights = request.model.score(request.rows, likeness) ** request.options.beta
     return request.best(request.measured(entropy) * weights)
