@@ -1,10 +1,13 @@
-"""A classifier as one file, to predict with no service. docs/exports.md describes the format.
+"""A classifier as one file, to predict with no service.
 
-classifier = offline.load("reviews.npz")
-classifier.predict(["Flimsy, and it leaks."])
+    classifier = offline.load("reviews.npz")
+    classifier.predict(["Flimsy, and it leaks."])
+
+docs/reference/model-file.md describes the format. Every name in a file is spelt out in this module
+or in a view's `FILE_ARRAYS`, so renaming a field elsewhere cannot change it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -15,15 +18,26 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nextlabel.encoders.onnx import Encoder
-from nextlabel.learning import Index, Labels, Model, Recipe, Task
+from nextlabel.learning import Index, Labels, Model, Recipe, Rule, Task
 from nextlabel.learning.arrays import Floats, indicators
 from nextlabel.learning.index.graph import Graph
-from nextlabel.learning.index.vectors import VectorView
-from nextlabel.learning.index.views import Topics, Views
 from nextlabel.learning.index.vocabulary import Vocabulary
 from nextlabel.learning.models.classifier import Classifier, Gaussian, Propagation
 
 FORMAT = 1
+
+# The name in the file of each field.
+_CLASSIFIER = {"columns": "columns", "weights": "weights", "intercepts": "intercepts"}
+_GRAPH = {"weights": "edge_weights", "scales": "edge_scales"}
+_PROPAGATION = {
+    "scores": "propagation_scores",
+    "weight": "propagation_weight",
+    "kept": "propagation_kept",
+    "offsets": "propagation_offsets",
+}
+# The header's `recipe`, whose names are those of a corpus's settings.
+_INDEX_SETTINGS = "min_frequency", "bigrams", "stop_words", "negation", "edge_weight"
+_OTHER_SETTINGS = "preset", "c", "alpha", "mu"
 
 
 class About(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,9 +49,21 @@ class About(msgspec.Struct, frozen=True, kw_only=True):
     propagate: bool
 
 
+class _Rule(msgspec.Struct):
+    cause: int
+    effect: int
+    implies: bool
+
+
+class _Task(msgspec.Struct):
+    n_classes: int
+    multi_label: bool
+    rules: list[_Rule]
+
+
 class _Header(About, frozen=True, kw_only=True):
-    recipe: Recipe
-    task: Task
+    recipe: dict[str, Any]
+    task: _Task
     words: list[str]
     threshold: float
     allows_none: bool
@@ -53,13 +79,14 @@ class Predictor:
         return self.about.classes
 
     def probabilities(self, texts: Sequence[str], vectors: ArrayLike | None = None) -> Floats:
-        """Texts × classes. `vectors` are for a corpus whose documents came with theirs."""
+        """(texts, classes). `vectors` are for a corpus whose documents came with theirs."""
         if isinstance(texts, str):
             raise TypeError("Pass a list of texts.")
-        index, own = self._model.index, None if vectors is None else np.asarray(vectors, np.float32)
-        if own is None and len(texts) and index.views and index.views.vectors:
-            own = self._encoder.encode(texts)
-        features = index.features_of(texts, own)
+        if vectors is not None:
+            vectors = np.asarray(vectors, np.float32)
+        elif len(texts) and self._model.index.layout.has_vectors:
+            vectors = self._encoder.encode(texts)
+        features = self._model.index.features_of(texts, vectors)
         return self._model.predict_new(features, propagate=self.about.propagate)
 
     def predict(self, texts: Sequence[str], vectors: ArrayLike | None = None) -> list[Any]:
@@ -76,30 +103,29 @@ class Predictor:
 
 
 def save(file: IO[bytes], model: Model, about: About) -> None:
-    index, classifier = model.index, model.classifier
+    index, task = model.index, model.task
+    # Until a rebuild is done, the index has older settings than the model.
+    recipe = {name: getattr(index.vocabulary.settings, name) for name in _INDEX_SETTINGS}
+    recipe |= {name: getattr(model.recipe, name) for name in _OTHER_SETTINGS}
+    rules = [_Rule(rule.cause, rule.effect, rule.implies) for rule in task.rules]
     header = _Header(
         **msgspec.structs.asdict(about),
-        recipe=index.vocabulary.recipe,
-        task=model.task,
+        recipe=recipe,
+        task=_Task(task.n_classes, task.multi_label, rules),
         words=index.vocabulary.words,
-        threshold=classifier.threshold,
-        allows_none=classifier.allows_none,
+        threshold=model.classifier.threshold,
+        allows_none=model.classifier.allows_none,
     )
-    arrays: dict[str, Any] = {
+    arrays = {
         "header": np.frombuffer(msgspec.json.encode(header), np.uint8),
         "terms": index.vocabulary.codes,
-        "columns": classifier.columns,
-        "weights": classifier.weights,
-        "intercepts": classifier.intercepts,
-        "edge_weights": index.graph.weights,
-        "edge_scales": index.graph.scales,
+        **_arrays(model.classifier, _CLASSIFIER),
+        **_arrays(index.graph, _GRAPH),
     }
-    if views := index.views:
-        arrays |= {"term_weights": views.term_weights, "grams": views.grams}
-        arrays |= {"gram_weights": views.gram_weights, **_flat("topic", views.topics)}
-        arrays |= _flat("vector", views.vectors) if views.vectors else {}
+    for view in index.views:
+        arrays |= _arrays(view, view.FILE_ARRAYS)
     if about.propagate:
-        arrays |= _flat("propagation", model.propagation())
+        arrays |= _arrays(model.propagation(), _PROPAGATION)
     np.savez(file, allow_pickle=False, **arrays)
 
 
@@ -111,37 +137,38 @@ def load(file: str | PathLike[str] | IO[bytes]) -> Predictor:
         raise ValueError(f"The model is in format {fields['format']}. Upgrade nextlabel.")
     header = msgspec.convert(fields, _Header)
 
-    def part(prefix: str) -> dict[str, Any]:
-        own = (name for name in arrays if name.startswith(f"{prefix}_"))
-        return {name.removeprefix(f"{prefix}_"): arrays[name][()] for name in own}
+    recipe = Recipe.of(**header.recipe)
+    vocabulary = Vocabulary(recipe.indexing, header.words, arrays["terms"])
+    views = [
+        view(**_fields(arrays, view.FILE_ARRAYS))
+        for view in recipe.views
+        if all(name in arrays for name in view.FILE_ARRAYS.values())
+    ]
+    index = Index.of_columns(vocabulary, views, Graph(**_fields(arrays, _GRAPH)))
 
-    views = None
-    if not header.recipe.is_paper:
-        lexical = arrays["term_weights"], arrays["grams"], arrays["gram_weights"]
-        vectors = VectorView(**part("vector")) if part("vector") else None
-        views = Views(*lexical, Topics(**part("topic")), vectors)
+    rules = tuple(Rule(rule.cause, rule.effect, rule.implies) for rule in header.task.rules)
+    task = Task(header.task.n_classes, header.task.multi_label, rules)
     # A model of no documents and no labels, which can therefore only predict new texts.
     none = np.zeros(0, int)
-    vocabulary = Vocabulary(header.recipe, header.words, arrays["terms"])
-    index = Index.of_columns(vocabulary, views, Graph(**part("edge")))
     classifier = Classifier(
-        arrays["columns"],
-        arrays["weights"],
-        arrays["intercepts"],
-        Gaussian(0, 0, 0, 0),
-        none,
-        0,
-        header.allows_none,
-        header.threshold,
+        **_fields(arrays, _CLASSIFIER),
+        gaussian=Gaussian(0, 0, 0, 0),
+        counts=none,
+        n_labels=0,
+        allows_none=header.allows_none,
+        threshold=header.threshold,
     )
-    labels = Labels(header.task, none, indicators([], header.task.n_classes))
-    model = Model(index, header.recipe, labels, classifier, lambda: None)
+    labels = Labels(task, none, indicators([], task.n_classes))
+    model = Model(index, recipe, labels, classifier, lambda: None)
     if header.propagate:
-        model.memory.get_or_compute(
-            "propagation", Propagation, lambda: Propagation(**part("propagation"))
-        )
+        model.memory.values["propagation"] = Propagation(**_fields(arrays, _PROPAGATION))
     return Predictor(msgspec.convert(fields, About), model)
 
 
-def _flat(prefix: str, value: object) -> dict[str, Any]:
-    return {f"{prefix}_{name}": array for name, array in vars(value).items()}
+def _arrays(value: object, file_names: Mapping[str, str]) -> dict[str, Any]:
+    return {name: getattr(value, field) for field, name in file_names.items()}
+
+
+def _fields(arrays: Mapping[str, Any], file_names: Mapping[str, str]) -> dict[str, Any]:
+    # Indexing by () turns an array of no dimensions back into a number.
+    return {field: arrays[name][()] for field, name in file_names.items()}

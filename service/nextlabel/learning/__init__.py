@@ -10,8 +10,8 @@ Nothing here knows about the service, so it also works in a notebook:
 
 from nextlabel.learning.index.index import Index
 from nextlabel.learning.models.model import Model
+from nextlabel.learning.models.recipe import Recipe
 from nextlabel.learning.models.training import Examples
-from nextlabel.learning.recipe import Recipe
 from nextlabel.learning.selection.batch import Batch, Context, select
 from nextlabel.learning.task import Labels, Rule, Task
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from nextlabel.learning import Index, Recipe
 from nextlabel.learning.text.words import (
-    BREAK,
     STOP_WORDS,
+    TokenKind,
     is_negation,
     is_word,
     text_digest,
@@ -68,7 +68,7 @@ def test_the_papers_cutoff_is_lowered_only_for_small_corpora(n, expected):
 def slow_terms(sentence):
     terms, clause, negated = [], [], False
     for token in [*tokenise(sentence), "."]:
-        if token_kind(token) & BREAK:
+        if token_kind(token) & TokenKind.BREAK:
             terms += [*clause, *pairwise(clause)]
             clause, negated = [], False
         elif is_negation(token):

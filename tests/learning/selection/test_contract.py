@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from nextlabel.learning import Context, select
-from nextlabel.learning.recipe import PRESETS
+from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.learning.selection.strategies import COLD_START, STRATEGIES
 from tests.support import texts
 

@@ -19,7 +19,7 @@ from nextlabel.api.schemas.fields import (
     status,
     version,
 )
-from nextlabel.learning.recipe import PRESETS
+from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.loop.classes import rules
 from nextlabel.loop.corpus import corpora
 from nextlabel.loop.corpus.corpora import Description, Registration

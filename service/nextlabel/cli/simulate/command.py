@@ -16,8 +16,8 @@ from nextlabel.errors import Problem, listed
 from nextlabel.formats.sources import FORMATS, MAX_HEADER_ROW, Hints
 from nextlabel.learning import Index, Recipe
 from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.learning.quality.simulation import replay
-from nextlabel.learning.recipe import PRESETS
 from nextlabel.learning.selection.strategies import STRATEGIES
 
 

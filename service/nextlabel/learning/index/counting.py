@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Ints, Sparse, find_sorted
+from nextlabel.learning.arrays import Floats, Ints, Sparse, find_sorted, with_data
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,11 @@ def count_codes(rows: Ints, codes: Ints, known: Ints, n_rows: int) -> Sparse:
     """(n_rows, known): how often each row has each of the `known` codes, which are sorted."""
     columns, found = find_sorted(codes, known)
     return count_cells(rows[found], columns[found], (n_rows, len(known)))
+
+
+def sublinear(counts: Sparse) -> Sparse:
+    """1 + log(count) in each cell that has a count."""
+    return with_data(counts, 1 + np.log(counts.data))
 
 
 def idf(document_counts: Ints, n_documents: int) -> Floats:

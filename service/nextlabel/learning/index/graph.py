@@ -1,7 +1,7 @@
-"""The document-word graph (section II-B), as W̃ = D_doc^-1/2 · W · D_word^-1/2.
+"""The document-word graph (section II-B of the paper), as W̃ = D_doc^-1/2 · W · D_word^-1/2.
 
-It is kept as W̃ = links · diag(scales). A document's links depend on no other document, so more
-documents change only the scales.
+It is kept as W̃ = links · diag(scales). A document's links depend on no other document, so adding
+documents changes only the scales.
 """
 
 from dataclasses import dataclass
@@ -14,18 +14,20 @@ from nextlabel.learning.arrays import Floats, Ints, Sparse, reciprocal, scaled
 
 @dataclass(frozen=True)
 class Graph:
-    weights: Floats  # per word: the weight of each of its edges
-    scales: Floats  # per word: weight / √degree
+    weights: Floats  # (words,): the weight of each of a word's edges
+    scales: Floats  # (words,): weight / √degree
 
     @classmethod
-    def of(cls, weights: Floats, frequencies: Ints) -> Self:
-        return cls(weights, weights * reciprocal(np.sqrt(weights * frequencies.astype("f"))))
+    def of(cls, weights: Floats, document_counts: Ints) -> Self:
+        """Both are (words,)."""
+        degrees = weights * document_counts.astype(np.float32)
+        return cls(weights, weights * reciprocal(np.sqrt(degrees)))
 
     def links(self, terms: Sparse) -> Sparse:
-        """The leading terms are the words."""
+        """(texts, terms) → (texts, words). The leading terms are the words."""
         presence = terms[:, : len(self.weights)].sign()
         return scaled(presence, rows=reciprocal(np.sqrt(presence @ self.weights)))
 
     def edges(self, links: Sparse) -> Sparse:
-        """Rows of W̃."""
+        """(texts, words): rows of W̃."""
         return scaled(links, columns=self.scales)

@@ -1,101 +1,125 @@
 """All that is known of a corpus before any label: its columns, and a row for each document.
 
-The columns are learnt first, from counts that add up over shards. Each shard then becomes rows on
-its own, and so can documents that come later.
+The columns are learnt first, from counts that add up over shards. Each shard is then turned into
+rows on its own, and so can documents that come later.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Protocol, Self
 
 import numpy as np
 
 from nextlabel.learning import arrays
-from nextlabel.learning.arrays import Floats, Ints, Sparse
+from nextlabel.learning.arrays import Floats, Ints, Mask, Sparse
 from nextlabel.learning.index import counting
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.index.graph import Graph
 from nextlabel.learning.index.matrix import Matrix, Shard
+from nextlabel.learning.index.settings import IndexSettings
 from nextlabel.learning.index.shards import Shards
-from nextlabel.learning.index.views import Layout, Views
+from nextlabel.learning.index.views import AnyView
+from nextlabel.learning.index.views.base import Texts, WholeCorpus, encode_each
+from nextlabel.learning.index.views.layout import Layout
 from nextlabel.learning.index.vocabulary import Vocabulary
-from nextlabel.learning.recipe import Recipe
 from nextlabel.learning.text.tokens import TokenisedTexts, Tokens
 
-_NONE = np.zeros(0, np.int32)
+_EMPTY = np.zeros(0, np.int32)
+
+
+class IndexRecipe(Protocol):
+    """The part of a `Recipe` that an index needs."""
+
+    @property
+    def indexing(self) -> IndexSettings: ...
+
+    @property
+    def views(self) -> Sequence[type[AnyView]]: ...
 
 
 @dataclass(frozen=True)
 class Rows:
-    """A few numbers for each document are kept at hand, wherever the shards are."""
+    """The matrix, and a few numbers for each document that are at hand wherever its shard is."""
 
     matrix: Matrix
     graph: Graph
-    frequencies: Ints  # how many documents have each word of the graph
-    digests: Ints  # equal for copies of a text
-    originals: Ints  # the first row that has the same digest
-    lengths: Ints  # in tokens
+    word_counts: Ints  # (words,): how many documents have each word of the graph
+    digests: Ints  # (documents,): equal for copies of a text
+    originals: Ints  # (documents,): the first row that has the same digest
+    lengths: Ints  # (documents,): in tokens
 
     @classmethod
-    def none(cls, graph: Graph) -> Self:
-        frequencies = np.zeros(len(graph.weights), np.int32)
-        return cls(Matrix.none(), graph, frequencies, _NONE, _NONE, _NONE)
+    def empty(cls, graph: Graph) -> Self:
+        word_counts = np.zeros(len(graph.weights), np.int32)
+        return cls(Matrix.empty(), graph, word_counts, _EMPTY, _EMPTY, _EMPTY)
 
 
 @dataclass(frozen=True)
 class Index:
     vocabulary: Vocabulary
-    views: Views | None  # the paper has none: its features are whether a text has each term
-    layout: Layout | None
+    views: list[AnyView]
+    layout: Layout
     rows: Rows
 
     @classmethod
-    def build(cls, texts: Iterable[str], recipe: Recipe, vectors: Floats | None = None) -> Self:
-        """The texts are read once, and not kept. `vectors` has a row for each."""
-        readings = Shards([TokenisedTexts.of(texts, vectors)])
-        return cls.learn(readings, recipe).extended(readings)
+    def build(
+        cls, texts: Iterable[str], recipe: IndexRecipe, vectors: Floats | None = None
+    ) -> Self:
+        """The texts are read once, and not kept. `vectors` is (texts, dimensions)."""
+        shards = Shards([TokenisedTexts.of(texts, vectors)])
+        return cls.learn(shards, recipe).extended(shards)
 
     @classmethod
-    def learn(cls, readings: Shards[TokenisedTexts], recipe: Recipe) -> Self:
+    def learn(cls, readings: Shards[TokenisedTexts], recipe: IndexRecipe) -> Self:
         """The columns for these texts, with no rows yet."""
         sizes = readings.collect(len)
-        vocabulary, frequencies = Vocabulary.learn(readings, recipe, sum(sizes))
-        idf = counting.idf(frequencies, sum(sizes))
-        views = None if recipe.is_paper else Views.learn(readings, sizes, vocabulary, idf)
-        weights = (idf if recipe.edge_weight == "idf" else np.ones_like(idf))[
-            : vocabulary.n_unigrams
-        ]
+        vocabulary, document_counts = Vocabulary.learn(readings, recipe.indexing, sum(sizes))
+        idf = counting.idf(document_counts, sum(sizes))
+
+        corpus = WholeCorpus(readings, sizes, vocabulary, idf)
+        views: list[AnyView] = []
+        for kind in recipe.views:
+            if (view := kind.learn(corpus, tuple(views))) is not None:
+                views.append(view)
+
+        word_idf = idf[: vocabulary.n_unigrams]
+        weights = word_idf if recipe.indexing.edge_weight == "idf" else np.ones_like(word_idf)
         return cls.of_columns(vocabulary, views, Graph(weights, np.zeros_like(weights)))
 
     @classmethod
-    def of_columns(cls, vocabulary: Vocabulary, views: Views | None, graph: Graph) -> Self:
-        return cls(vocabulary, views, views.layout if views else None, Rows.none(graph))
+    def of_columns(cls, vocabulary: Vocabulary, views: list[AnyView], graph: Graph) -> Self:
+        """An index of no documents, which can still give the features of new texts."""
+        nothing = Tokens.read([])
+        blocks = encode_each(views, Texts(nothing, vocabulary.counts(nothing), None))
+        return cls(vocabulary, views, Layout.of(blocks), Rows.empty(graph))
 
     def extended(self, readings: Shards[TokenisedTexts]) -> Self:
         """With a row for each of these texts too, and no new column."""
-        old, columns = self.rows, self.of_columns(self.vocabulary, self.views, self.graph)
-        shards = readings.map(columns._shard)
-        frequencies = old.frequencies + shards.total(
-            lambda shard: arrays.column_counts(shard.links)
-        )
-        new = readings.collect(lambda reading: (reading.digests, reading.tokens.lengths()))
-        digests, lengths = map(np.concatenate, zip((old.digests, old.lengths), *new, strict=True))
-        _, firsts, copies = np.unique(digests, return_index=True, return_inverse=True)
+        old = self.rows
+        columns = replace(self, rows=Rows.empty(self.graph))  # all that the shards need be sent
+        shards = readings.map(columns._encode_shard)
+        word_counts = old.word_counts + shards.total(lambda s: arrays.column_counts(s.links))
+        new_digests = readings.collect(lambda texts: texts.digests)
+        new_lengths = readings.collect(lambda texts: texts.tokens.lengths())
+        digests = np.concatenate([old.digests, *new_digests])
+        _, firsts, distinct = np.unique(digests, return_index=True, return_inverse=True)
         rows = Rows(
-            matrix=old.matrix.extended(Matrix(shards, [len(own) for own, _ in new])),
-            graph=Graph.of(old.graph.weights, frequencies),
-            frequencies=frequencies,
+            matrix=old.matrix.extended(Matrix(shards, list(map(len, new_digests)))),
+            graph=Graph.of(old.graph.weights, word_counts),
+            word_counts=word_counts,
             digests=digests,
-            originals=firsts[copies].astype(np.int32),
-            lengths=lengths,
+            originals=firsts[distinct].astype(np.int32),
+            lengths=np.concatenate([old.lengths, *new_lengths]),
         )
         return replace(self, rows=rows)
 
     def outline(self) -> Self:
-        """Enough to judge features by, and small enough to send to where they are."""
-        graph = Graph(np.zeros(0), np.zeros(0)) if self.layout else self.graph
-        vocabulary = Vocabulary(self.vocabulary.recipe, [], _NONE)
-        return type(self)(vocabulary, None, self.layout, Rows.none(graph))
+        """Just enough for the methods that take features, and small enough to send to shards."""
+        vocabulary = Vocabulary(self.vocabulary.settings, [], _EMPTY)
+        return type(self)(vocabulary, [], self.layout, Rows.empty(self.graph))
+
+    def __len__(self) -> int:
+        return len(self.digests)
 
     @property
     def matrix(self) -> Matrix:
@@ -107,50 +131,68 @@ class Index:
 
     @property
     def digests(self) -> Ints:
+        """(documents,): equal for copies of a text."""
         return self.rows.digests
 
     @property
     def lengths(self) -> Ints:
+        """(documents,): in tokens."""
         return self.rows.lengths
+
+    def copies(self, rows: Ints) -> Mask:
+        """(documents,): which have the same text as any of these rows."""
+        return arrays.mask(self.rows.originals[rows], len(self))[self.rows.originals]
 
     def features(self, rows: Ints) -> Features:
         return self.matrix.features(rows)
 
+    def features_of(self, texts: Iterable[str], vectors: Floats | None = None) -> Features:
+        """The features that new texts would have. `vectors` is (texts, dimensions)."""
+        return self._encode(Tokens.read(texts), vectors)
+
+    def map_features(
+        self, rows: Ints, function: Callable[[Features], Floats], width: int
+    ) -> Floats:
+        """(rows, …): `function` of any number of rows, run at their shards, a block at a time.
+
+        `width` is how many numbers it needs for a row. It is sent with all that it closes over.
+        """
+
+        def map_shard(shard: Shard, local: Ints | None) -> Floats:
+            parts = arrays.blocks(len(shard if local is None else local), width)
+            blocks = (shard.features[part if local is None else local[part]] for part in parts)
+            return np.concatenate([function(block) for block in blocks])
+
+        return self.matrix.map_rows(rows, map_shard)
+
     def edges(self, rows: Ints) -> Sparse:
+        """(rows, words): their rows of the graph's W̃."""
         return self.graph.edges(self.matrix.links(rows))
 
-    def copies(self, rows: Ints) -> arrays.Mask:
-        """Which documents have the text of any of these."""
-        return arrays.mask(self.rows.originals[rows], len(self))[self.rows.originals]
-
-    def features_of(self, texts: Iterable[str], vectors: Floats | None = None) -> Features:
-        """The rows that these texts would have."""
-        return self._features(Tokens.read(texts), vectors)
-
-    def profiles(self, rows: Ints) -> Features:
-        """What to compare documents by: under `paper` the graph, where rare words weigh more."""
-        return self.features(rows) if self.layout else Features.of(self.edges(rows))
-
-    def profiles_of(self, features: Features) -> Features:
-        return features if self.layout else Features.of(self.edges_of(features))
-
     def edges_of(self, features: Features) -> Sparse:
-        """The rows of W̃ that any texts would have, leaving the words' degrees as they are."""
+        """(texts, words): the same for new texts, leaving the words' degrees as they are."""
         return self.graph.edges(self.graph.links(features.terms))
 
+    def profiles(self, rows: Ints) -> Features:
+        """What to compare documents by: features, or else edges, in which rare words weigh more."""
+        if self.vocabulary.settings.compares_by_graph:
+            return Features.of(self.edges(rows))
+        return self.features(rows)
+
+    def profiles_of(self, features: Features) -> Features:
+        """The same for new texts."""
+        if self.vocabulary.settings.compares_by_graph:
+            return Features.of(self.edges_of(features))
+        return features
+
     def apart(self, features: Features) -> dict[str, Features]:
-        """Each view of these rows on its own."""
-        return self.layout.apart(features) if self.layout else {"words": features}
+        """Each independent view of these features on its own, by name."""
+        return self.layout.apart(features)
 
-    def __len__(self) -> int:
-        return len(self.digests)
+    def _encode(self, tokens: Tokens, vectors: Floats | None) -> Features:
+        blocks = encode_each(self.views, Texts(tokens, self.vocabulary.counts(tokens), vectors))
+        return self.layout.join(list(blocks.values()))
 
-    def _features(self, tokens: Tokens, vectors: Floats | None) -> Features:
-        counts = self.vocabulary.counts(tokens)
-        if self.views:
-            return self.views.features(tokens, counts, vectors)
-        return Features.of(counts.sign())
-
-    def _shard(self, reading: TokenisedTexts) -> Shard:
-        features = self._features(reading.tokens, reading.vectors)
+    def _encode_shard(self, texts: TokenisedTexts) -> Shard:
+        features = self._encode(texts.tokens, texts.vectors)
         return Shard(features, self.graph.links(features.terms))

@@ -1,8 +1,8 @@
-"""The rows of a corpus, in shards: X[rows], and a function of each row or of all of them."""
+"""The rows of a corpus, in shards: X[rows], and a function of each row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -13,58 +13,65 @@ from nextlabel.learning.index.features import Features
 from nextlabel.learning.index.shards import Shards
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
 class Shard:
     features: Features
-    links: Sparse  # from `Graph.links`
+    links: Sparse  # (rows, words), from `Graph.links`
 
     def __len__(self) -> int:
         return len(self.features)
 
     def __sizeof__(self) -> int:
-        """By which Dask knows to bring work to a shard, and not the shard to the work."""
+        """This tells Dask to bring work to a shard, and not the shard to the work."""
         return arrays.nbytes(*vars(self.features).values(), self.links)
 
 
 @dataclass(frozen=True)
 class Matrix:
     shards: Shards[Shard]
-    sizes: list[int]
+    sizes: list[int]  # of the shards, in rows
 
     @classmethod
-    def none(cls) -> Self:
+    def empty(cls) -> Self:
         return cls(Shards([]), [])
 
     def features(self, rows: Ints) -> Features:
-        return self._take(rows, lambda shard, own: shard.features[own], Features.stack)
+        return self._take(rows, lambda shard, local: shard.features[local], Features.stack)
 
     def links(self, rows: Ints) -> Sparse:
-        return self._take(rows, lambda shard, own: shard.links[own], sparse.vstack)
+        """(rows, words)."""
+        return self._take(rows, lambda shard, local: shard.links[local], sparse.vstack)
 
     def dense(self, rows: Ints) -> Floats:
-        return self._take(rows, lambda shard, own: shard.features.dense[own], np.vstack)
+        """(rows, dense dimensions)."""
+        return self._take(rows, lambda shard, local: shard.features.dense[local], np.vstack)
 
-    def apply(self, rows: Ints, function: Callable[[Shard, Ints | None], Floats]) -> Floats:
-        """One result for each row. `function` is given rows of a shard, or None for all of them.
+    def map_rows(self, rows: Ints, function: Callable[[Shard, Ints | None], Floats]) -> Floats:
+        """(rows, …): a result for each row. `function` gets rows of a shard, or None for all.
 
-        Where most are wanted, working out the others too costs less than picking them out.
+        Where most of a shard is wanted, working out the rest costs less than picking rows out.
         """
-        shards, places, own = cut(self.shards, self.sizes, rows)
-        sizes = np.array(self.sizes)[[*places]]
-        asked = [None if 3 * len(r) > 2 * size else r for r, size in zip(own, sizes, strict=True)]
-        found = zip(shards.collect(function, asked), asked, own, strict=True)
-        results = [each.take(r, axis=0) if given is None else each for each, given, r in found]
-        return np.concatenate(results)[_order(places)] if results[1:] else results[0]
+        split = split_rows(self.shards, self.sizes, rows)
+        asked = [
+            None if 3 * len(local) > 2 * size else local
+            for local, size in zip(split.local_rows, split.sizes, strict=True)
+        ]
+        results = split.shards.collect(function, asked)
+        for position, local in enumerate(split.local_rows):
+            if asked[position] is None:
+                results[position] = results[position].take(local, axis=0)
+        return split.in_order(results, np.concatenate)
 
-    def selected(self, rows: Ints, function: Callable[[Shard, Ints], T]) -> Shards[T]:
-        """What `function` makes of these rows of each shard, left where it is."""
-        shards, _, own = cut(self.shards, self.sizes, rows)
-        return shards.map(function, own)
+    def map_shards(self, rows: Ints, function: Callable[[Shard, Ints], T]) -> Shards[T]:
+        """What `function` makes of these rows of each shard, left where the shard is."""
+        split = split_rows(self.shards, self.sizes, rows)
+        return split.shards.map(function, split.local_rows)
 
     def masks(self, rows: Ints) -> list[Mask]:
-        """For each shard, which of its rows are among these."""
+        """For each shard, (its rows,): which of them are among these."""
         return np.split(arrays.mask(rows, sum(self.sizes)), np.cumsum(self.sizes))[:-1]
 
     def extended(self, more: Self) -> Self:
@@ -72,29 +79,41 @@ class Matrix:
         return type(self)(replace(more.shards, parts=parts), self.sizes + more.sizes)
 
     def _take(self, rows: Ints, pick: Callable[[Shard, Ints], T], stack: Callable[..., T]) -> T:
-        shards, places, own = cut(self.shards, self.sizes, rows)
-        parts = shards.collect(pick, own)
-        return stack(parts)[_order(places)] if parts[1:] else parts[0]  # type: ignore[index]
+        split = split_rows(self.shards, self.sizes, rows)
+        return split.in_order(split.shards.collect(pick, split.local_rows), stack)
 
 
-def cut(
-    shards: Shards[T], sizes: list[int], rows: Ints
-) -> tuple[Shards[T], dict[int, Ints], list[Ints]]:
-    """The shards that have any of these rows, and for each: their places in `rows`, and in it."""
+@dataclass(frozen=True)
+class SplitRows(Generic[T]):
+    """Some rows of a corpus, sorted into the shards that have any of them."""
+
+    shards: Shards[T]
+    sizes: list[int]
+    local_rows: list[Ints]  # for each shard, its own numbers for the rows
+    positions: list[Ints]  # for each shard, where its rows were among those asked for
+
+    def in_order(self, results: list[U], stack: Callable[..., Any]) -> U:
+        """Join the shards' results, with the rows in the order in which they were asked for."""
+        if len(results) == 1:
+            return results[0]
+        positions = np.concatenate(self.positions)
+        order = np.empty_like(positions)
+        order[positions] = np.arange(len(positions))
+        ordered: U = stack(results)[order]
+        return ordered
+
+
+def split_rows(shards: Shards[T], sizes: list[int], rows: Ints) -> SplitRows[T]:
     if len(sizes) == 1:
-        return shards, {0: np.arange(len(rows))}, [rows]
+        return SplitRows(shards, sizes, [rows], [np.arange(len(rows))])
     starts = np.cumsum([0, *sizes])
     owners = np.searchsorted(starts[1:], rows, side="right").astype(np.uint16)  # quick to sort
-    every = np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))[:-1])
-    places: dict[int, Ints] = {shard: own for shard, own in enumerate(every) if len(own)}
-    places = places or {0: rows[:0]}  # from which an empty result gets its shape
-    own = [rows[positions] - starts[shard] for shard, positions in places.items()]
-    return replace(shards, parts=[shards.parts[shard] for shard in places]), places, own
-
-
-def _order(places: dict[int, Ints]) -> Ints:
-    """Puts results that come shard by shard back in the order in which they were asked for."""
-    positions = np.concatenate([*places.values()])
-    order = np.empty_like(positions)
-    order[positions] = np.arange(len(positions))
-    return order
+    by_shard = np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))[:-1])
+    # With no rows at all, the first shard gives the empty result its shape.
+    used = [shard for shard, positions in enumerate(by_shard) if len(positions)] or [0]
+    return SplitRows(
+        shards=replace(shards, parts=[shards.parts[shard] for shard in used]),
+        sizes=[sizes[shard] for shard in used],
+        local_rows=[rows[by_shard[shard]] - starts[shard] for shard in used],
+        positions=[by_shard[shard] for shard in used],
+    )

@@ -1,7 +1,7 @@
 """The parts that a corpus is cut into. All work on a whole corpus goes through here.
 
-These are in this process. `loop.cluster` has the same for values that stay on Dask's workers. So a
-function that is given to one of these methods may be sent elsewhere, with all that it closes over.
+These are in this process. `nextlabel.cluster` has the same methods for parts that stay on Dask's
+workers. So a function that is given to one may be sent elsewhere, with all that it closes over.
 """
 
 import operator

@@ -11,7 +11,7 @@ Sorting the codes therefore puts every unigram, and so every node of the graph, 
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, count, starmap
+from itertools import compress, count
 from typing import Self
 
 import numpy as np
@@ -19,52 +19,51 @@ import numpy as np
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Ints, Mask, Sparse
 from nextlabel.learning.index.counting import CodeCounts, count_cells, count_codes
+from nextlabel.learning.index.settings import IndexSettings
 from nextlabel.learning.index.shards import Shards
-from nextlabel.learning.recipe import Recipe
 from nextlabel.learning.text.tokens import TokenisedTexts, Tokens
-from nextlabel.learning.text.words import BREAK, NEGATION, STOP, STOP_WORDS, WORD, is_word
+from nextlabel.learning.text.words import STOP_WORDS, TokenKind, is_word
 
-_PAIR = 1 << 32
+_FIRST_BIGRAM = 1 << 32
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    recipe: Recipe
+    settings: IndexSettings
     words: list[str]
-    codes: Ints  # sorted; a term's position here is its column
+    codes: Ints  # (terms,), sorted: a term's position here is its column
 
     @classmethod
     def learn(
-        cls, readings: Shards[TokenisedTexts], recipe: Recipe, n_texts: int
+        cls, shards: Shards[TokenisedTexts], settings: IndexSettings, n_texts: int
     ) -> tuple[Self, Ints]:
-        """The terms that are frequent enough, and how many texts have each."""
+        """The terms that are frequent enough, and how many texts have each, as (terms,)."""
+        # Each shard has numbered its own words, so give them numbers for the whole corpus.
         numbers: defaultdict[str, int] = defaultdict(count().__next__)
-
-        def shared(words: list[str], own: CodeCounts) -> CodeCounts:
-            places = np.fromiter(map(numbers.__getitem__, words), int, len(words))
-            return replace(own, codes=_renumbered(own.codes, places))
-
-        seen = CodeCounts.total(
-            *starmap(shared, readings.collect(lambda r: _census(r.tokens, recipe)))
-        )
-        occurrences, frequencies = seen.counts
-        kept = occurrences >= recipe.cutoff(n_texts)
+        parts = []
+        for words, counts in shards.collect(lambda texts: _count_terms(texts.tokens, settings)):
+            new_numbers = np.fromiter(map(numbers.__getitem__, words), int, len(words))
+            parts.append(replace(counts, codes=_renumbered(counts.codes, new_numbers)))
+        total = CodeCounts.total(*parts)
+        occurrences, document_counts = total.counts
+        is_kept = occurrences >= settings.cutoff(n_texts)
 
         # Most words are too rare to keep. Renumbering the rest preserves the order of the codes.
-        codes = seen.codes[kept]
-        is_used = arrays.mask(codes[codes < _PAIR] // 2, len(numbers))
+        codes = total.codes[is_kept]
+        is_used = arrays.mask(codes[codes < _FIRST_BIGRAM] // 2, len(numbers))
         codes = _renumbered(codes, np.cumsum(is_used) - 1)
-        return cls(recipe, list(compress(numbers, is_used)), codes), frequencies[kept]
+        return cls(settings, list(compress(numbers, is_used)), codes), document_counts[is_kept]
 
     def counts(self, tokens: Tokens) -> Sparse:
-        """Texts × terms."""
+        """(texts, terms): how often each text has each term."""
         unknown = len(self.words)
         numbers = np.array([self._numbers.get(word, unknown) for word in tokens.words], np.int64)
-        return count_codes(*_terms(tokens, self.recipe, numbers), self.codes, tokens.n_texts)
+        rows, codes = _occurrences(tokens, self.settings, numbers)
+        return count_codes(rows, codes, self.codes, tokens.n_texts)
 
     @property
     def n_unigrams(self) -> int:
-        return int(np.searchsorted(self.codes, _PAIR))
+        return int(np.searchsorted(self.codes, _FIRST_BIGRAM))
 
     @cached_property
     def unigrams(self) -> list[str]:
@@ -84,41 +83,43 @@ def is_showable(unigram: str) -> bool:
     return is_plain and is_word(unigram) and not is_fragment
 
 
-def _census(tokens: Tokens, recipe: Recipe) -> tuple[list[str], CodeCounts]:
-    """How often each term occurs and in how many texts, by the numbers of these words."""
-    rows, codes = _terms(tokens, recipe, np.arange(len(tokens.words)))
-    seen, columns = np.unique(codes, return_inverse=True)
-    counts = count_cells(rows, columns, (tokens.n_texts, len(seen)))
-    both = np.array([np.bincount(columns), arrays.column_counts(counts)], np.int32)
-    return tokens.words, CodeCounts(seen, both)
+def _count_terms(tokens: Tokens, settings: IndexSettings) -> tuple[list[str], CodeCounts]:
+    """How often each term occurs and in how many texts, with the words that its code refers to."""
+    rows, codes = _occurrences(tokens, settings, np.arange(len(tokens.words)))
+    distinct, columns = np.unique(codes, return_inverse=True)
+    by_text = count_cells(rows, columns, (tokens.n_texts, len(distinct)))
+    counts = np.array([np.bincount(columns), arrays.column_counts(by_text)], np.int32)
+    return tokens.words, CodeCounts(distinct, counts)
 
 
 def _renumbered(codes: Ints, numbers: Ints) -> Ints:
-    """The same terms, when each word has a new number."""
-    unigrams = np.append(0, 1 + 2 * numbers.repeat(2) + np.tile([0, 1], len(numbers)))
-    first, second = np.divmod(codes, _PAIR)
-    renumbered: Ints = unigrams[first] * _PAIR + unigrams[second + 1] - 1
+    """The codes of the same terms, when each word has a new number."""
+    new_unigrams = 2 * numbers.repeat(2) + np.tile([0, 1], len(numbers))
+    shifted = np.append(0, new_unigrams + 1)  # as in a bigram's upper half, where 0 is none
+    upper, lower = np.divmod(codes, _FIRST_BIGRAM)
+    renumbered: Ints = shifted[upper] * _FIRST_BIGRAM + new_unigrams[lower]
     return renumbered
 
 
-def _terms(tokens: Tokens, recipe: Recipe, numbers: Ints) -> tuple[Ints, Ints]:
+def _occurrences(tokens: Tokens, settings: IndexSettings, numbers: Ints) -> tuple[Ints, Ints]:
     """The row and code of each occurrence of a term, given the number of each word."""
-    clauses = _latest(tokens.where(BREAK))
+    clauses = _latest(tokens.are(TokenKind.BREAK))
     codes = 2 * numbers[tokens.tokens]
-    if recipe.negation:
-        negations = tokens.where(NEGATION)
-        codes += (_latest(negations) > clauses) & ~negations
-    # The paper's terms are words within a clause. Otherwise signs are terms too.
-    kept = tokens.where(WORD) | (not recipe.is_paper)
-    if recipe.stop_words:
-        kept &= ~tokens.where(STOP)
-    rows, codes = tokens.rows[kept], codes[kept]
-    if not recipe.bigrams:
+    if settings.negation:
+        is_negation = tokens.are(TokenKind.NEGATION)
+        codes += (_latest(is_negation) > clauses) & ~is_negation
+
+    is_kept = tokens.are(TokenKind.WORD) if settings.words_only else np.ones(len(codes), bool)
+    if settings.stop_words:
+        is_kept &= ~tokens.are(TokenKind.STOP)
+    rows, codes = tokens.rows[is_kept], codes[is_kept]
+    if not settings.bigrams:
         return rows, codes
-    spans = clauses[kept] if recipe.is_paper else rows
-    pairs = np.flatnonzero(spans[:-1] == spans[1:])
-    bigrams = (codes[pairs] + 1) * _PAIR + codes[pairs + 1]
-    return np.concatenate([rows, rows[pairs]]), np.concatenate([codes, bigrams])
+
+    spans = clauses[is_kept] if settings.words_only else rows
+    firsts = np.flatnonzero(spans[:-1] == spans[1:])
+    bigrams = (codes[firsts] + 1) * _FIRST_BIGRAM + codes[firsts + 1]
+    return np.concatenate([rows, rows[firsts]]), np.concatenate([codes, bigrams])
 
 
 def _latest(marks: Mask) -> Ints:

@@ -16,8 +16,8 @@ from nextlabel.learning.models import lexicon
 from nextlabel.learning.models.classifier import Classifier, Propagation
 from nextlabel.learning.models.default import self_training
 from nextlabel.learning.models.paper import propagation
+from nextlabel.learning.models.recipe import Recipe
 from nextlabel.learning.models.training import Examples, train
-from nextlabel.learning.recipe import Recipe
 from nextlabel.learning.task import Labels, Task
 
 T = TypeVar("T")
@@ -137,7 +137,7 @@ class Model:
             each = (shard.features[part if own is None else own[part]] for part in parts)
             return np.concatenate([measure(light, features) for features in each])
 
-        return self.index.matrix.apply(rows, measured)
+        return self.index.matrix.map_rows(rows, measured)
 
     def propagation(self) -> Propagation:
         make = self._propagate if self.recipe.is_paper else self._self_train
@@ -149,7 +149,7 @@ class Model:
 
     def _self_train(self) -> Propagation:
         alpha, layout = self.recipe.alpha, self.index.layout
-        if self.task.multi_label or (layout and layout.has_vectors):
+        if self.task.multi_label or layout.has_vectors:
             alpha *= 0.6  # the classifier then knows more that the graph does not
         return self_training.propagate(
             self.index, self.classifier, self.labels, self.word_priors(), alpha

@@ -10,7 +10,7 @@ from nextlabel.learning.index.features import Features
 from nextlabel.learning.models.classifier import Classifier
 from nextlabel.learning.models.default import ridge
 from nextlabel.learning.models.paper import maxent
-from nextlabel.learning.recipe import Recipe
+from nextlabel.learning.models.recipe import Recipe
 from nextlabel.learning.task import Task
 
 

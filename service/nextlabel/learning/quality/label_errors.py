@@ -7,8 +7,8 @@ import numpy as np
 
 from nextlabel.learning.arrays import Floats, Ints, Sparse
 from nextlabel.learning.models.model import Model
+from nextlabel.learning.models.recipe import Recipe
 from nextlabel.learning.quality.evaluation import Predicted
-from nextlabel.learning.recipe import Recipe
 
 _FOLDS = 10
 _CAUTION = 5  # times the usual penalty, so that one wrong label does not cast doubt on its like

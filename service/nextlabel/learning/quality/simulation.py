@@ -9,7 +9,7 @@ import numpy as np
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.index.index import Index
 from nextlabel.learning.models.model import Model
-from nextlabel.learning.recipe import Recipe
+from nextlabel.learning.models.recipe import Recipe
 from nextlabel.learning.selection.batch import select
 from nextlabel.learning.selection.strategies import Options
 from nextlabel.learning.task import Labels

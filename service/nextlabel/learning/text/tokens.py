@@ -19,9 +19,9 @@ from nextlabel.learning.text.words import digest_normalised, normalise, split_to
 class Tokens:
     n_texts: int
     words: list[str]  # each distinct token
-    kinds: Ints  # of each of those, from `text.kind`
-    tokens: Ints  # positions in `words`, for all the texts end to end
-    rows: Ints  # the text that each token is from
+    kinds: Ints  # (words,): from `token_kind`
+    tokens: Ints  # (tokens,): positions in `words`, for all the texts end to end
+    rows: Ints  # (tokens,): the text that each is from
 
     @classmethod
     def read(cls, texts: Iterable[str]) -> Self:
@@ -35,7 +35,8 @@ class Tokens:
         def numbered(piece: str) -> bytes:
             return array("i", [numbers[token] for token in split_tokens(piece)]).tobytes()
 
-        tokens, ends = array("i"), array("q", [0])
+        tokens = array("i")
+        ends = array("q", [0])
         for each in texts:
             # The opening line break ends the text before's negation, and marks this one's start.
             tokens.frombytes(b"".join(map(numbered, f"\n {each}".split(" "))))
@@ -48,13 +49,16 @@ class Tokens:
         """The texts of these rows, which are ascending."""
         kept = arrays.mask(rows, self.n_texts)[self.rows]
         used, tokens = np.unique(self.tokens[kept], return_inverse=True)
-        words, own = [self.words[word] for word in used], np.searchsorted(rows, self.rows[kept])
-        return type(self)(len(rows), words, self.kinds[used], tokens, own)
+        words = [self.words[word] for word in used]
+        new_rows = np.searchsorted(rows, self.rows[kept])
+        return type(self)(len(rows), words, self.kinds[used], tokens, new_rows)
 
-    def where(self, kind: int) -> Mask:
+    def are(self, kind: int) -> Mask:
+        """(tokens,): which are of this `TokenKind`."""
         return (self.kinds & kind > 0)[self.tokens]
 
     def lengths(self) -> Ints:
+        """(texts,): in tokens, without the opening line break."""
         return np.bincount(self.rows).astype(np.int32) - 1
 
 
@@ -63,8 +67,8 @@ class TokenisedTexts:
     """All that an index needs of some texts."""
 
     tokens: Tokens
-    digests: Ints
-    vectors: Floats | None
+    digests: Ints  # (texts,): from `text_digest`
+    vectors: Floats | None  # (texts, dimensions)
 
     @classmethod
     def of(cls, texts: Iterable[str], vectors: Floats | None = None) -> Self:

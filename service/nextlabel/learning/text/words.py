@@ -19,7 +19,15 @@ _TOKEN = regex.compile(
 _WORD = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}]")
 _BREAK = regex.compile(r"[\p{Terminal_Punctuation}()\[\]–—\n]")  # ends a clause, and a negation
 
-WORD, BREAK, NEGATION, STOP = 1, 2, 4, 8
+
+class TokenKind:
+    """Bits, of which a token can have several. They are plain integers, as arrays hold them."""
+
+    WORD = 1
+    BREAK = 2
+    NEGATION = 4
+    STOP = 8
+
 
 _NEGATIONS = frozenset(
     """
@@ -44,7 +52,7 @@ def normalise(text: str) -> str:
 
 
 def canonical(text: str) -> str:
-    """The same, and one spelling of the spaces too."""
+    """Normalised, and with single spaces. Names of classes are compared in this form."""
     return " ".join(normalise(text).split())
 
 
@@ -57,18 +65,20 @@ def split_tokens(normalised: str) -> list[str]:
 
 
 def token_kind(token: str) -> int:
-    """The sum of those that hold: `WORD`, `BREAK`, `NEGATION` and `STOP`."""
+    """The bits of `TokenKind` that apply."""
     is_simple = _is_simple(token)
-    return (
-        WORD * (is_simple or is_word(token))
-        + BREAK * (not is_simple and _BREAK.match(token) is not None)
-        + NEGATION * is_negation(token)
-        + STOP * (token in STOP_WORDS)
-    )
+    kind = TokenKind.WORD if is_simple or is_word(token) else 0
+    if not is_simple and _BREAK.match(token):
+        kind |= TokenKind.BREAK
+    if is_negation(token):
+        kind |= TokenKind.NEGATION
+    if token in STOP_WORDS:
+        kind |= TokenKind.STOP
+    return kind
 
 
 def _is_simple(text: str) -> bool:
-    """Most are, and this is ten times as quick to tell as any pattern."""
+    """Most tokens are, and this test is ten times as quick as any pattern."""
     return text.isascii() and text.isalnum()
 
 
@@ -92,6 +102,7 @@ def text_digest(text: str) -> int:
 
 
 def digest_normalised(text: str) -> int:
+    """`text_digest`, for a text that has been normalised already."""
     spelling = "" if is_blank(text) else " ".join(text.split())
     return int.from_bytes(hashlib.blake2b(spelling.encode(), digest_size=8).digest(), signed=True)
 

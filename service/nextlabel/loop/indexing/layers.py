@@ -171,7 +171,7 @@ def _make_addition(service: Service, corpus: Corpus, base: Base) -> tuple[int, L
     added = service.truth.states(corpus).serials(State.PRESENT, corpus.base.next_serial)
     serials = np.append(below.serials, added[added < corpus.next_serial])
     readings = reading.read(service, corpus, serials, len(below.serials), is_remote=below.is_remote)
-    rows = replace(columns, rows=replace(below.rows, matrix=Matrix.none())).extended(readings).rows
+    rows = replace(columns, rows=replace(below.rows, matrix=Matrix.empty())).extended(readings).rows
     layer = replace(below, rows=rows, serials=serials, revision=corpus.revision)
     return corpus.revision, _sealed(service, corpus, layer)
 
@@ -183,4 +183,4 @@ def _sealed(service: Service, corpus: Corpus, layer: Layer) -> Layer:
     if not (service.cluster and layer.is_remote):
         return layer
     service.cluster.keep(corpus.uid, layer.revision, layer.digest, layer.rows.matrix)
-    return replace(layer, rows=replace(layer.rows, matrix=Matrix.none()))
+    return replace(layer, rows=replace(layer.rows, matrix=Matrix.empty()))

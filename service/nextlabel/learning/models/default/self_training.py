@@ -76,7 +76,7 @@ def propagate(
     )
     n, taught = max(1, len(rows)), _Pupils.of(classifier, index.features(labels.rows))
     scores = np.zeros((taught.terms.shape[1], task.n_classes), np.float32)
-    pupils = index.matrix.selected(rows, partial(_enrol, classifier))
+    pupils = index.matrix.map_shards(rows, partial(_enrol, classifier))
     mass = pupils.total(lambda p: p.terms.sum(axis=0))
     mean = (pupils.total(lambda p: p.logits.sum(axis=0, dtype=float)) / n).astype(np.float32)
 

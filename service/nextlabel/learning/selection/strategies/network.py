@@ -43,7 +43,7 @@ def _maximise(request: Request, worth: Floats, pending_worth: Floats) -> Picks:
         found[:, :1] -= with_data(links, links.data**2) @ squared
         return found
 
-    with_pool, with_pending = index.matrix.apply(request.rows, affinities).T
+    with_pool, with_pending = index.matrix.map_rows(request.rows, affinities).T
     gains = (worth * with_pool - with_pending) / costs
     # Gains only fall as the batch grows. So a search among those that start highest is exact if
     # its last pick still gains more than anything outside them began with.

@@ -1,7 +1,11 @@
 """The settings of the method, and the presets that give them their defaults."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
+
+from nextlabel.learning.index.settings import IndexSettings
+from nextlabel.learning.index.views import AnyView, DefaultView
+from nextlabel.learning.index.views.terms import Presence
 
 
 @dataclass(frozen=True)
@@ -29,13 +33,24 @@ class Recipe:
         return {name: value for name, value in vars(self).items() if name != "preset"}
 
     @property
-    def indexing(self) -> tuple[object, ...]:
-        """The settings that an index depends on: when one changes, it must be built again."""
-        return self.min_frequency, self.bigrams, self.stop_words, self.negation, self.edge_weight
+    def indexing(self) -> IndexSettings:
+        return IndexSettings(
+            self.min_frequency,
+            self.bigrams,
+            self.stop_words,
+            self.negation,
+            self.edge_weight,
+            4 if self.is_paper else 2,
+            self.is_paper,
+            self.is_paper,
+        )
+
+    @property
+    def views(self) -> tuple[type[AnyView], ...]:
+        return (Presence,) if self.is_paper else get_args(DefaultView)
 
     def cutoff(self, n_documents: int) -> int:
-        """How often a term must occur. The usual cut-off would leave a small corpus no terms."""
-        return self.min_frequency or min(4 if self.is_paper else 2, 1 + n_documents // 100)
+        return self.indexing.cutoff(n_documents)
 
 
 _SHARED: dict[str, Any] = {"min_frequency": None, "bigrams": True, "negation": True, "mu": 1.0}

@@ -1,0 +1,93 @@
+"""What a view is: one way to describe a text by numbers, learnt from the corpus with no labels."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple, Self, TypeAlias, TypeVar
+
+import msgspec
+import numpy as np
+from scipy import sparse
+
+from nextlabel.learning import arrays
+from nextlabel.learning.arrays import Floats, Ints, Sparse
+from nextlabel.learning.index.features import NO_SPELLINGS, Features
+from nextlabel.learning.index.matrix import split_rows
+from nextlabel.learning.index.shards import Shards
+from nextlabel.learning.index.vocabulary import Vocabulary
+from nextlabel.learning.text.tokens import TokenisedTexts, Tokens
+
+T = TypeVar("T")
+
+
+class Factored(NamedTuple):
+    """Columns that are kept as a product, as in `Features`. Only one view can have these."""
+
+    words: Sparse  # (texts, words)
+    spellings: Sparse  # (words, n-grams)
+
+
+Block: TypeAlias = Sparse | Factored | Floats  # a view's columns: (texts, its width)
+Blocks: TypeAlias = dict[type["View"], Block]
+
+
+@dataclass(frozen=True)
+class Texts:
+    """What a view is given to describe."""
+
+    tokens: Tokens
+    term_counts: Sparse  # (texts, terms)
+    vectors: Floats | None  # (texts, dimensions)
+
+
+@dataclass(frozen=True)
+class WholeCorpus:
+    """What a view learns from."""
+
+    shards: Shards[TokenisedTexts]
+    sizes: list[int]  # of the shards
+    vocabulary: Vocabulary
+    term_idf: Floats  # (terms,)
+
+    def sample(self, most: int, function: Callable[[TokenisedTexts, Ints], T]) -> list[T]:
+        """Call `function` with each shard and its rows of an evenly spaced sample."""
+        split = split_rows(self.shards, self.sizes, arrays.evenly_spaced(sum(self.sizes), most))
+        return split.shards.collect(function, split.local_rows)
+
+
+class View(msgspec.Struct, frozen=True, tag=True):
+    """A subclass's fields are the arrays that it has learnt."""
+
+    # Its part in the dot product of a text with itself: without sentence vectors, and with them.
+    SHARES: ClassVar[tuple[float, float]]
+    # For each field, the name of its array in a model file. These names are a stored format.
+    FILE_ARRAYS: ClassVar[dict[str, str]] = {}
+    # If it does not depend on other views, the name under which `conflict` gives its opinion.
+    INDEPENDENT_AS: ClassVar[str | None] = None
+
+    @classmethod
+    def learn(cls, corpus: WholeCorpus, earlier: Sequence["View"]) -> Self | None:
+        """None if the corpus lacks what it needs. It may build on the `earlier` views."""
+        raise NotImplementedError
+
+    def encode(self, texts: Texts, earlier: Blocks) -> Block:
+        """(texts, its width), in single precision. Each row should have length 1, or be empty."""
+        raise NotImplementedError
+
+
+def encode_each(views: Iterable[View], texts: Texts) -> Blocks:
+    """Each view's block, (texts, its width), before it is scaled to its share."""
+    blocks: Blocks = {}
+    for view in views:
+        blocks[type(view)] = view.encode(texts, blocks)
+    return blocks
+
+
+def side_by_side(blocks: Sequence[Block]) -> Features:
+    """The first block is the terms."""
+    sparse_blocks = list(filter(sparse.issparse, blocks))
+    dense_blocks = [block for block in blocks if isinstance(block, np.ndarray)]
+    factored = [block for block in blocks if isinstance(block, Factored)]
+    terms = sparse.hstack(sparse_blocks, format="csr") if len(sparse_blocks) > 1 else blocks[0]
+    empty = np.zeros((sparse_blocks[0].shape[0], 0), np.float32)
+    words, spellings = factored[0] if factored else (Sparse(empty.shape, dtype="f"), NO_SPELLINGS)
+    return Features(terms, words, spellings, np.hstack([empty, *dense_blocks]))

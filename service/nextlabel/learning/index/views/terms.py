@@ -1,0 +1,44 @@
+"""Views of a text's unigrams and bigrams. One of them comes first under every preset."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Self
+
+import numpy as np
+
+from nextlabel.learning import arrays
+from nextlabel.learning.arrays import Floats, Sparse
+from nextlabel.learning.index.counting import sublinear
+from nextlabel.learning.index.views.base import Blocks, Texts, View, WholeCorpus
+
+
+class Terms(View, frozen=True):
+    """Sublinear TF-IDF."""
+
+    SHARES = 0.35, 0.15
+    FILE_ARRAYS: ClassVar = {"idf": "term_weights"}
+    INDEPENDENT_AS = "words"
+
+    idf: Floats  # (terms,)
+
+    @classmethod
+    def learn(cls, corpus: WholeCorpus, earlier: Sequence[View]) -> Self:
+        return cls(corpus.term_idf)
+
+    def encode(self, texts: Texts, earlier: Blocks) -> Sparse:
+        weighted = arrays.scaled(sublinear(texts.term_counts), columns=self.idf)
+        norms = np.sqrt(arrays.squared_row_norms(weighted))
+        return arrays.scaled(weighted, rows=arrays.reciprocal(norms))
+
+
+class Presence(View, frozen=True):
+    """The paper's features: whether a text has each term. Its rows are not normalised."""
+
+    SHARES = 1, 1
+    INDEPENDENT_AS = "words"
+
+    @classmethod
+    def learn(cls, corpus: WholeCorpus, earlier: Sequence[View]) -> Self:
+        return cls()
+
+    def encode(self, texts: Texts, earlier: Blocks) -> Sparse:
+        return texts.term_counts.sign()
