@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 from nextlabel.learning import Rule, Task, select
 from nextlabel.learning.quality.simulation import Step
 from nextlabel.learning.selection.strategies import STRATEGIES
+from nextlabel.learning.task_kinds import MULTI_LABEL
 from tests.support import texts
 
+SERVING_MULTI_LABEL = [name for name, each in STRATEGIES.items() if MULTI_LABEL in each.task_kinds]
 CLASSES = st.integers(0, 4)
 RULES = st.lists(st.builds(Rule, CLASSES, CLASSES, st.booleans()), max_size=6).map(tuple)
 EVERY_SET = np.array(list(np.ndindex((2,) * 5)), bool)
@@ -52,7 +54,7 @@ def test_micro_f1_by_hand():
     assert Step.of(2, guesses * 0.9, guesses, truth).accuracy == 2 * 1 / (2 + 3)
 
 
-@pytest.mark.parametrize("strategy", [name for name, s in STRATEGIES.items() if s.multi_label])
+@pytest.mark.parametrize("strategy", SERVING_MULTI_LABEL)
 @pytest.mark.parametrize("labelled", [0, 1, 20])
 def test_each_strategy_that_claims_to_serves_a_multi_label_task(strategy, labelled):
     model = texts.tagged_model(labelled=labelled, rules=(Rule(0, 1, False),))

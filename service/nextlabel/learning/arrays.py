@@ -41,6 +41,16 @@ def top(scores: Floats, n: int) -> Ints:
     return contenders[np.argsort(-scores[contenders], kind="stable")[:n]]
 
 
+def leads(values: Floats) -> Floats:
+    """(…, k) → (…): how far the highest value is ahead of the next."""
+    highest = values[..., 0]
+    second = np.full_like(highest, -np.inf)
+    for each in np.moveaxis(values, -1, 0)[1:]:
+        second = np.maximum(second, np.minimum(highest, each))
+        highest = np.maximum(highest, each)
+    return highest - second
+
+
 def mask(positions: Ints, length: int) -> Mask:
     """(length,): true at these positions."""
     marks = np.zeros(length, bool)

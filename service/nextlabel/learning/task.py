@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import special
 from scipy.sparse import csgraph
 
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Mask, Sparse
+from nextlabel.learning.task_kinds import MULTI_LABEL, SINGLE_LABEL, TaskKind
 
 
 @dataclass(frozen=True)
@@ -24,76 +24,84 @@ class Rule:
 
 @dataclass(frozen=True)
 class Task:
-    """Which one of the classes a document has or, if `multi_label`, which of them."""
+    """Which one of the classes a document has or, if `multi_label`, which of them.
+
+    Logits, probabilities, targets and `chosen` classes are all (rows, classes).
+    """
 
     n_classes: int
     multi_label: bool = False
     rules: tuple[Rule, ...] = ()
 
+    @property
+    def kind(self) -> TaskKind:
+        return MULTI_LABEL if self.multi_label else SINGLE_LABEL
+
     def probabilities(self, logits: Floats) -> Floats:
-        found: Floats = special.expit(logits) if self.multi_label else arrays.softmax(logits)
-        return found
+        """(rows, classes)."""
+        return self.kind.probabilities(logits)
 
     def questions(self, probabilities: Floats) -> Floats:
-        """Rows × questions × answers: one question in all, or a yes or no for each class.
-
-        A measure of doubt that is written for this shape serves both kinds of task.
-        """
-        if self.multi_label:
-            return np.stack([probabilities, 1 - probabilities], axis=-1)
-        return probabilities[..., None, :]
+        """(rows, questions, answers): one question in all, or a yes or no for each class."""
+        return self.kind.questions(probabilities)
 
     def doubt(self, probabilities: Floats) -> Floats:
-        """The chance that each row's likeliest label is wrong."""
+        """(rows,): the probability that the likeliest label is wrong."""
         doubt: Floats = 1 - self.questions(probabilities).max(axis=2).prod(axis=1)
         return doubt
 
     def meant(self, targets: Sparse) -> Mask:
-        """What is learnt from labels: their classes, and all that those imply."""
+        """(rows, classes): what is learnt from labels, which is their classes and those implied."""
         return self.completed(targets.toarray() > 0)
 
     def completed(self, chosen: Mask) -> Mask:
-        """With every class that these imply."""
+        """(rows, classes): these classes, and every class that they imply."""
         return chosen @ self._implied > 0 if self.rules else chosen
 
     def broken(self, chosen: Mask) -> Mask:
-        """Rows × rules."""
+        """(rows, rules): which rules these classes break."""
         causes = chosen[:, [rule.cause for rule in self.rules]]
         effects = chosen[:, [rule.effect for rule in self.rules]]
         broken: Mask = causes & (effects != [rule.implies for rule in self.rules])
         return broken
 
     def mended(self, chosen: Mask, probabilities: Floats) -> Mask:
-        """Obeying the rules. Of two classes that exclude each other, the less likely goes."""
+        """(rows, classes): these classes, changed to obey the rules.
+
+        Of two that exclude each other, the less likely is dropped, with any class that implies it.
+        """
         chosen = self.completed(chosen)
-        for rule in (rule for rule in self.rules if not rule.implies):
+        exclusions = (rule for rule in self.rules if not rule.implies)
+        for rule in exclusions:
             pair = np.array([rule.cause, rule.effect])
             rows = np.flatnonzero(chosen[:, pair].all(axis=1))
-            losers = pair[probabilities[rows][:, pair].argmin(axis=1)]
-            chosen[rows] &= self._implied.T[losers] == 0
+            dropped = pair[probabilities[rows][:, pair].argmin(axis=1)]
+            chosen[rows] &= self._implied.T[dropped] == 0
         return chosen
 
     @cached_property
     def _implied(self) -> Floats:
-        """Classes × classes: 1 where a chain of rules, if only empty, leads from row to column."""
+        """(classes, classes): 1 where the row's class is the column's, or implies it in steps."""
         steps = np.zeros((self.n_classes, self.n_classes))
         for rule in self.rules:
-            steps[rule.cause, rule.effect] += rule.implies
+            if rule.implies:
+                steps[rule.cause, rule.effect] = 1
         return np.asarray(np.isfinite(csgraph.shortest_path(steps)), np.float32)
 
 
 @dataclass(frozen=True)
 class Labels:
     task: Task
-    rows: Ints
-    targets: Sparse  # rows × classes: 1 where the row has the class
+    rows: Ints  # (labels,): of the index
+    targets: Sparse  # (labels, classes): 1 where the row has the class
 
     @classmethod
     def of(cls, rows: Ints, classes: Sequence[int] | Ints, n_classes: int) -> Self:
-        """From the one class of each row, counted from 0."""
+        """From the one class of each row, counted from 0. Both are (labels,)."""
         return cls(Task(n_classes), rows, arrays.indicators([[c] for c in classes], n_classes))
 
     def meant(self) -> Mask:
+        """(labels, classes): their classes, and all that those imply."""
         return self.task.meant(self.targets)
 
     def __getitem__(self, positions: Ints) -> Self:

@@ -75,14 +75,14 @@ def test_the_classifier_equals_ridge_regression_in_the_primal(monkeypatch, exact
     assert logits / logits.std() == pytest.approx(expected / expected.std(), abs=5e-3)
 
 
-def test_the_rough_inverse_is_exact_for_the_dense_columns_and_the_commonest_terms():
+def test_the_preconditioner_is_exact_for_the_dense_columns_and_the_commonest_terms():
     rng = np.random.default_rng(0)
     terms = (rng.random((150, 6)) < [0.1, 0.9, 0.1, 0.7, 0.8, 0.1]) * np.float32(0.3)
     features = replace(Features.of(sparse.csr_array(terms)), dense=vectors(150) / 3)
     shared = np.c_[terms[:, [1, 3, 4]], features.dense, np.full(150, 0.1**0.5)]
     rest = 1 / 5 + 1.1 - (shared**2).sum(axis=1).mean()
     expected = np.linalg.inv(shared @ shared.T / rest + np.eye(150))
-    assert ridge._rough_inverse(features, 5)(np.eye(150)) == pytest.approx(expected, abs=1e-4)
+    assert ridge._preconditioner(features, 5)(np.eye(150)) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("noise", [0, 0.3, 0.6])

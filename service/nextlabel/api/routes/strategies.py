@@ -6,6 +6,7 @@ from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.schemas import options
 from nextlabel.api.schemas.fields import doc, following, items
 from nextlabel.learning.selection.strategies import DEFAULT, STRATEGIES
+from nextlabel.learning.task_kinds import MULTI_LABEL
 
 blueprint = Blueprint("strategies", "The ways to choose documents.")
 
@@ -42,6 +43,7 @@ def list_strategies() -> dict[str, Any]:
             "name": name,
             "default": name == DEFAULT,
             "needs_labels": strategy.needs is not None,
+            "multi_label": MULTI_LABEL in strategy.task_kinds,
             "stream": strategy.stream is not None,
             "options": [{"name": each, **parameters[each].metadata} for each in strategy.options],
         }

@@ -19,6 +19,7 @@ from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.learning.quality.simulation import replay
 from nextlabel.learning.selection.strategies import STRATEGIES
+from nextlabel.learning.task_kinds import MULTI_LABEL
 
 
 @click.command(context_settings={"show_default": True})
@@ -115,7 +116,7 @@ def _check(options: dict[str, Any]) -> None:
 
 
 def _check_multi_label(recipe: Recipe, strategies: tuple[str, ...]) -> None:
-    able = [name for name, strategy in STRATEGIES.items() if strategy.multi_label]
+    able = [name for name, strategy in STRATEGIES.items() if MULTI_LABEL in strategy.task_kinds]
     if recipe.is_paper or not set(strategies) <= set(able):
         raise click.UsageError(
             f"A multi-label file takes the default preset, and these strategies: {', '.join(able)}."

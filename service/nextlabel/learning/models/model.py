@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self, TypeVar
 
 import numpy as np
-from scipy import special
 
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Mask
@@ -23,7 +22,6 @@ from nextlabel.learning.task import Labels, Task
 T = TypeVar("T")
 
 _SAMPLE = 2000
-_MOST_CLAIMS = 1.5  # classes predicted, for each that is expected
 
 
 class ModelCache:
@@ -60,9 +58,12 @@ class Model:
         """`extra` are texts to learn from that are not rows of the index."""
         own = Examples(index.features(labels.rows), labels.targets)
         classifier = train([own, *extra], labels.task, recipe)
-        if labels.task.multi_label and classifier.weights.any():
-            logits = classifier.logits(index.features(arrays.evenly_spaced(len(index), _SAMPLE)))
-            classifier = replace(classifier, threshold=_threshold(special.expit(logits)))
+        if classifier.weights.any():
+            sample = arrays.evenly_spaced(len(index), _SAMPLE)
+            threshold = labels.task.kind.fit_threshold(
+                lambda: classifier.logits(index.features(sample))
+            )
+            classifier = replace(classifier, threshold=threshold)
         return cls(index, recipe, labels, classifier, lambda: priors)
 
     @property
@@ -106,19 +107,16 @@ class Model:
 
     def choose(self, probabilities: Floats) -> Mask:
         """Rows × classes: what these probabilities speak for, whatever the rules say."""
-        chosen = (probabilities > self.classifier.threshold) & self.task.multi_label
-        if probabilities.size and not self.classifier.allows_none:
-            chosen[np.arange(len(chosen)), probabilities.argmax(axis=1)] = True
-        return chosen
+        return self.task.kind.choose(
+            probabilities, self.classifier.threshold, allows_none=self.classifier.allows_none
+        )
 
     def decide(self, probabilities: Floats) -> Mask:
         return self.task.mended(self.choose(probabilities), probabilities)
 
     def confidence(self, probabilities: Floats, chosen: Mask) -> Floats:
         """The probability that just these are each row's classes."""
-        otherwise = 1 - probabilities if self.task.multi_label else 1
-        confidence: Floats = np.where(chosen, probabilities, otherwise).prod(axis=1)
-        return confidence
+        return self.task.kind.confidence(probabilities, chosen)
 
     def score(self, rows: Ints, measure: Callable[[Self, Features], Floats]) -> Floats:
         """Measure any number of rows, where they are and in bounded memory.
@@ -148,9 +146,9 @@ class Model:
         return arrays.row_shares(self.propagation().apply(edges, priors))
 
     def _self_train(self) -> Propagation:
-        alpha, layout = self.recipe.alpha, self.index.layout
-        if self.task.multi_label or layout.has_vectors:
-            alpha *= 0.6  # the classifier then knows more that the graph does not
+        alpha = self.recipe.alpha * min(
+            self.task.kind.propagation_weight, 0.6 if self.index.layout.has_vectors else 1
+        )
         return self_training.propagate(
             self.index, self.classifier, self.labels, self.word_priors(), alpha
         )
@@ -165,16 +163,3 @@ class Model:
 
 def _none() -> None:
     return None
-
-
-def _threshold(probabilities: Floats) -> float:
-    """The cut with the best expected F1 is half of that F1 (Lipton et al. 2014).
-
-    For a model that knows little, that cut admits every class. So it may not claim many more
-    than it expects there to be.
-    """
-    ranked = np.sort(probabilities, axis=None)[::-1]
-    hits = np.cumsum(ranked, dtype=float)
-    f1 = 2 * hits / (np.arange(1, len(hits) + 1) + hits[-1:])
-    surplus = ranked[int(_MOST_CLAIMS * ranked.sum()) :]
-    return float(max(f1.max(initial=1e-6) / 2, surplus.max(initial=0)))

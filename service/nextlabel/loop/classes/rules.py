@@ -49,7 +49,7 @@ def clash(corpus: Corpus, numbers: Collection[int]) -> str | None:
 
 
 def check(corpus: Corpus) -> None:
-    if corpus.rules and not corpus.multi_label:
+    if corpus.rules and not task(corpus).kind.allows_rules:
         raise Invalid('rules: They are for a corpus that was registered with "multi_label": true.')
     for cause in dict.fromkeys(rule.cause for rule in corpus.rules):
         if found := clash(corpus, [cause]):

@@ -143,9 +143,8 @@ def _for_documents(
 
 
 def _named(snapshot: Snapshot, ids: Sequence[str | None], matrix: Floats) -> Predictions:
-    corpus, exact = snapshot.fit.corpus, matrix.astype(float)
-    if not corpus.multi_label:
-        exact /= exact.sum(axis=1, keepdims=True)  # the model's single precision can be 1e-7 off
+    corpus = snapshot.fit.corpus
+    exact = snapshot.model.task.kind.in_double_precision(matrix)
     names, decided = (
         list(corpus.classes.values()),
         named_answers(corpus, snapshot.model.decide(exact)),

@@ -156,8 +156,9 @@ def reason(snapshot: Snapshot, query: SelectQuery, offer: Offer, n_chosen: int) 
 
 
 def check_strategy(corpus: Corpus, strategy: str, among: list[str]) -> None:
-    if corpus.multi_label and not STRATEGIES[strategy].multi_label:
-        able = ", ".join(name for name in among if STRATEGIES[name].multi_label)
+    kind = rules.task(corpus).kind
+    if kind not in STRATEGIES[strategy].task_kinds:
+        able = ", ".join(name for name in among if kind in STRATEGIES[name].task_kinds)
         raise Invalid(f"strategy: {strategy} cannot serve a multi-label corpus. These can: {able}.")
 
 

@@ -110,7 +110,7 @@ def propagate(
 
     # Propagation is to change decisions, and not how sure the calibrated classifier is overall.
     # The softmax ignores a shift of all classes, but a yes or no does not: there the means stay.
-    fixed = mean * task.multi_label
+    fixed = task.kind.logit_levels(mean)
     offsets = mean - fixed - spread * (weight * centre + kept * mean)
     free = Propagation(scores, spread * weight, spread * kept, offsets)
     some = _Pupils.of(classifier, index.features(rows[:: -(-n // _SAMPLE)]))

@@ -15,6 +15,7 @@ from nextlabel.learning.selection.strategies import (
     variance,
 )
 from nextlabel.learning.selection.strategies.base import Options, Request, Strategy, highest
+from nextlabel.learning.task_kinds import SINGLE_LABEL
 
 __all__ = ["COLD_START", "DEFAULT", "STRATEGIES", "Options", "Request", "Strategy"]
 
@@ -72,7 +73,7 @@ STRATEGIES = {
         summary="Where the most general and the most specific hypothesis disagree.",
         when="Streams: it gives a region of disagreement for the price of one more fit.",
         source=f"{_LECTURE}; Cohn, Atlas and Ladner (1994)",
-        multi_label=False,
+        task_kinds=(SINGLE_LABEL,),
         stream=committee.qbd,
     ),
     "eer": Strategy(
@@ -81,7 +82,7 @@ STRATEGIES = {
         when="Small batches on a few classes. Auto pursues the same aim better.",
         source=f"{_LECTURE}; Roy and McCallum (2001)",
         options=("loss",),
-        multi_label=False,
+        task_kinds=(SINGLE_LABEL,),
     ),
     "conflict": Strategy(
         highest(conflict.conflict),
@@ -122,21 +123,21 @@ STRATEGIES = {
         summary="The largest gradient, were the class that propagation decides on the true one.",
         when="A few balanced classes, with a lexicon. It favours long texts.",
         source=f"{_PAPER}, equation 5",
-        multi_label=False,
+        task_kinds=(SINGLE_LABEL,),
     ),
     "mgl_soft": Strategy(
         highest(gradient.mgl_soft),
         summary="The largest gradient, with propagation's whole distribution for the label.",
         when="For comparison only: under the paper preset it does worse than random.",
         source=f"{_PAPER}, equation 6",
-        multi_label=False,
+        task_kinds=(SINGLE_LABEL,),
     ),
     "egl": Strategy(
         highest(gradient.egl),
         summary="The largest gradient that the classifier expects, over all classes.",
         when="In place of mgl where propagation is poor, as with uneven classes.",
         source=f"{_PAPER}, section IV-B",
-        multi_label=False,
+        task_kinds=(SINGLE_LABEL,),
     ),
     "graph_cut": Strategy(
         network.graph_cut,

@@ -11,6 +11,7 @@ from numpy.random import Generator
 from nextlabel.learning.arrays import Floats, Ints, top
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.models.model import Model
+from nextlabel.learning.task_kinds import ALL_KINDS, TaskKind
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class Strategy:
     source: str
     options: tuple[str, ...] = ()
     needs: Callable[[Model], bool] | None = attrgetter("is_informed")  # or another stands in
-    multi_label: bool = True  # whether it can serve such a task
+    task_kinds: tuple[TaskKind, ...] = ALL_KINDS  # that it can serve
     stream: Measure | None = None  # by which it can judge texts as they arrive
 
 

@@ -1,9 +1,8 @@
 """Uncertainty sampling: ask where the classifier is least sure."""
 
 import numpy as np
-from scipy import special
 
-from nextlabel.learning.arrays import Floats
+from nextlabel.learning.arrays import Floats, leads
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.selection.strategies.base import Options, Picks, Request
@@ -42,20 +41,9 @@ def density(request: Request) -> Picks:
 
 def gaps(model: Model, features: Features, options: Options) -> Floats:
     """How far the logits are from another decision."""
-    logits = model.classifier.logits(features)
-    if not model.task.multi_label:
-        return leads(logits)
-    distances: Floats = abs(logits - special.logit(model.classifier.threshold)).min(axis=1)
-    return distances
-
-
-def leads(values: Floats) -> Floats:
-    """Of the highest over the next, along the last axis."""
-    highest, following = values[..., 0], np.full_like(values[..., 0], -np.inf)
-    for each in np.moveaxis(values, -1, 0)[1:]:
-        following = np.maximum(following, np.minimum(highest, each))
-        highest = np.maximum(highest, each)
-    return highest - following
+    return model.task.kind.decision_gaps(
+        model.classifier.logits(features), model.classifier.threshold
+    )
 
 
 def _questions(model: Model, features: Features) -> Floats:

@@ -1,0 +1,199 @@
+"""The two kinds of task. Each turns logits into probabilities, decisions and confidence.
+
+Logits, probabilities, scores, targets and choices are all (rows, classes).
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+from scipy import optimize, special
+
+from nextlabel.learning import arrays
+from nextlabel.learning.arrays import Floats, Mask
+
+_LOG_SCALE_BOUNDS = -2, 4
+_MOST_PREDICTED = 1.5  # classes that a multi-label model may predict, for each that it expects
+
+
+class TaskKind(ABC):
+    allows_rules: bool
+    propagation_weight: float  # the part of `alpha` that self-training uses
+
+    @abstractmethod
+    def probabilities(self, logits: Floats) -> Floats: ...
+
+    @abstractmethod
+    def in_double_precision(self, probabilities: Floats) -> Floats: ...
+
+    @abstractmethod
+    def questions(self, probabilities: Floats) -> Floats:
+        """(rows, questions, answers). A measure of doubt for this shape serves both kinds."""
+
+    @abstractmethod
+    def choose(self, probabilities: Floats, threshold: float, *, allows_none: bool) -> Mask:
+        """The classes to predict."""
+
+    @abstractmethod
+    def confidence(self, probabilities: Floats, chosen: Mask) -> Floats:
+        """(rows,): the probability that exactly the `chosen` classes are right."""
+
+    @abstractmethod
+    def decision_gaps(self, logits: Floats, threshold: float) -> Floats:
+        """(rows,): how far the logits are from giving another decision."""
+
+    @abstractmethod
+    def fit_threshold(self, sample_logits: Callable[[], Floats]) -> float:
+        """The `threshold` for a classifier that gives these logits on a sample of the corpus."""
+
+    @abstractmethod
+    def base_rate(self, n_classes: int) -> float:
+        """The probability of each class before any label."""
+
+    @abstractmethod
+    def calibrate(self, scores: Floats, targets: Floats) -> tuple[float, float]:
+        """The scale and offset that turn held-out scores into logits.
+
+        They best explain the targets, but stay near usual values while there are few.
+        """
+
+    @abstractmethod
+    def solve_for_classes(self, solve: Callable[[Floats], Floats], centred: Floats) -> Floats:
+        """`solve(centred)`, for a linear `solve` and targets less their base rate."""
+
+    @abstractmethod
+    def logit_levels(self, mean_logits: Floats) -> Floats:
+        """(classes,): the part of the mean logits that must stay when logits are rescaled."""
+
+
+class SingleLabel(TaskKind):
+    """A document has exactly one class."""
+
+    allows_rules = False
+    propagation_weight = 1.0
+
+    def probabilities(self, logits: Floats) -> Floats:
+        return arrays.softmax(logits)
+
+    def in_double_precision(self, probabilities: Floats) -> Floats:
+        return arrays.row_shares(probabilities.astype(float))  # or their sum could be 1e-7 off
+
+    def questions(self, probabilities: Floats) -> Floats:
+        return probabilities[..., None, :]
+
+    def choose(self, probabilities: Floats, threshold: float, *, allows_none: bool) -> Mask:
+        return _likeliest(probabilities)
+
+    def confidence(self, probabilities: Floats, chosen: Mask) -> Floats:
+        confidence: Floats = np.where(chosen, probabilities, 1).prod(axis=1)
+        return confidence
+
+    def decision_gaps(self, logits: Floats, threshold: float) -> Floats:
+        return arrays.leads(logits)
+
+    def fit_threshold(self, sample_logits: Callable[[], Floats]) -> float:
+        return 0.5  # never used
+
+    def base_rate(self, n_classes: int) -> float:
+        return 1 / max(1, n_classes)
+
+    def calibrate(self, scores: Floats, targets: Floats) -> tuple[float, float]:
+        """Temperature scaling."""
+        usual = np.log(1 + 3 * np.log(max(2, scores.shape[1])))
+        _, classes = targets.nonzero()
+        # Once it is held out, the only label of a class cannot be predicted, whatever the scale.
+        rows = np.flatnonzero(np.bincount(classes)[classes] > 1)
+        if not len(rows):
+            return float(np.exp(usual)), 0
+
+        def loss(log_scale: float) -> float:
+            predicted = special.log_softmax(np.exp(log_scale) * scores[rows], axis=1)
+            likelihood = np.take_along_axis(predicted, classes[rows, None], axis=1).sum()
+            return float(2 * (log_scale - usual) ** 2 - likelihood)
+
+        best = optimize.minimize_scalar(loss, bounds=_LOG_SCALE_BOUNDS, method="bounded")
+        return float(np.exp(best.x)), 0
+
+    def solve_for_classes(self, solve: Callable[[Floats], Floats], centred: Floats) -> Floats:
+        """Each row sums to 0, and so does each row of the solution: one class comes free."""
+        others = solve(centred[:, 1:])
+        return np.column_stack([-others.sum(axis=1), others])
+
+    def logit_levels(self, mean_logits: Floats) -> Floats:
+        """None, since only the differences between classes matter."""
+        return np.zeros_like(mean_logits)
+
+
+class MultiLabel(TaskKind):
+    """A document has any number of the classes: each is a question of yes or no."""
+
+    allows_rules = True
+    propagation_weight = 0.6
+
+    def probabilities(self, logits: Floats) -> Floats:
+        probabilities: Floats = special.expit(logits)
+        return probabilities
+
+    def in_double_precision(self, probabilities: Floats) -> Floats:
+        return probabilities.astype(float)
+
+    def questions(self, probabilities: Floats) -> Floats:
+        return np.stack([probabilities, 1 - probabilities], axis=-1)
+
+    def choose(self, probabilities: Floats, threshold: float, *, allows_none: bool) -> Mask:
+        chosen = probabilities > threshold
+        return chosen if allows_none else chosen | _likeliest(probabilities)
+
+    def confidence(self, probabilities: Floats, chosen: Mask) -> Floats:
+        confidence: Floats = np.where(chosen, probabilities, 1 - probabilities).prod(axis=1)
+        return confidence
+
+    def decision_gaps(self, logits: Floats, threshold: float) -> Floats:
+        gaps: Floats = abs(logits - special.logit(threshold)).min(axis=1)
+        return gaps
+
+    def fit_threshold(self, sample_logits: Callable[[], Floats]) -> float:
+        """The threshold with the best expected F1 is half of that F1 (Lipton et al. 2014).
+
+        For a model that knows little, that would admit every class. So it is raised until the
+        model predicts not many more classes than it expects there to be.
+        """
+        ranked = np.sort(self.probabilities(sample_logits()), axis=None)[::-1]
+        expected_hits = np.cumsum(ranked, dtype=float)
+        n_predicted = np.arange(1, len(ranked) + 1)
+        expected_f1 = 2 * expected_hits / (n_predicted + expected_hits[-1:])
+        surplus = ranked[int(_MOST_PREDICTED * ranked.sum()) :]
+        return float(max(expected_f1.max(initial=1e-6) / 2, surplus.max(initial=0)))
+
+    def base_rate(self, n_classes: int) -> float:
+        return 1 / max(2, n_classes)
+
+    def calibrate(self, scores: Floats, targets: Floats) -> tuple[float, float]:
+        """Platt's (1999) scaling, with one scale and one offset for all classes."""
+        usual = np.array([np.log(5), special.logit(self.base_rate(scores.shape[1]))])
+
+        def loss(parameters: Floats) -> float:
+            logits = np.exp(parameters[0]) * scores + parameters[1]
+            log_loss = (np.logaddexp(0, logits) - targets * logits).sum()
+            return float(2 * ((parameters - usual) ** 2).sum() + log_loss)
+
+        log_scale, offset = optimize.minimize(loss, usual, bounds=[_LOG_SCALE_BOUNDS, (-20, 20)]).x
+        return float(np.exp(log_scale)), float(offset)
+
+    def solve_for_classes(self, solve: Callable[[Floats], Floats], centred: Floats) -> Floats:
+        return solve(centred)
+
+    def logit_levels(self, mean_logits: Floats) -> Floats:
+        return mean_logits
+
+
+SINGLE_LABEL = SingleLabel()
+MULTI_LABEL = MultiLabel()
+ALL_KINDS = SINGLE_LABEL, MULTI_LABEL
+
+
+def _likeliest(probabilities: Floats) -> Mask:
+    chosen = np.zeros_like(probabilities, bool)
+    if probabilities.size:
+        chosen[np.arange(len(chosen)), probabilities.argmax(axis=1)] = True
+    return chosen
