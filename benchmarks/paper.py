@@ -11,8 +11,8 @@ import numpy as np
 
 from benchmarks import common
 from nextlabel.learning import Index, Labels, Model, Recipe, select
+from nextlabel.learning.arrays import row_shares
 from nextlabel.learning.models import lexicon
-from nextlabel.learning.models.paper import propagation
 
 PAPER_RECIPE = partial(Recipe.of, "paper")
 FOLDS, BATCHES, SEEDS = 5, 6, (0, 1, 2)
@@ -83,7 +83,7 @@ def run_corpus(data: Path, name: str, setup: Setup) -> dict[str, list]:
             batch = select(model, pool, CORPORA[name], strategy, seed=seed)
             labelled = np.concatenate([labelled, batch.rows])
             if setup.rounds:
-                posteriors = propagation.normalised(model.propagation().scores)
+                posteriors = row_shares(model.propagation().scores)
                 carried = dict(zip(index.vocabulary.unigrams, posteriors, strict=True))
                 priors = lexicon.word_priors(index.vocabulary, 2, words, carried)
         return accuracies

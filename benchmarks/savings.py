@@ -11,6 +11,7 @@ from benchmarks import common
 from benchmarks.cold_start import NINE
 from nextlabel.learning import Context, Index, Labels, Model, Recipe, select
 from nextlabel.learning.models import lexicon
+from nextlabel.learning.models.hints import word_hints
 from nextlabel.learning.quality.simulation import examine, replay, split
 from nextlabel.learning.selection import streams
 from nextlabel.learning.selection.batch import fill_time
@@ -44,7 +45,7 @@ def with_words(n_words: int, index: Index, truth: Labels, pool: np.ndarray, seed
         labels, priors, hints = truth[np.concatenate([model.labels.rows, chosen])], None, []
         if told := {word: classes for word, classes in answers.items() if classes}:
             priors = lexicon.word_priors(index.vocabulary, n_classes, told)
-            hints = [lexicon.hints(index, n_classes, told)]
+            hints = [word_hints(index, n_classes, told)]
         yield (model := Model.fit(index, RECIPE, labels, priors, hints))
 
 

@@ -22,7 +22,7 @@ from nextlabel.learning import Index, Labels, Model, Recipe, Rule, Task
 from nextlabel.learning.arrays import Floats, indicators
 from nextlabel.learning.index.graph import Graph
 from nextlabel.learning.index.vocabulary import Vocabulary
-from nextlabel.learning.models.classifier import Classifier, Gaussian, Propagation
+from nextlabel.learning.models.classifier import Gaussian, TrainedClassifier
 
 FORMAT = 1
 
@@ -150,7 +150,7 @@ def load(file: str | PathLike[str] | IO[bytes]) -> Predictor:
     task = Task(header.task.n_classes, header.task.multi_label, rules)
     # A model of no documents and no labels, which can therefore only predict new texts.
     none = np.zeros(0, int)
-    classifier = Classifier(
+    classifier = TrainedClassifier(
         **_fields(arrays, _CLASSIFIER),
         gaussian=Gaussian(0, 0, 0, 0),
         counts=none,
@@ -161,7 +161,9 @@ def load(file: str | PathLike[str] | IO[bytes]) -> Predictor:
     labels = Labels(task, none, indicators([], task.n_classes))
     model = Model(index, recipe, labels, classifier, lambda: None)
     if header.propagate:
-        model.memory.values["propagation"] = Propagation(**_fields(arrays, _PROPAGATION))
+        model.memory.values["propagation"] = recipe.method.propagation(
+            **_fields(arrays, _PROPAGATION)
+        )
     return Predictor(msgspec.convert(fields, About), model)
 
 

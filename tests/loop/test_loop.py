@@ -2,10 +2,11 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 
-from nextlabel.learning.models.default import ridge
+from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.learning.selection.strategies import STRATEGIES
 from tests.support import texts
 
@@ -153,7 +154,7 @@ def test_reading_changes_nothing_and_the_seed_decides(api):
 @pytest.fixture
 def fits(monkeypatch):
     """Functions to call during each fit, and the number of labels that each fit had."""
-    during, sizes, fit = [], [], ridge.fit
+    during, sizes, fit = [], [], PRESETS["default"].trainer
 
     def watched(features, *arguments):
         sizes.append(len(features))
@@ -161,7 +162,7 @@ def fits(monkeypatch):
             during.pop()()
         return fit(features, *arguments)
 
-    monkeypatch.setattr(ridge, "fit", watched)
+    monkeypatch.setitem(PRESETS, "default", replace(PRESETS["default"], trainer=watched))
     return during, sizes
 
 

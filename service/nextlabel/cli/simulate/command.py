@@ -111,13 +111,13 @@ def _check(options: dict[str, Any]) -> None:
             raise click.UsageError(f'--{option} needs an extra: pip install ".[{option}]".')
     if (plot := options["plot"]) and not (plot.suffix in (".png", ".svg") and plot.parent.is_dir()):
         raise click.UsageError("--plot takes a .png or .svg file, in a folder that exists.")
-    if options["embeddings"] and options["preset"] == "paper":
-        raise click.UsageError("The paper preset uses no embeddings.")
+    if options["embeddings"] and not PRESETS[options["preset"]].uses_vectors:
+        raise click.UsageError(f"The {options['preset']} preset uses no embeddings.")
 
 
 def _check_multi_label(recipe: Recipe, strategies: tuple[str, ...]) -> None:
     able = [name for name, strategy in STRATEGIES.items() if MULTI_LABEL in strategy.task_kinds]
-    if recipe.is_paper or not set(strategies) <= set(able):
+    if MULTI_LABEL not in recipe.method.task_kinds or not set(strategies) <= set(able):
         raise click.UsageError(
             f"A multi-label file takes the default preset, and these strategies: {', '.join(able)}."
         )

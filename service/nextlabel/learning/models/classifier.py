@@ -1,11 +1,26 @@
-"""What learning leaves behind, under either preset: a linear classifier and its propagation."""
+"""A linear classifier, which is what every preset's trainer gives."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Ints, Sparse
+from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.index.features import Features
+
+
+@dataclass(frozen=True)
+class Classifier:
+    # A term that is in no labelled text has weight zero and is left out, so the cost of a fit
+    # follows the labels, not the corpus.
+    columns: Ints  # the sparse columns that have weights, ascending
+    weights: Floats  # (those columns and then the dense ones, classes)
+    intercepts: Floats  # (classes,)
+    allows_none: bool  # whether a label has shown that a document can have no class
+    threshold: float  # in a multi-label task, a class is predicted above this probability
+
+    def logits(self, features: Features) -> Floats:
+        """(texts, classes), stored class by class, which makes sums over classes much quicker."""
+        return np.asfortranarray(features.dot_at(self.columns, self.weights)) + self.intercepts
 
 
 @dataclass(frozen=True)
@@ -19,32 +34,9 @@ class Gaussian:
 
 
 @dataclass(frozen=True)
-class Classifier:
-    # A term that is in no labelled text has weight zero and is left out, so the cost of a fit
-    # follows the labels, not the corpus.
-    columns: Ints
-    weights: Floats  # (columns, then dense dimensions) × classes
-    intercepts: Floats
+class TrainedClassifier(Classifier):
+    """With what strategies need to know of its training, which a model file leaves out."""
+
     gaussian: Gaussian
-    counts: Ints  # of the labels of each class that it learnt from
+    counts: Ints  # (classes,): how many labels of each it learnt from
     n_labels: int
-    allows_none: bool  # whether a label has shown that a document can have no class
-    threshold: float = 0.5  # in a multi-label task, a class is predicted above this probability
-
-    def logits(self, features: Features) -> Floats:
-        """Laid out class by class, in which order NumPy is several times as quick across them."""
-        return np.asfortranarray(features.dot_at(self.columns, self.weights)) + self.intercepts
-
-
-@dataclass(frozen=True)
-class Propagation:
-    """A text scores `weight` · its terms · `scores` + `kept` · its own scores + `offsets`."""
-
-    scores: Floats
-    weight: float
-    kept: float
-    offsets: Floats
-
-    def apply(self, terms: Sparse, own: Floats) -> Floats:
-        combined: Floats = self.weight * (terms @ self.scores) + self.kept * own + self.offsets
-        return combined

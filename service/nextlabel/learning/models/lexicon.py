@@ -1,23 +1,15 @@
-"""What labelled words teach: priors for the graph (section II-D), and hints for a classifier."""
+"""Labelled words as priors for the graph (section II-D of the paper)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, evenly_spaced, group_means, indicators, row_shares
-from nextlabel.learning.index.features import Features
-from nextlabel.learning.index.index import Index
+from nextlabel.learning.arrays import Floats, row_shares
 from nextlabel.learning.index.vocabulary import Vocabulary
-from nextlabel.learning.models.training import Examples
 from nextlabel.learning.text.tokens import Tokens
 from nextlabel.learning.text.words import is_negation, tokenise
-
-_MOST_HINTS = 200
-_SHARED_LENGTH = 0.5  # of the features of a text of several words, where a document has 1
-_SAMPLE = 50_000
 
 
 def word_priors(
@@ -26,65 +18,44 @@ def word_priors(
     lexicon: Mapping[str, Sequence[int]],
     carried: Mapping[str, Floats] | None = None,
 ) -> Floats:
-    """F⁰: a word's classes in `lexicon`, else its posterior `carried` from a round, else uniform.
+    """F⁰, as (unigrams, classes).
 
-    An entry is read like any text, so `not good` is about `NOT_good`. One of several words, as
-    a Chinese word is here, gives each of them an equal share of its weight.
+    A word's prior is its classes in `lexicon`, or else its posterior as `carried` from the last
+    round, or else uniform. An entry is read like any text, so `not good` is about `NOT_good`. An
+    entry of several tokens, as a Chinese word is, gives each an equal share of its weight.
     """
     words = vocabulary.unigrams
-    background = np.full((len(words), n_classes), 1 / max(1, n_classes), np.float32)
+    fallback = np.full((len(words), n_classes), 1 / max(1, n_classes), np.float32)
     for column, word in enumerate(words):
         if carried and word in carried:
-            background[column] = carried[word]
+            fallback[column] = carried[word]
 
-    entries = np.zeros((len(lexicon), n_classes), np.float32)
+    entry_classes = np.zeros((len(lexicon), n_classes), np.float32)
     for row, classes in enumerate(lexicon.values()):
-        entries[row, list(classes)] = 1 / len(classes)
-    tokens = [tokenise(entry) for entry in lexicon]
-    sizes = np.array([max(1, sum(not is_negation(t) for t in each)) for each in tokens], np.float32)
-    holders = vocabulary.counts(Tokens.read(lexicon))[:, : len(words)].sign().T.tocsr()
-    votes = holders @ (entries / sizes[:, None])
-    # In a phrase, a negation has done its work by marking the words after it.
+        entry_classes[row, list(classes)] = 1 / len(classes)
+    entry_tokens = [tokenise(entry) for entry in lexicon]
+    sizes = [max(1, sum(not is_negation(token) for token in each)) for each in entry_tokens]
+    entries_of_word = vocabulary.counts(Tokens.read(lexicon))[:, : len(words)].sign().T.tocsr()
+    priors = entries_of_word @ (entry_classes / np.array(sizes, np.float32)[:, None])
+
+    # In a phrase, a negation only marks the words after it. Alone, it is a word like any other.
     negations = [column for column, word in enumerate(words) if is_negation(word)]
-    votes[negations] = holders[negations] @ (entries * np.c_[[len(each) == 1 for each in tokens]])
+    is_alone = np.array([len(each) == 1 for each in entry_tokens], bool)
+    priors[negations] = entries_of_word[negations] @ (entry_classes * is_alone[:, None])
     if n_classes == 2:
-        _oppose_negated(votes, words)
-    return row_shares(votes + (1 - votes.sum(axis=1, keepdims=True)).clip(min=0) * background)
+        _oppose_negated(priors, words)
+
+    unassigned = (1 - priors.sum(axis=1, keepdims=True)).clip(min=0)
+    return row_shares(priors + unassigned * fallback)
 
 
-def hints(index: Index, n_classes: int, lexicon: Mapping[str, Sequence[int]]) -> Examples:
-    """Each word that the corpus has is a text of its class. If many, they share texts."""
-    by_class: dict[int, list[str]] = {}
-    known = set(index.vocabulary.unigrams)
-    for word in sorted(w for w in lexicon if w in known or not known.isdisjoint(tokenise(w))):
-        for column in lexicon[word]:
-            by_class.setdefault(column, []).append(word)
-    most = max(1, _MOST_HINTS // max(1, len(by_class)))
-    bags = [(c, words[i::most]) for c, words in by_class.items() for i in range(len(words[:most]))]
-    bags.sort(key=lambda bag: len(bag[1]))
-    lone = [words[0] for _, words in bags if len(words) == 1]
-    # Each is on its own line, so that they form no pairs and negate nothing.
-    shared = index.features_of("\n".join(words) for _, words in bags[len(lone) :])
-    features = Features.stack([_in_context(index, lone), shared * _SHARED_LENGTH])
-    return Examples(features, indicators([[c] for c, _ in bags], n_classes), are_labels=False)
-
-
-def _in_context(index: Index, entries: list[str]) -> Features:
-    """A word has no topic or vector to speak of, so it takes the mean of its documents'."""
-    words, own = index.vocabulary.unigrams, index.features_of(entries)
-    used = [c for c in np.unique(own.terms.indices) if c < len(words) and words[c] != "\n"]
-    rows = evenly_spaced(len(index), _SAMPLE)
-    of_words = group_means(index.matrix.links(rows)[:, used].T, index.matrix.dense(rows))
-    return replace(own, dense=group_means(own.terms[:, used], of_words))
-
-
-def _oppose_negated(votes: Floats, words: list[str]) -> None:
+def _oppose_negated(priors: Floats, words: list[str]) -> None:
     """Where `good` is listed and `not good` is not, `NOT_good` takes the other class."""
     columns = {word: column for column, word in enumerate(words)}
-    for column in np.flatnonzero(votes.any(axis=1)):
+    for column in np.flatnonzero(priors.any(axis=1)):
         negated = columns.get(f"NOT_{words[column]}")
-        if negated is not None and not votes[negated].any():
-            votes[negated] = votes[column, ::-1]
+        if negated is not None and not priors[negated].any():
+            priors[negated] = priors[column, ::-1]
 
 
 @cache

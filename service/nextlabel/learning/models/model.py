@@ -11,10 +11,8 @@ from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.index.index import Index
 from nextlabel.learning.index.matrix import Shard
-from nextlabel.learning.models import lexicon
-from nextlabel.learning.models.classifier import Classifier, Propagation
-from nextlabel.learning.models.default import self_training
-from nextlabel.learning.models.paper import propagation
+from nextlabel.learning.models.classifier import TrainedClassifier
+from nextlabel.learning.models.propagation import Propagation
 from nextlabel.learning.models.recipe import Recipe
 from nextlabel.learning.models.training import Examples, train
 from nextlabel.learning.task import Labels, Task
@@ -42,7 +40,7 @@ class Model:
     index: Index
     recipe: Recipe
     labels: Labels
-    classifier: Classifier
+    classifier: TrainedClassifier
     word_priors: Callable[[], Floats | None]  # from `lexicon.word_priors`, if a word has any
     memory: ModelCache = field(default_factory=ModelCache)
 
@@ -87,23 +85,22 @@ class Model:
     def predict(self, rows: Ints, *, propagate: bool = False) -> Floats:
         """Rows × classes: the classifier's probabilities, or the propagated ones."""
         features = self.index.features(rows)
-        if not (propagate and self.recipe.is_paper):
-            return self.predict_new(features, propagate=propagate)
-        # The paper's I⁰ (section II-D) is a document's label, or else its probabilities.
-        priors, positions = self.predict_new(features), np.full(len(self.index), -1, np.int32)
+        if not propagate:
+            return self.predict_new(features)
+        positions = np.full(len(self.index), -1, np.int32)
         positions[self.labels.rows] = np.arange(len(self.labels.rows))
-        labelled = positions[rows] >= 0
-        priors[labelled] = self.labels.targets[positions[rows[labelled]]].toarray()
-        return self._spread(features, priors)
+        labelled = np.flatnonzero(positions[rows] >= 0)
+        known = Labels(self.task, labelled, self.labels.targets[positions[rows[labelled]]])
+        return self.propagation().probabilities(
+            self.task, self.index.graph, features, self.classifier.logits(features), known
+        )
 
     def predict_new(self, features: Features, *, propagate: bool = False) -> Floats:
         """The same for any texts, from `Index.features_of`."""
         logits = self.classifier.logits(features)
         if not propagate:
             return self.task.probabilities(logits)
-        if self.recipe.is_paper:
-            return self._spread(features, arrays.softmax(logits))
-        return self.task.probabilities(self.propagation().apply(features.terms, logits))
+        return self.propagation().probabilities(self.task, self.index.graph, features, logits, None)
 
     def choose(self, probabilities: Floats) -> Mask:
         """Rows × classes: what these probabilities speak for, whatever the rules say."""
@@ -138,26 +135,13 @@ class Model:
         return self.index.matrix.map_rows(rows, measured)
 
     def propagation(self) -> Propagation:
-        make = self._propagate if self.recipe.is_paper else self._self_train
-        return self.memory.get_or_compute("propagation", Propagation, make)
-
-    def _spread(self, features: Features, priors: Floats) -> Floats:
-        edges = self.index.edges_of(features)
-        return arrays.row_shares(self.propagation().apply(edges, priors))
-
-    def _self_train(self) -> Propagation:
-        alpha = self.recipe.alpha * min(
-            self.task.kind.propagation_weight, 0.6 if self.index.layout.has_vectors else 1
-        )
-        return self_training.propagate(
-            self.index, self.classifier, self.labels, self.word_priors(), alpha
-        )
-
-    def _propagate(self) -> Propagation:
-        if (priors := self.word_priors()) is None:
-            priors = lexicon.word_priors(self.index.vocabulary, self.task.n_classes, {})
-        return propagation.propagate(
-            self.index, self.classifier, self.labels, priors, self.recipe.alpha
+        kind = self.recipe.method.propagation
+        return self.memory.get_or_compute(
+            "propagation",
+            kind,
+            lambda: kind.fit(
+                self.index, self.classifier, self.labels, self.word_priors(), self.recipe.alpha
+            ),
         )
 
 

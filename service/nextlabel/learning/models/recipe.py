@@ -1,15 +1,27 @@
-"""The settings of the method, and the presets that give them their defaults."""
+"""A preset with values for all its settings, and the registry of presets."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Literal, get_args
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from nextlabel.learning.index.settings import IndexSettings
-from nextlabel.learning.index.views import AnyView, DefaultView
-from nextlabel.learning.index.views.terms import Presence
+from nextlabel.learning.index.views import AnyView
+from nextlabel.learning.models import default, paper
+from nextlabel.learning.models.preset import Preset
+
+PRESETS = {"default": default.PRESET, "paper": paper.PRESET}
+
+_SHARED_DEFAULTS: dict[str, Any] = {
+    "min_frequency": None,
+    "bigrams": True,
+    "negation": True,
+    "mu": 1.0,
+}
 
 
 @dataclass(frozen=True)
 class Recipe:
+    """docs/reference/settings.md describes the settings. Their names are stored with a corpus."""
+
     preset: Literal["default", "paper"]
     min_frequency: int | None
     bigrams: bool
@@ -22,39 +34,40 @@ class Recipe:
 
     @staticmethod
     def of(preset: str = "default", **settings: Any) -> "Recipe":
-        return replace(PRESETS[preset], **settings)
+        """The preset's defaults, but for these settings."""
+        defaults = {"preset": preset, **_SHARED_DEFAULTS, **PRESETS[preset].defaults}
+        return Recipe(**defaults | settings)
+
+    @property
+    def method(self) -> Preset:
+        return PRESETS[self.preset]
 
     @property
     def is_paper(self) -> bool:
-        return self.preset == "paper"
+        """For users' programs only. nextlabel itself asks `method` what to do."""
+        return self.method is paper.PRESET
 
     @property
     def settings(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "preset"}
 
     @property
-    def indexing(self) -> IndexSettings:
-        return IndexSettings(
-            self.min_frequency,
-            self.bigrams,
-            self.stop_words,
-            self.negation,
-            self.edge_weight,
-            4 if self.is_paper else 2,
-            self.is_paper,
-            self.is_paper,
-        )
+    def views(self) -> tuple[type[AnyView], ...]:
+        return self.method.views
 
     @property
-    def views(self) -> tuple[type[AnyView], ...]:
-        return (Presence,) if self.is_paper else get_args(DefaultView)
+    def indexing(self) -> IndexSettings:
+        return IndexSettings(
+            min_frequency=self.min_frequency,
+            bigrams=self.bigrams,
+            stop_words=self.stop_words,
+            negation=self.negation,
+            edge_weight=self.edge_weight,
+            usual_min_frequency=self.method.usual_min_frequency,
+            words_only=self.method.words_only,
+            compares_by_graph=self.method.compares_by_graph,
+        )
 
     def cutoff(self, n_documents: int) -> int:
+        """How often a term must occur in a corpus of this size."""
         return self.indexing.cutoff(n_documents)
-
-
-_SHARED: dict[str, Any] = {"min_frequency": None, "bigrams": True, "negation": True, "mu": 1.0}
-PRESETS = {
-    "default": Recipe("default", stop_words=False, edge_weight="idf", c=5.0, alpha=0.7, **_SHARED),
-    "paper": Recipe("paper", stop_words=True, edge_weight="binary", c=0.15, alpha=0.85, **_SHARED),
-}

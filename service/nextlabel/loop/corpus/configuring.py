@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from nextlabel.errors import Invalid, listed
+from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.loop.classes import rules
 from nextlabel.loop.classes.edits import Classes, stored_votes
 from nextlabel.loop.classes.names import polarity
@@ -30,8 +31,8 @@ def apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
     if "classes" in options:
         classes.declare(options["classes"])
     if described := options.get("descriptions"):
-        if edit.corpus.preset == "paper":
-            raise Invalid("descriptions: The `paper` preset uses none.")
+        if not PRESETS[edit.corpus.preset].uses_hints:
+            raise Invalid(f"descriptions: The `{edit.corpus.preset}` preset uses none.")
         given = {classes.id(name, "descriptions"): text for name, text in described.items()}
         merged = edit.corpus.descriptions | given
         edit.set(descriptions={number: text for number, text in merged.items() if text})

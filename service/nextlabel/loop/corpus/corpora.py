@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 
 from nextlabel.errors import Conflict, Invalid, NotFound, listed, quoted
-from nextlabel.learning import Recipe
+from nextlabel.learning import Recipe, Task
+from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.loop import paging
 from nextlabel.loop.access import Caller
 from nextlabel.loop.classes import rules
@@ -63,10 +64,11 @@ class Description:
 
 def register(service: Service, wanted: Registration) -> tuple[Description, Receipt | None]:
     """The receipt is None if this very registration has been made before."""
-    if wanted.embeddings and wanted.preset == "paper":
-        raise Invalid("embeddings: The `paper` preset uses none.")
-    if wanted.multi_label and wanted.preset == "paper":
-        raise Invalid("multi_label: The `paper` preset gives each document one class.")
+    preset = PRESETS[wanted.preset]
+    if wanted.embeddings and not preset.uses_vectors:
+        raise Invalid(f"embeddings: The `{wanted.preset}` preset uses none.")
+    if Task(0, wanted.multi_label).kind not in preset.task_kinds:
+        raise Invalid(f"multi_label: The `{wanted.preset}` preset gives each document one class.")
     origin = hashlib.sha256(msgspec.json.encode(wanted, order="sorted")).hexdigest()
     blank = Corpus(
         name=check_name(wanted.name),

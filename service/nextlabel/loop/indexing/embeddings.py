@@ -11,6 +11,7 @@ import numpy as np
 from nextlabel.encoders.onnx import Encoder
 from nextlabel.errors import Conflict, Invalid, Unavailable, listed, quoted
 from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.loop.service import Service
 from nextlabel.store.derived import Kind, Slot
 from nextlabel.store.edit import Edit
@@ -42,7 +43,7 @@ def allowed_model(service: Service, wanted: str | bool) -> str:
 def store(service: Service, edit: Edit, given: Mapping[int, Sequence[float]], n_new: int) -> None:
     """The last step of an edit that added `n_new` documents, some perhaps with a vector."""
     corpus, sizes = edit.corpus, {len(vector) for vector in given.values()}
-    if given and (corpus.embeddings or corpus.preset == "paper"):
+    if given and (corpus.embeddings or not PRESETS[corpus.preset].uses_vectors):
         raise Invalid(
             "vector: A corpus with an `embeddings` model or the `paper` preset takes none."
         )

@@ -5,6 +5,8 @@ import numpy as np
 from nextlabel.learning import Examples, Index
 from nextlabel.learning.arrays import Floats, indicators
 from nextlabel.learning.models import lexicon
+from nextlabel.learning.models.hints import word_hints
+from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.loop.classes.names import class_columns, polarity
 from nextlabel.loop.indexing import embeddings
 from nextlabel.loop.service import Service
@@ -12,12 +14,12 @@ from nextlabel.store.records import Corpus
 
 
 def hints(service: Service, corpus: Corpus, index: Index) -> list[Examples]:
-    """For the `default` preset: a class's description is one more text of it, as is each word."""
-    if corpus.preset == "paper":
+    """A class's description is one more text of it, as is each word."""
+    if not PRESETS[corpus.preset].uses_hints:
         return []
     found, n_classes = [], len(corpus.classes)
     if entries := entries_of(corpus, service.truth.words(corpus)):
-        found.append(lexicon.hints(index, n_classes, entries))
+        found.append(word_hints(index, n_classes, entries))
     if texts := list(corpus.descriptions.values()):
         features = index.features_of(texts, embeddings.of_texts(service, corpus, texts))
         described = [[class_columns(corpus)[number]] for number in corpus.descriptions]

@@ -5,6 +5,7 @@ import hashlib
 import numpy as np
 
 from nextlabel.learning.arrays import row_shares
+from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.learning.text.words import text_digest
 from nextlabel.loop.models import snapshots
 from nextlabel.loop.service import Service
@@ -25,7 +26,7 @@ def end(service: Service, name: str) -> tuple[Corpus, bool]:
     if digest == corpus.round_labels:
         return corpus, False
     carried = {}  # with every label retracted, nothing that they taught is carried on
-    if digest and corpus.preset == "paper":
+    if digest and PRESETS[corpus.preset].has_rounds:
         posteriors = row_shares(snapshot.model.propagation().scores).astype("<f4")
         words = snapshot.build.index.vocabulary.unigrams
         carried = {word: row.tobytes() for word, row in zip(words, posteriors, strict=True)}

@@ -16,7 +16,7 @@ import numpy as np
 from nextlabel.errors import Problem
 from nextlabel.learning import Examples, Labels, Model, Recipe
 from nextlabel.learning.arrays import Floats, Ints, Mask, indicators
-from nextlabel.learning.models.classifier import Classifier
+from nextlabel.learning.models.classifier import TrainedClassifier
 from nextlabel.learning.models.model import ModelCache
 from nextlabel.learning.quality import sampling_plan
 from nextlabel.learning.selection.costs import Pace
@@ -50,7 +50,7 @@ class Fit:
     times: Floats  # when each of those was first labelled
     held_out: Labels  # the test set and the audit, which the classifier has not seen
     n_test: int  # of those
-    classifier: Classifier
+    classifier: TrainedClassifier
     open_rows: Mask  # selectable and unlabelled
     skips: dict[str, Ints]  # the rows that each annotator has skipped
     unbuilt: int  # selectable, unlabelled documents that came after the build

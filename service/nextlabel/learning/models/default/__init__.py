@@ -1,1 +1,24 @@
 """The `default` preset: ridge regression on several views of a text, then self-training."""
+
+from typing import get_args
+
+from nextlabel.learning.index.views import DefaultView
+from nextlabel.learning.models.default import ridge
+from nextlabel.learning.models.default.self_training import SelfTraining
+from nextlabel.learning.models.preset import Preset
+from nextlabel.learning.task_kinds import ALL_KINDS
+
+PRESET = Preset(
+    defaults={"stop_words": False, "edge_weight": "idf", "c": 5.0, "alpha": 0.7},
+    views=get_args(DefaultView),
+    usual_min_frequency=2,
+    words_only=False,
+    compares_by_graph=False,
+    trainer=ridge.fit,
+    fitted_values=ridge.fitted_values,
+    propagation=SelfTraining,
+    task_kinds=ALL_KINDS,
+    uses_vectors=True,
+    uses_hints=True,
+    has_rounds=False,
+)

@@ -46,6 +46,12 @@ def fit(
     return features.transpose_dot(duals), intercepts, gaussian
 
 
+def fitted_values(logits: Floats, gaussian: Gaussian) -> Floats:
+    """(rows, classes): the regression's own scores, before calibration."""
+    scores: Floats = logits / gaussian.step + 1 / logits.shape[1]
+    return scores
+
+
 def _solve(features: Features, right: Floats, c: float) -> Floats:
     """(X·Xᵀ + the intercept's variance + I/c)⁻¹ · right, without forming that matrix."""
 

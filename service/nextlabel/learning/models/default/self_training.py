@@ -1,14 +1,19 @@
-"""The `default` preset's propagation: documents and terms take turns to teach each other.
+"""Self-training on the graph: documents and terms take turns to score each other.
 
-Each turn sharpens the documents' scores into near-decisions, gives each term the lean of the
-documents that have it, and gives each document the lean of its terms, blended with the
-classifier's own scores. Everything that travels is centred, so no class can flood the graph: how
-common each class is stays as the classifier has it.
+Each turn does three things:
+
+1. It sharpens the documents' scores into probabilities that are nearly decisions.
+2. It gives each term the scores of the documents that have it.
+3. It gives each document the scores of its terms, blended with the classifier's logits.
+
+Scores are mean-centred, so that the largest class cannot dominate: how common each class is stays
+as the classifier has it.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from scipy import optimize
@@ -16,119 +21,164 @@ from scipy import optimize
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Sparse
 from nextlabel.learning.index.features import Features
+from nextlabel.learning.index.graph import Graph
 from nextlabel.learning.index.index import Index
 from nextlabel.learning.index.matrix import Shard
-from nextlabel.learning.models.classifier import Classifier, Propagation
+from nextlabel.learning.models.classifier import Classifier
+from nextlabel.learning.models.propagation import Propagation
 from nextlabel.learning.task import Labels, Task
 
 _TURNS = 5
 _TEMPERATURE = 0.3
-_RARITY = 1.2  # above 1, a rare term's lean counts for more than a common term's
+_RARITY = 1.2  # above 1, a rare term's scores count for more than a common term's
+_WEIGHT_WITH_VECTORS = 0.6  # of `alpha`, since the classifier then knows more than the graph
 _TINY = 1e-6
-_MOST_CELLS = 40_000_000  # of documents × classes; beyond, it samples
-_SAMPLE = 2000  # on which its confidence is matched to the classifier's
+_MOST_CELLS = 40_000_000  # of documents × classes; beyond that, it takes a sample
+_SAMPLE = 2000  # documents on which its confidence is matched to the classifier's
+
+
+class _Blend(NamedTuple):
+    """A document scores `weight` · its term scores + `kept` · its logits + `offsets`."""
+
+    weight: float
+    kept: float
+    offsets: Floats
 
 
 @dataclass(frozen=True)
-class _Pupils:
-    """Some documents, with what the classifier says of them and what their terms last said."""
+class _DocumentScores:
+    """The classifier's logits and the propagated scores of some documents, both (rows, classes)."""
 
     terms: Sparse
     logits: Floats
-    heard: Floats
+    term_scores: Floats
 
     @classmethod
     def of(cls, classifier: Classifier, features: Features) -> Self:
         logits = classifier.logits(features)
         return cls(features.terms, logits, np.zeros_like(logits))
 
-    def hearing(self, scores: Floats) -> Self:
-        return replace(self, heard=self.terms @ scores)
+    def with_term_scores(self, scores: Floats) -> Self:
+        return replace(self, term_scores=self.terms @ scores)
 
-    def moments(self, mean: Floats, centre: Floats) -> Floats:
-        """The sums of squares of the logits and of what was heard, and of their products."""
-        own, heard = self.logits - mean, self.heard - centre
-        return np.array(
-            [(x * y).sum(dtype=float) for x, y in [(own, own), (heard, heard), (own, heard)]]
-        )
+    def moments(self, mean_logits: Floats, mean_term_scores: Floats) -> Floats:
+        """Sums of centred products: of logits with themselves, of term scores, and of the two."""
+        logits = self.logits - mean_logits
+        term_scores = self.term_scores - mean_term_scores
+        pairs = (logits, logits), (term_scores, term_scores), (logits, term_scores)
+        return np.array([(x * y).sum(dtype=float) for x, y in pairs])
 
-    def beliefs(self, task: Task, blend: tuple[float, float, Floats]) -> Floats:
-        weight, kept, offsets = blend
-        return task.probabilities(
-            (weight * self.heard + kept * self.logits + offsets) / _TEMPERATURE
-        )
+    def sharpened(self, task: Task, blend: _Blend) -> Floats:
+        scores = blend.weight * self.term_scores + blend.kept * self.logits + blend.offsets
+        return task.probabilities(scores / _TEMPERATURE)
 
-    def telling(self, values: Floats) -> Floats:
-        """The sum of `values` over the documents of each term, then over all."""
+    def sum_by_term(self, values: Floats) -> Floats:
+        """(terms + 1, classes): the sum over each term's documents, and last over all of them."""
         return np.vstack([self.terms.T @ values, values.sum(axis=0, dtype=float)], dtype="f")
 
     def __sizeof__(self) -> int:
         return arrays.nbytes(*vars(self).values())
 
 
-def propagate(
-    index: Index, classifier: Classifier, labels: Labels, priors: Floats | None, alpha: float
-) -> Propagation:
-    """`priors` are of the leading terms, the unigrams."""
-    task = labels.task
-    rows = np.union1d(
-        arrays.evenly_spaced(len(index), _MOST_CELLS // max(1, task.n_classes)), labels.rows
-    )
-    n, taught = max(1, len(rows)), _Pupils.of(classifier, index.features(labels.rows))
-    scores = np.zeros((taught.terms.shape[1], task.n_classes), np.float32)
-    pupils = index.matrix.map_shards(rows, partial(_enrol, classifier))
-    mass = pupils.total(lambda p: p.terms.sum(axis=0))
-    mean = (pupils.total(lambda p: p.logits.sum(axis=0, dtype=float)) / n).astype(np.float32)
+@dataclass(frozen=True)
+class SelfTraining(Propagation):
+    @classmethod
+    def fit(
+        cls,
+        index: Index,
+        classifier: Classifier,
+        labels: Labels,
+        word_priors: Floats | None,
+        alpha: float,
+    ) -> Self:
+        task = labels.task
+        width = max(1, task.n_classes)
+        for_vectors = _WEIGHT_WITH_VECTORS if index.layout.has_vectors else 1
+        alpha *= min(task.kind.propagation_weight, for_vectors)
+        rows = np.union1d(arrays.evenly_spaced(len(index), _MOST_CELLS // width), labels.rows)
+        n = max(1, len(rows))
 
-    def moments(centre: Floats) -> list[float]:
-        sums = pupils.total(partial(_Pupils.moments, mean=mean, centre=centre))
-        return [float(each) / n / max(1, task.n_classes) for each in sums]
+        documents = index.matrix.map_shards(rows, partial(_shard_scores, classifier))
+        labelled = _DocumentScores.of(classifier, index.features(labels.rows))
+        term_totals = documents.total(lambda part: part.terms.sum(axis=0))
+        logit_totals = documents.total(lambda part: part.logits.sum(axis=0, dtype=float))
+        mean_logits = (logit_totals / n).astype(np.float32)
 
-    if (spread := moments(mean)[0] ** 0.5) < _TINY:
-        return Propagation(scores, 0, 1, np.zeros(task.n_classes, np.float32))
-    damping = (mass + np.median(mass) + _TINY)[:, None] ** -_RARITY
-    known, told = labels.meant(), scores[:0]
-    if priors is not None:  # as if all of a word's documents had its class
-        leans = priors - priors.mean(axis=1, keepdims=True)
-        told = leans * (damping * mass[:, None])[: len(priors)]
+        def variances(mean_term_scores: Floats) -> list[float]:
+            sums = documents.total(lambda part: part.moments(mean_logits, mean_term_scores))
+            return [float(each) / n / width for each in sums]
 
-    # A document's standing is weight · (heard − centre) + kept · (logits − mean), of variance 1.
-    weight, kept, centre = 0.0, 1 / spread, np.zeros_like(mean)
-    for _ in range(_TURNS):
-        blend = weight, kept, mean / spread / 2 - weight * centre - kept * mean
-        sums = pupils.total(lambda p, blend=blend: p.telling(p.beliefs(task, blend)))
-        sums += taught.telling(known - taught.beliefs(task, blend))
-        scores = damping * (sums[:-1] - np.outer(mass, sums[-1] / n))
-        scores[: len(told)] += told
-        hear = partial(_Pupils.hearing, scores=scores)
-        pupils, taught, centre = pupils.map(hear), hear(taught), mass @ scores / n
-        own, heard, both = moments(centre)
-        weight, kept = alpha / max(heard**0.5, _TINY), (1 - alpha) / spread
-        variance = kept**2 * own + weight**2 * heard + 2 * kept * weight * both
-        size = max(variance, _TINY**2) ** 0.5
-        weight, kept = weight / size, kept / size
+        scores = np.zeros((len(term_totals), task.n_classes), np.float32)
+        centre = np.zeros_like(mean_logits)  # the documents' mean term scores
+        spread = variances(centre)[0] ** 0.5  # of the logits
+        if spread < _TINY:
+            return cls(scores, 0, 1, np.zeros(task.n_classes, np.float32))
 
-    # Propagation is to change decisions, and not how sure the calibrated classifier is overall.
-    # The softmax ignores a shift of all classes, but a yes or no does not: there the means stay.
-    fixed = task.kind.logit_levels(mean)
-    offsets = mean - fixed - spread * (weight * centre + kept * mean)
-    free = Propagation(scores, spread * weight, spread * kept, offsets)
-    some = _Pupils.of(classifier, index.features(rows[:: -(-n // _SAMPLE)]))
-    factor = _matching(task, some.logits, fixed, free.apply(some.terms, some.logits))
-    return Propagation(scores, factor * free.weight, factor * free.kept, fixed + factor * offsets)
+        damping = (term_totals + np.median(term_totals) + _TINY)[:, None] ** -_RARITY
+        prior_scores = scores[:0]
+        if word_priors is not None:  # as if all of a word's documents had its class
+            centred_priors = word_priors - word_priors.mean(axis=1, keepdims=True)
+            prior_scores = centred_priors * (damping * term_totals[:, None])[: len(word_priors)]
+
+        # weight · (term scores − centre) + kept · (logits − their mean) always has variance 1.
+        weight, kept = 0.0, 1 / spread
+        targets = labels.meant()
+        for _ in range(_TURNS):
+            offsets = mean_logits / spread / 2 - weight * centre - kept * mean_logits
+            blend = _Blend(weight, kept, offsets)
+            sums = documents.total(lambda p, blend=blend: p.sum_by_term(p.sharpened(task, blend)))
+            sums += labelled.sum_by_term(targets - labelled.sharpened(task, blend))
+
+            scores = damping * (sums[:-1] - np.outer(term_totals, sums[-1] / n))
+            scores[: len(prior_scores)] += prior_scores
+
+            documents = documents.map(partial(_DocumentScores.with_term_scores, scores=scores))
+            labelled = labelled.with_term_scores(scores)
+            centre = term_totals @ scores / n
+            weight, kept = _unit_blend(alpha, spread, *variances(centre))
+
+        levels = task.kind.logit_levels(mean_logits)
+        offsets = mean_logits - levels - spread * (weight * centre + kept * mean_logits)
+        propagation = cls(scores, spread * weight, spread * kept, offsets)
+        sample = index.features(rows[:: math.ceil(n / _SAMPLE)])
+        return propagation._as_confident_as(classifier, task, sample, levels)
+
+    def probabilities(
+        self, task: Task, graph: Graph, features: Features, logits: Floats, known: Labels | None
+    ) -> Floats:
+        return task.probabilities(self.blend(features.terms, logits))
+
+    def _as_confident_as(
+        self, classifier: Classifier, task: Task, sample: Features, levels: Floats
+    ) -> Self:
+        """Rescaled around `levels`, to the classifier's mean top probability on the sample.
+
+        Propagation should change decisions, and not undo the classifier's calibration.
+        """
+        logits = classifier.logits(sample)
+        blended = self.blend(sample.terms, logits)
+        target = task.probabilities(logits).max(axis=1).mean()
+
+        def gap(factor: float) -> float:
+            confidence = task.probabilities(levels + factor * blended).max(axis=1).mean()
+            return float(abs(confidence - target))
+
+        factor = float(optimize.minimize_scalar(gap, bounds=(0.2, 2), method="bounded").x)
+        offsets = levels + factor * self.offsets
+        return type(self)(self.scores, factor * self.weight, factor * self.kept, offsets)
 
 
-def _enrol(classifier: Classifier, shard: Shard, rows: Ints) -> _Pupils:
-    return _Pupils.of(
-        classifier, shard.features if len(rows) == len(shard) else shard.features[rows]
-    )
+def _shard_scores(classifier: Classifier, shard: Shard, rows: Ints) -> _DocumentScores:
+    features = shard.features if len(rows) == len(shard) else shard.features[rows]
+    return _DocumentScores.of(classifier, features)
 
 
-def _matching(task: Task, wanted: Floats, fixed: Floats, logits: Floats) -> float:
-    """The factor on `logits` that, plus `fixed`, gives the mean top probability of `wanted`."""
-    target = task.probabilities(wanted).max(axis=1).mean()
-
-    def gap(factor: float) -> float:
-        return float(abs(task.probabilities(fixed + factor * logits).max(axis=1).mean() - target))
-
-    return float(optimize.minimize_scalar(gap, bounds=(0.2, 2), method="bounded").x)
+def _unit_blend(
+    alpha: float, spread: float, logit_variance: float, term_variance: float, covariance: float
+) -> tuple[float, float]:
+    """Weights on the term scores and on the logits, as α to 1 − α once both are standardised."""
+    weight = alpha / max(term_variance**0.5, _TINY)
+    kept = (1 - alpha) / spread
+    variance = kept**2 * logit_variance + weight**2 * term_variance + 2 * kept * weight * covariance
+    deviation = max(variance, _TINY**2) ** 0.5
+    return weight / deviation, kept / deviation

@@ -30,6 +30,11 @@ def fit(
     return (fitted[:-1] * np.sqrt(c)).astype(np.float32), fitted[-1].astype(np.float32), gaussian
 
 
+def fitted_values(logits: Floats, gaussian: Gaussian) -> Floats:
+    """(rows, classes): the probabilities."""
+    return softmax(logits)
+
+
 def _minimise(design: Sparse, targets: Floats) -> Floats:
     """Newton's method. Its steps need only be rough, and are solved for in single precision."""
     fitted, logits = (

@@ -37,7 +37,7 @@ def eer(request: Request) -> Picks:
         pulls = posterior.covariances(candidates, witnesses)
         pulls /= posterior.variances(candidates)[:, None] + gaussian.noise
         p = arrays.softmax(logits)
-        fitted = p if model.recipe.is_paper else logits / gaussian.step + 1 / n_classes
+        fitted = model.recipe.method.fitted_values(logits, gaussian)
         answers = np.argsort(-p, axis=1)[:, :ANSWERS]
         chances = np.take_along_axis(p, answers, axis=1).astype(float)
         losses = np.empty_like(chances)
