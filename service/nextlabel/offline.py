@@ -18,11 +18,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from nextlabel.encoders.onnx import Encoder
-from nextlabel.learning import Index, Labels, Model, Recipe, Rule, Task
-from nextlabel.learning.arrays import Floats, indicators
+from nextlabel.learning import Index, Model, Recipe, Rule, Task
+from nextlabel.learning.arrays import Floats
 from nextlabel.learning.index.graph import Graph
 from nextlabel.learning.index.vocabulary import Vocabulary
-from nextlabel.learning.models.classifier import Gaussian, TrainedClassifier
+from nextlabel.learning.models import predictor
+from nextlabel.learning.models.classifier import Classifier
 
 FORMAT = 1
 
@@ -72,7 +73,8 @@ class _Header(About, frozen=True, kw_only=True):
 @dataclass(frozen=True)
 class Predictor:
     about: About
-    _model: Model
+    _columns: Index  # with no documents
+    _predictor: predictor.Predictor
 
     @property
     def classes(self) -> list[str]:
@@ -84,16 +86,16 @@ class Predictor:
             raise TypeError("Pass a list of texts.")
         if vectors is not None:
             vectors = np.asarray(vectors, np.float32)
-        elif len(texts) and self._model.index.layout.has_vectors:
+        elif len(texts) and self._columns.layout.has_vectors:
             vectors = self._encoder.encode(texts)
-        features = self._model.index.features_of(texts, vectors)
-        return self._model.predict_new(features, propagate=self.about.propagate)
+        features = self._columns.features_of(texts, vectors)
+        return self._predictor.predict_new(features, propagate=self.about.propagate)
 
     def predict(self, texts: Sequence[str], vectors: ArrayLike | None = None) -> list[Any]:
         """The class of each text or, if the corpus is multi-label, the list of them."""
-        chosen = self._model.decide(self.probabilities(texts, vectors))
+        chosen = self._predictor.decide(self.probabilities(texts, vectors))
         names = [[self.classes[column] for column in np.flatnonzero(row)] for row in chosen]
-        return names if self._model.task.multi_label else [each[0] for each in names]
+        return names if self._predictor.task.multi_label else [each[0] for each in names]
 
     @cached_property
     def _encoder(self) -> Encoder:
@@ -148,23 +150,14 @@ def load(file: str | PathLike[str] | IO[bytes]) -> Predictor:
 
     rules = tuple(Rule(rule.cause, rule.effect, rule.implies) for rule in header.task.rules)
     task = Task(header.task.n_classes, header.task.multi_label, rules)
-    # A model of no documents and no labels, which can therefore only predict new texts.
-    none = np.zeros(0, int)
-    classifier = TrainedClassifier(
-        **_fields(arrays, _CLASSIFIER),
-        gaussian=Gaussian(0, 0, 0, 0),
-        counts=none,
-        n_labels=0,
-        allows_none=header.allows_none,
-        threshold=header.threshold,
+    classifier = Classifier(
+        **_fields(arrays, _CLASSIFIER), allows_none=header.allows_none, threshold=header.threshold
     )
-    labels = Labels(task, none, indicators([], task.n_classes))
-    model = Model(index, recipe, labels, classifier, lambda: None)
+    propagation = None
     if header.propagate:
-        model.memory.values["propagation"] = recipe.method.propagation(
-            **_fields(arrays, _PROPAGATION)
-        )
-    return Predictor(msgspec.convert(fields, About), model)
+        propagation = recipe.method.propagation(**_fields(arrays, _PROPAGATION))
+    loaded = predictor.Predictor(task, classifier, index.graph, propagation)
+    return Predictor(msgspec.convert(fields, About), index, loaded)
 
 
 def _arrays(value: object, file_names: Mapping[str, str]) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """How a corpus is cut, and when its documents came, changes no more than it must."""
 
+import io
 import pickle
 from itertools import pairwise
 
+import cloudpickle
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,6 +12,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from nextlabel.learning import Index, Labels, Model, Recipe, arrays, select
+from nextlabel.learning.index.matrix import Shard
 from nextlabel.learning.index.shards import Shards
 from nextlabel.learning.selection.strategies import STRATEGIES
 from nextlabel.learning.text.tokens import TokenisedTexts
@@ -54,6 +57,22 @@ def test_shards_select_as_one_matrix_does(whole_and_cut, strategy, pool):
 def test_what_is_sent_to_the_shards_has_no_rows_and_no_vocabulary(whole_and_cut):
     index = whole_and_cut[0].index
     assert len(pickle.dumps(index.outline())) < len(pickle.dumps(index)) / 10
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_no_strategy_sends_a_model_or_its_documents(whole_and_cut, strategy, monkeypatch):
+    class Inspector(cloudpickle.Pickler):
+        def reducer_override(self, value):
+            assert not isinstance(value, Model | Shard)
+            return super().reducer_override(value)
+
+    def inspected(shards, function, *arguments):
+        Inspector(io.BytesIO()).dump(function)
+        return collect(shards, function, *arguments)
+
+    collect = Shards.collect
+    monkeypatch.setattr(Shards, "collect", inspected)
+    assert len(select(whole_and_cut[1], EVERY, 10, strategy).rows) == 10
 
 
 def test_later_documents_get_the_rows_of_new_texts_and_count_as_copies():

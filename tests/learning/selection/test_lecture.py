@@ -9,7 +9,13 @@ from sklearn.svm import LinearSVC
 
 from nextlabel.learning import Rule, select
 from nextlabel.learning.models.posterior import Posterior
-from nextlabel.learning.selection.strategies import Options, committee, conflict, relevance
+from nextlabel.learning.selection.strategies import (
+    Options,
+    committee,
+    conflict,
+    relevance,
+    version_space,
+)
 from tests.support import texts
 
 PRESETS = pytest.mark.parametrize("preset", ["default", "paper"])
@@ -110,7 +116,7 @@ def test_a_posterior_committee_disagrees_as_one_of_whole_drawn_classifiers_does(
 def test_qbd_equals_training_the_most_general_and_the_most_specific_hypothesis():
     model = texts.topic_model(preset="default")
     rows, gaussian = texts.pool(model), model.classifier.gaussian
-    weights = np.r_[np.ones(9), np.full(40, committee.BACKGROUND_WEIGHT)]
+    weights = np.r_[np.ones(9), np.full(40, version_space.BACKGROUND_WEIGHT)]
     own = model.logits(np.arange(40)).astype(float)
     # The background is pushed up or down from where the classifier has it.
     labelled = gaussian.step * (model.labels.targets.toarray() - 1 / 3)
@@ -186,7 +192,7 @@ def test_each_view_has_its_own_opinion_and_conflict_takes_where_they_differ():
     labelled = ["ab cd", "ab ef", "refunding refunded", "refunds refundable"]
     sentences = [*labelled, "ab refund refunder refundings", "ab cd ef", "refunded refunds"]
     model = texts.model(sentences, {0: 0, 1: 0, 2: 1, 3: 1}, preset="default")
-    views = conflict.opinions(model, texts.features(model.index)[4:])
+    views = conflict.ViewCommittee.of(model).opinions(texts.features(model.index)[4:])
     assert views["words"].argmax(axis=1).tolist() == [0, 0, 1]
     assert views["characters"].argmax(axis=1).tolist() == [1, 0, 1]
     divergence = np.tanh(peer.average_kl_divergence(np.array(list(views.values()), float)))

@@ -1,7 +1,8 @@
 """What has been learnt from one set of labels. It never changes: new labels make a new model."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -10,8 +11,8 @@ from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.index.index import Index
-from nextlabel.learning.index.matrix import Shard
 from nextlabel.learning.models.classifier import TrainedClassifier
+from nextlabel.learning.models.predictor import Predictor
 from nextlabel.learning.models.propagation import Propagation
 from nextlabel.learning.models.recipe import Recipe
 from nextlabel.learning.models.training import Examples, train
@@ -19,19 +20,20 @@ from nextlabel.learning.task import Labels, Task
 
 T = TypeVar("T")
 
-_SAMPLE = 2000
+_THRESHOLD_SAMPLE = 2000
 
 
 class ModelCache:
     """Keeps costly values that many uses of a model never need, each under a name."""
 
-    def __init__(self, values: Mapping[str, Any] | None = None) -> None:
-        self.values = dict(values or {})
+    def __init__(self) -> None:
+        self._values: dict[str, Any] = {}
 
     def get_or_compute(self, name: str, value_type: type[T], compute: Callable[[], T]) -> T:
-        if name not in self.values:
-            self.values[name] = compute()
-        value: T = self.values[name]
+        """A cache that is shared between processes needs the `value_type` to decode a value."""
+        if name not in self._values:
+            self._values[name] = compute()
+        value: T = self._values[name]
         return value
 
 
@@ -41,7 +43,7 @@ class Model:
     recipe: Recipe
     labels: Labels
     classifier: TrainedClassifier
-    word_priors: Callable[[], Floats | None]  # from `lexicon.word_priors`, if a word has any
+    word_priors: Callable[[], Floats | None]  # called only if propagation is needed
     memory: ModelCache = field(default_factory=ModelCache)
 
     @classmethod
@@ -53,14 +55,16 @@ class Model:
         priors: Floats | None = None,
         extra: Sequence[Examples] = (),
     ) -> Self:
-        """`extra` are texts to learn from that are not rows of the index."""
-        own = Examples(index.features(labels.rows), labels.targets)
-        classifier = train([own, *extra], labels.task, recipe)
+        """`priors` is (unigrams, classes). `extra` are examples that are not rows of the index."""
+        labelled = Examples(index.features(labels.rows), labels.targets)
+        classifier = train([labelled, *extra], labels.task, recipe)
+
+        def sample_logits() -> Floats:
+            sample = arrays.evenly_spaced(len(index), _THRESHOLD_SAMPLE)
+            return classifier.logits(index.features(sample))
+
         if classifier.weights.any():
-            sample = arrays.evenly_spaced(len(index), _SAMPLE)
-            threshold = labels.task.kind.fit_threshold(
-                lambda: classifier.logits(index.features(sample))
-            )
+            threshold = labels.task.kind.fit_threshold(sample_logits)
             classifier = replace(classifier, threshold=threshold)
         return cls(index, recipe, labels, classifier, lambda: priors)
 
@@ -70,7 +74,7 @@ class Model:
 
     @property
     def is_informed(self) -> bool:
-        """Whether two labels have differed. Until then there is nothing to doubt."""
+        """Whether any two labels differ. Until then there is nothing to be uncertain about."""
         counts = self.classifier.counts
         return bool(((counts > 0) & (counts < self.classifier.n_labels)).any())
 
@@ -79,71 +83,63 @@ class Model:
         """Whether anything, if only a word or a description, lets it tell texts apart."""
         return self.is_informed or bool(self.classifier.weights.any())
 
+    def propagation(self) -> Propagation:
+        kind = self.recipe.method.propagation
+
+        def fit() -> Propagation:
+            priors = self.word_priors()
+            return kind.fit(self.index, self.classifier, self.labels, priors, self.recipe.alpha)
+
+        return self.memory.get_or_compute("propagation", kind, fit)
+
+    def predictor(self, *, propagate: bool = False) -> Predictor:
+        """With `propagate`, it can also give propagated probabilities."""
+        propagation = self.propagation() if propagate else None
+        return Predictor(self.task, self.classifier, self.index.graph, propagation)
+
     def logits(self, rows: Ints) -> Floats:
+        """(rows, classes)."""
         return self.classifier.logits(self.index.features(rows))
 
     def predict(self, rows: Ints, *, propagate: bool = False) -> Floats:
-        """Rows × classes: the classifier's probabilities, or the propagated ones."""
-        features = self.index.features(rows)
-        if not propagate:
-            return self.predict_new(features)
-        positions = np.full(len(self.index), -1, np.int32)
-        positions[self.labels.rows] = np.arange(len(self.labels.rows))
-        labelled = np.flatnonzero(positions[rows] >= 0)
-        known = Labels(self.task, labelled, self.labels.targets[positions[rows[labelled]]])
-        return self.propagation().probabilities(
-            self.task, self.index.graph, features, self.classifier.logits(features), known
-        )
+        """(rows, classes): the classifier's probabilities, or the propagated ones."""
+        known = self._labels_among(rows) if propagate else None
+        predictor = self.predictor(propagate=propagate)
+        return predictor.predict_new(self.index.features(rows), propagate=propagate, known=known)
 
     def predict_new(self, features: Features, *, propagate: bool = False) -> Floats:
-        """The same for any texts, from `Index.features_of`."""
-        logits = self.classifier.logits(features)
-        if not propagate:
-            return self.task.probabilities(logits)
-        return self.propagation().probabilities(self.task, self.index.graph, features, logits, None)
+        """(texts, classes): the same for any texts, from `Index.features_of`."""
+        return self.predictor(propagate=propagate).predict_new(features, propagate=propagate)
 
     def choose(self, probabilities: Floats) -> Mask:
-        """Rows × classes: what these probabilities speak for, whatever the rules say."""
-        return self.task.kind.choose(
-            probabilities, self.classifier.threshold, allows_none=self.classifier.allows_none
-        )
+        """(rows, classes): the classes that these probabilities speak for, whatever the rules."""
+        return self.predictor().choose(probabilities)
 
     def decide(self, probabilities: Floats) -> Mask:
-        return self.task.mended(self.choose(probabilities), probabilities)
+        """(rows, classes): the same, obeying the rules."""
+        return self.predictor().decide(probabilities)
 
     def confidence(self, probabilities: Floats, chosen: Mask) -> Floats:
-        """The probability that just these are each row's classes."""
-        return self.task.kind.confidence(probabilities, chosen)
+        """(rows,): the probability that exactly the `chosen` classes are right."""
+        return self.predictor().confidence(probabilities, chosen)
 
-    def score(self, rows: Ints, measure: Callable[[Self, Features], Floats]) -> Floats:
-        """Measure any number of rows, where they are and in bounded memory.
+    def score(
+        self,
+        rows: Ints,
+        measure: Callable[[Predictor, Features], Floats],
+        *,
+        propagate: bool = True,
+    ) -> Floats:
+        """(rows,): `measure` of any number of rows, run at their shards and in bounded memory.
 
-        `measure` is given a model that knows no documents and no labels. So it is first tried here
-        on one row, and whatever it needs of those is then in the model's memory.
+        If it never asks for propagated probabilities, `propagate=False` saves working them out.
         """
-        measure(self, self.index.features(rows[:1]))
-        labels, memory = self.labels[rows[:0]], ModelCache(self.memory.values)
-        light = type(self)(
-            self.index.outline(), self.recipe, labels, self.classifier, _none, memory
-        )
+        scorer = partial(measure, self.predictor(propagate=propagate))
+        return self.index.map_features(rows, scorer, width=self.task.n_classes)
 
-        def measured(shard: Shard, own: Ints | None) -> Floats:
-            parts = arrays.blocks(len(shard if own is None else own), labels.task.n_classes)
-            each = (shard.features[part if own is None else own[part]] for part in parts)
-            return np.concatenate([measure(light, features) for features in each])
-
-        return self.index.matrix.map_rows(rows, measured)
-
-    def propagation(self) -> Propagation:
-        kind = self.recipe.method.propagation
-        return self.memory.get_or_compute(
-            "propagation",
-            kind,
-            lambda: kind.fit(
-                self.index, self.classifier, self.labels, self.word_priors(), self.recipe.alpha
-            ),
-        )
-
-
-def _none() -> None:
-    return None
+    def _labels_among(self, rows: Ints) -> Labels:
+        """The labels of those of `rows` that have one, each with its position in `rows`."""
+        label_of_row = np.full(len(self.index), -1, np.int32)
+        label_of_row[self.labels.rows] = np.arange(len(self.labels.rows))
+        positions = np.flatnonzero(label_of_row[rows] >= 0)
+        return Labels(self.task, positions, self.labels.targets[label_of_row[rows[positions]]])

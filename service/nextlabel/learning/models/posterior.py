@@ -5,7 +5,6 @@ approximation, with one curvature for all labels and classes.
 """
 
 from dataclasses import dataclass
-from typing import Any, Self
 
 import numpy as np
 from scipy import linalg
@@ -20,38 +19,40 @@ MOST_LABELS = 1000  # that it is conditioned on
 
 @dataclass(frozen=True)
 class Posterior:
-    known: Features
-    intercept: float
-    root: Floats  # the Cholesky factor of the labels' covariance
+    labelled: Features
+    intercept: float  # its prior variance
+    cholesky: Floats  # (labelled, labelled): the lower factor of the labels' covariance
 
-    @classmethod
-    def of(cls, model: Model) -> Self:
-        def make() -> Any:
-            known, gaussian = conditions(model), model.classifier.gaussian
-            kernel = (
-                known.dot_products(known) + gaussian.intercept + gaussian.noise * np.eye(len(known))
-            )
-            root = linalg.cholesky(kernel, lower=True).astype(np.float32)
-            return cls(known, gaussian.intercept, root)
-
-        return model.memory.get_or_compute("posterior", cls, make)
+    @staticmethod
+    def of(model: Model) -> "Posterior":
+        return model.memory.get_or_compute("posterior", Posterior, lambda: _condition(model))
 
     def variances(self, features: Features) -> Floats:
+        """(texts,)."""
         explained = (self._explained(features) ** 2).sum(axis=0)
         variances: Floats = (features.squared_norms() + self.intercept - explained).clip(min=0)
         return variances
 
     def covariances(self, some: Features, others: Features) -> Floats:
+        """(some, others)."""
         explained = self._explained(some).T @ self._explained(others)
         covariances: Floats = some.dot_products(others) + self.intercept - explained
         return covariances
 
     def _explained(self, features: Features) -> Floats:
-        prior = self.known.dot_products(features) + self.intercept
-        explained: Floats = linalg.solve_triangular(self.root, prior, lower=True)
+        prior = self.labelled.dot_products(features) + self.intercept
+        explained: Floats = linalg.solve_triangular(self.cholesky, prior, lower=True)
         return explained
 
 
-def conditions(model: Model) -> Features:
+def labelled_sample(model: Model) -> Features:
     rows = model.labels.rows
     return model.index.features(rows[arrays.evenly_spaced(len(rows), MOST_LABELS)])
+
+
+def _condition(model: Model) -> Posterior:
+    labelled = labelled_sample(model)
+    gaussian = model.classifier.gaussian
+    kernel = labelled.dot_products(labelled) + gaussian.intercept
+    cholesky = linalg.cholesky(kernel + gaussian.noise * np.eye(len(labelled)), lower=True)
+    return Posterior(labelled, gaussian.intercept, cholesky.astype(np.float32))

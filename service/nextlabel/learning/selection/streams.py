@@ -32,12 +32,13 @@ def measure_name(strategy: str, options: Options) -> str:
 
 
 def scores(model: Model, features: Features, strategy: str, options: Options) -> Floats:
-    """While the model has nothing to doubt, every text is as welcome as any other."""
+    """(texts,). Until two labels differ, every text scores alike."""
     measure = STRATEGIES[strategy].stream
     if not (measure and model.is_informed):
         return np.ones(len(features))
+    scorer = measure(model, options)
     parts = arrays.blocks(len(features), model.task.n_classes)
-    return np.concatenate([measure(model, features[part], options) for part in parts])
+    return np.concatenate([scorer(features[part]) for part in parts])
 
 
 @dataclass

@@ -178,9 +178,9 @@ def _conflicts(snapshot: Snapshot, rows: Ints) -> list[dict[str, Any]]:
         features = model.index.features(rows[part])
         views = {
             view: named_answers(corpus, model.choose(probabilities))
-            for view, probabilities in conflict.opinions(model, features).items()
+            for view, probabilities in conflict.ViewCommittee.of(model).opinions(features).items()
         }
-        for at, broken in enumerate(conflict.broken_rules(model, features)):
+        for at, broken in enumerate(conflict.ViewCommittee.of(model).broken_rules(features)):
             found.append(
                 {
                     "views": [

@@ -13,8 +13,15 @@ from nextlabel.learning.selection.strategies import (
     sampling,
     uncertainty,
     variance,
+    version_space,
 )
-from nextlabel.learning.selection.strategies.base import Options, Request, Strategy, highest
+from nextlabel.learning.selection.strategies.base import (
+    Options,
+    Request,
+    Strategy,
+    by_predictor,
+    highest,
+)
 from nextlabel.learning.task_kinds import SINGLE_LABEL
 
 __all__ = ["COLD_START", "DEFAULT", "STRATEGIES", "Options", "Request", "Strategy"]
@@ -33,25 +40,25 @@ STRATEGIES = {
         source="Variance reduction in a Gaussian process; see docs/methods.md",
     ),
     "margin": Strategy(
-        highest(uncertainty.margin),
+        highest(by_predictor(uncertainty.margin)),
         summary="The documents whose two likeliest classes are closest.",
         when="When selection must be quickest. Its batches are less varied than auto's.",
         source=_LECTURE,
-        stream=uncertainty.margin,
+        stream=by_predictor(uncertainty.margin),
     ),
     "least_confident": Strategy(
-        highest(uncertainty.least_confident),
+        highest(by_predictor(uncertainty.least_confident)),
         summary="The documents whose likeliest label is least likely.",
         when="Streams, where its threshold is easy to read. With many classes, prefer margin.",
         source=_LECTURE,
-        stream=uncertainty.least_confident,
+        stream=by_predictor(uncertainty.least_confident),
     ),
     "entropy": Strategy(
-        highest(uncertainty.entropy),
+        highest(by_predictor(uncertainty.entropy)),
         summary="The documents whose predicted class is least certain.",
         when="A few classes. It is at least as accurate as bng, and does not favour long texts.",
         source=f"{_PAPER}, equation 7",
-        stream=uncertainty.entropy,
+        stream=by_predictor(uncertainty.entropy),
     ),
     "density": Strategy(
         uncertainty.density,
@@ -69,12 +76,12 @@ STRATEGIES = {
         stream=committee.qbc,
     ),
     "qbd": Strategy(
-        highest(committee.qbd),
+        highest(version_space.qbd),
         summary="Where the most general and the most specific hypothesis disagree.",
         when="Streams: it gives a region of disagreement for the price of one more fit.",
         source=f"{_LECTURE}; Cohn, Atlas and Ladner (1994)",
         task_kinds=(SINGLE_LABEL,),
-        stream=committee.qbd,
+        stream=version_space.qbd,
     ),
     "eer": Strategy(
         expected_error.eer,
@@ -119,21 +126,21 @@ STRATEGIES = {
         options=("mu",),
     ),
     "mgl": Strategy(
-        highest(gradient.mgl),
+        highest(by_predictor(gradient.mgl, propagate=True)),
         summary="The largest gradient, were the class that propagation decides on the true one.",
         when="A few balanced classes, with a lexicon. It favours long texts.",
         source=f"{_PAPER}, equation 5",
         task_kinds=(SINGLE_LABEL,),
     ),
     "mgl_soft": Strategy(
-        highest(gradient.mgl_soft),
+        highest(by_predictor(gradient.mgl_soft, propagate=True)),
         summary="The largest gradient, with propagation's whole distribution for the label.",
         when="For comparison only: under the paper preset it does worse than random.",
         source=f"{_PAPER}, equation 6",
         task_kinds=(SINGLE_LABEL,),
     ),
     "egl": Strategy(
-        highest(gradient.egl),
+        highest(by_predictor(gradient.egl)),
         summary="The largest gradient that the classifier expects, over all classes.",
         when="In place of mgl where propagation is poor, as with uneven classes.",
         source=f"{_PAPER}, section IV-B",

@@ -1,7 +1,9 @@
 """What a strategy is."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from operator import attrgetter
 from typing import Literal, TypeAlias
 
@@ -11,7 +13,10 @@ from numpy.random import Generator
 from nextlabel.learning.arrays import Floats, Ints, top
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.models.model import Model
+from nextlabel.learning.models.predictor import Predictor
 from nextlabel.learning.task_kinds import ALL_KINDS, TaskKind
+
+GROUP_PICKS = 250
 
 
 @dataclass(frozen=True)
@@ -26,35 +31,41 @@ class Options:
     target: int | None = None
 
 
-# Positions among the candidates, best first, and what each gains for its cost.
+# Both (n,): positions among the candidates, best first, and what each gains for its cost.
 Picks: TypeAlias = tuple[Ints, Floats]
-# The gain from a label for each of some texts, taken on its own. It is never negative.
-Measure: TypeAlias = Callable[[Model, Features, Options], Floats]
+# Gives (texts,): the gain from a label for each text, taken on its own. It is never negative.
+# A scorer is sent to the shards, so it may close over a `Predictor`, but never over a `Model`.
+Scorer: TypeAlias = Callable[[Features], Floats]
+# Makes a scorer, taking from the model whatever that needs.
+Measure: TypeAlias = Callable[[Model, Options], Scorer]
 
 
 @dataclass(frozen=True)
 class Request:
     model: Model
-    rows: Ints  # the candidates, shuffled
-    costs: Floats  # of each candidate
+    rows: Ints  # (candidates,), shuffled
+    costs: Floats  # (candidates,)
     n: int  # from 1 to the number of candidates
     options: Options
     rng: Generator
     pending: Ints  # rows that others are labelling now
 
-    def measured(self, measure: Measure, first: int | None = None) -> Floats:
-        """Of every candidate, or of the `first` so many."""
-        options = self.options
-        return self.model.score(self.rows[:first], lambda model, x: measure(model, x, options))
+    def scores(self, scorer: Scorer, first: int | None = None) -> Floats:
+        """(candidates,), or only the `first` so many."""
+        return self.model.index.map_features(self.rows[:first], scorer, self.model.task.n_classes)
+
+    def classifier_scores(self, measure: Callable[[Predictor, Features], Floats]) -> Floats:
+        """(candidates,), by a measure that needs only the classifier."""
+        return self.model.score(self.rows, measure, propagate=False)
 
     def best(self, gains: Floats) -> Picks:
-        """Given the gains of the first so many candidates."""
+        """From the gains of all the candidates, or of the first so many."""
         scores = gains / self.costs[: len(gains)]
         picks = top(scores, self.n)
         return picks, scores[picks]
 
     def some_labelled(self, most: int) -> Ints:
-        """The pending count as labelled, and come first: a batch should not repeat them."""
+        """(up to `most`,). Pending rows count, and come first: a batch should not repeat them."""
         rows = self.model.labels.rows
         return np.concatenate([self.pending, rows[self.rng.permutation(len(rows))]])[:most]
 
@@ -74,26 +85,36 @@ class Strategy:
     stream: Measure | None = None  # by which it can judge texts as they arrive
 
 
+def by_predictor(
+    function: Callable[[Predictor, Features], Floats], *, propagate: bool = False
+) -> Measure:
+    """The measure that needs nothing of a model but its predictor."""
+    return lambda model, options: partial(function, model.predictor(propagate=propagate))
+
+
 def highest(measure: Measure, sample: int | None = None) -> Pick:
     """The strategy that takes the best by a measure: of all, or of a sample if it is costly."""
 
     def pick(request: Request) -> Picks:
-        return request.best(request.measured(measure, sample and max(sample, 4 * request.n)))
+        scorer = measure(request.model, request.options)
+        first = None if sample is None else max(sample, 4 * request.n)
+        return request.best(request.scores(scorer, first))
 
     return pick
 
 
 def in_groups(positions: Ints, n: int, size: int, choose: Callable[[Ints, int], Picks]) -> Picks:
-    """For a choice whose cost is quadratic: 250 picks at a time, each from `size` others.
+    """For a choice whose cost is quadratic: `GROUP_PICKS` at a time, each from `size` candidates.
 
     The groups are dealt from the front of `positions` like cards, so that they are alike.
     """
-    n_groups = -(-n // 250)
+    n_groups = math.ceil(n / GROUP_PICKS)
     picks, gains = [], []
     for start in range(n_groups):
         group = positions[start::n_groups][:size]
-        found, gained = choose(group, len(range(start, n, n_groups)))
-        picks.append(group[found])
-        gains.append(gained)
-    order = top(scores := np.concatenate(gains), n)
+        group_picks, group_gains = choose(group, len(range(start, n, n_groups)))
+        picks.append(group[group_picks])
+        gains.append(group_gains)
+    scores = np.concatenate(gains)
+    order = top(scores, n)
     return np.concatenate(picks)[order], scores[order]

@@ -1,53 +1,68 @@
 """As in NELL: ask where the views of a text disagree, or where a prediction breaks a rule."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from nextlabel.learning.arrays import Floats, Mask
 from nextlabel.learning.index.features import Features
-from nextlabel.learning.models.classifier import Classifier
+from nextlabel.learning.index.views.layout import Layout
+from nextlabel.learning.models.classifier import TrainedClassifier
 from nextlabel.learning.models.model import Model
+from nextlabel.learning.models.predictor import Predictor
 from nextlabel.learning.models.training import Examples, train
-from nextlabel.learning.selection.strategies.base import Options
+from nextlabel.learning.selection.strategies.base import Options, Scorer
 from nextlabel.learning.selection.strategies.committee import disagreement
 
 
 @dataclass(frozen=True)
 class Specialists:
-    """For each view, a classifier that sees no other."""
+    """For each independent view, a classifier that sees no other."""
 
-    by_view: dict[str, Classifier]
+    by_view: dict[str, TrainedClassifier]
+
+
+@dataclass(frozen=True)
+class ViewCommittee:
+    predictor: Predictor
+    layout: Layout
+    specialists: Specialists
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        def specialist(seen: Features) -> Classifier:
-            return train([Examples(seen, model.labels.targets)], model.task, model.recipe)
+        def specialist(features: Features) -> TrainedClassifier:
+            return train([Examples(features, model.labels.targets)], model.task, model.recipe)
 
-        def make() -> Any:
+        def train_all() -> Specialists:
             views = model.index.apart(model.index.features(model.labels.rows))
-            return cls({view: specialist(seen) for view, seen in views.items()})
+            return Specialists({name: specialist(features) for name, features in views.items()})
 
-        return model.memory.get_or_compute("specialists", cls, make)
+        specialists = model.memory.get_or_compute("specialists", Specialists, train_all)
+        return cls(model.predictor(propagate=True), model.index.layout, specialists)
+
+    def opinions(self, features: Features) -> dict[str, Floats]:
+        """Each view's probabilities, and the graph's, as (texts, classes)."""
+        opinions = {
+            name: self.predictor.task.probabilities(self.specialists.by_view[name].logits(view))
+            for name, view in self.layout.apart(features).items()
+        }
+        return opinions | {"graph": self.predictor.predict_new(features, propagate=True)}
+
+    def broken_rules(self, features: Features) -> Mask:
+        """(texts, rules): by the classifier, before its decisions are made to obey them."""
+        chosen = self.predictor.choose(self.predictor.predict_new(features))
+        return self.predictor.task.broken(chosen)
+
+    def score(self, features: Features) -> Floats:
+        """(texts,): 2 for a broken rule, 1 if the views' decisions differ, up to 1 for their KL."""
+        opinions = np.array(list(self.opinions(features).values()))
+        divergence = disagreement(self.predictor, opinions, "kl")
+        is_split = disagreement(self.predictor, opinions, "vote_entropy") > 0
+        breaks_a_rule = self.broken_rules(features).any(axis=1)
+        scores: Floats = np.tanh(divergence) + is_split + np.where(breaks_a_rule, 2.0, 0.0)
+        return scores
 
 
-def opinions(model: Model, features: Features) -> dict[str, Floats]:
-    """Each view's probabilities."""
-    specialists, views = Specialists.of(model).by_view, model.index.apart(features)
-    found = {v: model.task.probabilities(specialists[v].logits(seen)) for v, seen in views.items()}
-    return found | {"graph": model.predict_new(features, propagate=True)}
-
-
-def broken_rules(model: Model, features: Features) -> Mask:
-    """Rows × rules: by the classifier, before its decisions are made to obey them."""
-    return model.task.broken(model.choose(model.predict_new(features)))
-
-
-def conflict(model: Model, features: Features, options: Options) -> Floats:
-    """2 for a broken rule, 1 if the views decide differently, and up to 1 for their divergence."""
-    views = np.array(list(opinions(model, features).values()))
-    is_split = disagreement(model, views, "vote_entropy") > 0
-    is_broken = broken_rules(model, features).any(axis=1)
-    scores: Floats = np.tanh(disagreement(model, views, "kl")) + is_split + 2.0 * is_broken
-    return scores
+def conflict(model: Model, options: Options) -> Scorer:
+    return ViewCommittee.of(model).score

@@ -18,15 +18,17 @@ def coreset(request: Request) -> Picks:
     labelled = profiles(request.some_labelled(MOST_LABELS))
 
     def distances(cosines: Floats) -> Floats:
-        found: Floats = np.sqrt((2 - 2 * cosines).clip(min=0))
-        return found
+        lengths: Floats = np.sqrt((2 - 2 * cosines).clip(min=0))
+        return lengths
 
     def choose(group: Ints, wanted: int) -> Picks:
-        own = profiles(request.rows[group])
-        parts, cosines = arrays.blocks(len(own), len(labelled)), own.cosine_rows()
-        nearest = np.concatenate([own[p].cosines(labelled).max(axis=1, initial=-1) for p in parts])
+        candidates = profiles(request.rows[group])
+        parts = arrays.blocks(len(candidates), len(labelled))
+        closest = [candidates[part].cosines(labelled).max(axis=1, initial=-1) for part in parts]
+        nearest = distances(np.concatenate(closest))
+        cosines_with = candidates.cosine_rows()
         costs = request.costs[group]
-        return _spread(distances(nearest), lambda at: distances(cosines(at)), costs, wanted)
+        return _farthest_first(nearest, lambda row: distances(cosines_with(row)), costs, wanted)
 
     return in_groups(np.arange(len(request.rows)), request.n, SAMPLE, choose)
 
@@ -43,11 +45,12 @@ def badge(request: Request) -> Picks:
         probabilities = model.predict(request.rows[group]).astype(float)
         residuals = probabilities - model.choose(probabilities)
         squares = (residuals**2).sum(axis=1)
-        cosines = model.index.profiles(request.rows[group]).cosine_rows()
+        cosines_with = model.index.profiles(request.rows[group]).cosine_rows()
 
-        def squared_distances(at: int) -> Floats:
-            found: Floats = squares + squares[at] - 2 * (residuals @ residuals[at]) * cosines(at)
-            return found.clip(min=0)
+        def squared_distances(row: int) -> Floats:
+            products = (residuals @ residuals[row]) * cosines_with(row)
+            squared: Floats = squares + squares[row] - 2 * products
+            return squared.clip(min=0)
 
         def draw(weights: Floats) -> int:
             """In proportion to the weights: the first to finish a race of exponential times."""
@@ -56,14 +59,14 @@ def badge(request: Request) -> Picks:
         costs = request.costs[group]
         first = int((squares / costs).argmax())
         start = np.where(np.arange(len(group)) == first, -np.inf, squared_distances(first))
-        picks, _ = _spread(start, squared_distances, costs, wanted - 1, draw)
+        picks, _ = _farthest_first(start, squared_distances, costs, wanted - 1, draw)
         picks = np.append(first, picks)
         return picks, squares[picks] / costs[picks]
 
     return in_groups(np.arange(len(request.rows)), request.n, SAMPLE, choose)
 
 
-def _spread(
+def _farthest_first(
     nearest: Floats,
     distances_from: Callable[[int], Floats],
     costs: Floats,
@@ -73,7 +76,8 @@ def _spread(
     """`n` times, draw a row by its distance to the `nearest` that is taken, and take it."""
     picks, scores = np.empty(n, int), np.empty(n)
     for step in range(n):
-        pick = picks[step] = int(draw(nearest / costs))
+        pick = int(draw(nearest / costs))
+        picks[step] = pick
         scores[step] = nearest[pick] / costs[pick]
         nearest = np.minimum(nearest, distances_from(pick))
         nearest[pick] = -np.inf

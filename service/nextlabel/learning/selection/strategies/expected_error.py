@@ -14,40 +14,48 @@ from nextlabel.learning.selection.strategies.base import Picks, Request, in_grou
 from nextlabel.learning.selection.strategies.uncertainty import margin
 
 SHORTLIST = 500  # of the smallest margins, for each group of picks
-WITNESSES = 1000  # a sample of the pool, on which the loss is measured
+SAMPLE = 1000  # of the pool, on which the loss is measured
 ANSWERS = 3  # the likeliest labels of a candidate, over which the loss is averaged
-_WITNESS_CELLS = 30_000  # with more than 30 classes there are fewer witnesses, down to 100
+_SAMPLE_CELLS = 30_000  # with more than 30 classes the sample is smaller, down to 100
 
 
 def eer(request: Request) -> Picks:
-    model, rows, gaussian = request.model, request.rows, request.model.classifier.gaussian
-    posterior, n_classes = Posterior.of(model), model.task.n_classes
-    sample = rows[: min(WITNESSES, max(100, _WITNESS_CELLS // n_classes))]
-    witnesses, before = model.index.features(sample), model.logits(sample)
+    model, rows = request.model, request.rows
+    n_classes = model.task.n_classes
+    gaussian = model.classifier.gaussian
+    posterior = Posterior.of(model)
+    sample_rows = rows[: min(SAMPLE, max(100, _SAMPLE_CELLS // n_classes))]
+    sample = model.index.features(sample_rows)
+    sample_logits = model.logits(sample_rows).T
 
-    def loss(logits: Floats) -> Floats:
-        """The mean over the witnesses, given … × classes × witnesses."""
+    def mean_loss(logits: Floats) -> Floats:
+        """(…, classes, sample) → (…)."""
         p = special.softmax(logits, axis=-2)
         each = special.entr(p).sum(axis=-2) if request.options.loss == "log" else 1 - p.max(axis=-2)
         mean: Floats = each.mean(axis=-1, dtype=float)
         return mean
 
     def choose(group: Ints, wanted: int) -> Picks:
-        candidates, logits = model.index.features(rows[group]), model.logits(rows[group])
-        pulls = posterior.covariances(candidates, witnesses)
-        pulls /= posterior.variances(candidates)[:, None] + gaussian.noise
-        p = arrays.softmax(logits)
+        candidates = model.index.features(rows[group])
+        influence = posterior.covariances(candidates, sample)
+        influence /= posterior.variances(candidates)[:, None] + gaussian.noise
+
+        logits = model.classifier.logits(candidates)
+        probabilities = arrays.softmax(logits)
         fitted = model.recipe.method.fitted_values(logits, gaussian)
-        answers = np.argsort(-p, axis=1)[:, :ANSWERS]
-        chances = np.take_along_axis(p, answers, axis=1).astype(float)
+        answers = np.argsort(-probabilities, axis=1)[:, :ANSWERS]
+        chances = np.take_along_axis(probabilities, answers, axis=1).astype(float)
         losses = np.empty_like(chances)
-        for at, own in enumerate(answers):
-            surprises = gaussian.step * (np.eye(n_classes, dtype=np.float32)[own] - fitted[at])
-            losses[at] = loss(before.T + surprises[:, :, None] * pulls[at])
-        gains = loss(before.T) - np.average(losses, axis=1, weights=chances)
+        for candidate, classes in enumerate(answers):
+            targets = (classes[:, None] == np.arange(n_classes)).astype(np.float32)
+            steps = gaussian.step * (targets - fitted[candidate])
+            losses[candidate] = mean_loss(sample_logits + steps[:, :, None] * influence[candidate])
+
+        gains = mean_loss(sample_logits) - np.average(losses, axis=1, weights=chances)
         # A gain can be negative, and is then the worse for a higher cost.
         scores = gains / request.costs[group] ** np.sign(gains)
-        return (best := top(scores, wanted)), scores[best]
+        best = top(scores, wanted)
+        return best, scores[best]
 
-    doubts = request.measured(margin) / request.costs
+    doubts = request.classifier_scores(margin) / request.costs
     return in_groups(top(doubts, max(SHORTLIST, 2 * request.n)), request.n, SHORTLIST, choose)

@@ -8,29 +8,29 @@ import numpy as np
 
 from nextlabel.learning.arrays import Floats
 from nextlabel.learning.index.features import Features
-from nextlabel.learning.models.model import Model
-from nextlabel.learning.selection.strategies.base import Options
+from nextlabel.learning.models.predictor import Predictor
 
 
-def mgl(model: Model, features: Features, options: Options) -> Floats:
-    """Equation 5: l is the class that propagation decides on."""
-    decisions = model.choose(model.predict_new(features, propagate=True))
-    return _length(model, features, decisions.astype(np.float32))
+def mgl(predictor: Predictor, features: Features) -> Floats:
+    """(texts,). Equation 5: l is the class that propagation decides on."""
+    decisions = predictor.choose(predictor.predict_new(features, propagate=True))
+    return _length(predictor, features, decisions.astype(np.float32))
 
 
-def mgl_soft(model: Model, features: Features, options: Options) -> Floats:
-    """Equation 6: l is propagation's whole distribution."""
-    return _length(model, features, model.predict_new(features, propagate=True))
+def mgl_soft(predictor: Predictor, features: Features) -> Floats:
+    """(texts,). Equation 6: l is propagation's whole distribution."""
+    return _length(predictor, features, predictor.predict_new(features, propagate=True))
 
 
-def egl(model: Model, features: Features, options: Options) -> Floats:
-    """The length for each class in turn, averaged by p. (Putting p itself for l would give 0.)"""
-    p = model.predict_new(features).astype(float)
+def egl(predictor: Predictor, features: Features) -> Floats:
+    """(texts,): the length for each class in turn, averaged by p. (With p for l it would be 0.)"""
+    p = predictor.predict_new(features).astype(float)
     distances = np.sqrt((1 - 2 * p + (p**2).sum(axis=1, keepdims=True)).clip(min=0))
     lengths: Floats = features.norms() * (p * distances).sum(axis=1)
     return lengths
 
 
-def _length(model: Model, features: Features, guess: Floats) -> Floats:
-    lengths: Floats = features.norms() * np.linalg.norm(guess - model.predict_new(features), axis=1)
+def _length(predictor: Predictor, features: Features, guess: Floats) -> Floats:
+    residuals = guess - predictor.predict_new(features)
+    lengths: Floats = features.norms() * np.linalg.norm(residuals, axis=1)
     return lengths

@@ -15,9 +15,9 @@ from nextlabel.learning.selection.strategies.uncertainty import entropy
 
 
 def bng(request: Request) -> Picks:
-    pending = request.model.index.features(request.pending)
-    entropies = entropy(request.model, pending, request.options)
-    return _maximise(request, request.measured(entropy), entropies)
+    model = request.model
+    pending_entropy = entropy(model.predictor(), model.index.features(request.pending))
+    return _maximise(request, request.classifier_scores(entropy), pending_entropy)
 
 
 def graph_cut(request: Request) -> Picks:
@@ -25,44 +25,48 @@ def graph_cut(request: Request) -> Picks:
     return _maximise(request, np.ones(len(request.rows)), np.ones(len(request.pending)))
 
 
-def _maximise(request: Request, worth: Floats, pending_worth: Floats) -> Picks:
-    model, costs, n = request.model, request.costs, request.n
-    mu = model.recipe.mu if request.options.mu is None else request.options.mu
-    index, squared = model.index, model.index.graph.scales.astype(float)[:, None] ** 2
-    pool = index.matrix.shards.total(
-        lambda s, own: s.links.T @ own, index.matrix.masks(request.rows)
-    )
+def _maximise(request: Request, entropies: Floats, pending_entropies: Floats) -> Picks:
+    index, costs = request.model.index, request.costs
+    mu = request.model.recipe.mu if request.options.mu is None else request.options.mu
+    squared_scales = index.graph.scales.astype(float)[:, None] ** 2
+    masks = index.matrix.masks(request.rows)
+    pool_sum = index.matrix.shards.total(lambda shard, mask: shard.links.T @ mask, masks)
     # What is pending counts as the start of this batch.
-    out = index.matrix.links(request.pending).T
-    sums = squared * np.c_[pool - mu * out.sum(axis=1), (1 + mu) * (out @ pending_worth)]
+    pending = index.matrix.links(request.pending).T
+    sums = np.c_[pool_sum - mu * pending.sum(axis=1), (1 + mu) * (pending @ pending_entropies)]
+    sums = squared_scales * sums
 
     def affinities(shard: Shard, rows: Ints | None) -> Floats:
-        """With the rest of the pool, and with what is pending."""
+        """(rows, 2): with the rest of the pool, and with what is pending."""
         links = shard.links if rows is None else shard.links[rows]
-        found: Floats = matmul(links, sums)
-        found[:, :1] -= with_data(links, links.data**2) @ squared
-        return found
+        products = matmul(links, sums)
+        products[:, :1] -= with_data(links, links.data**2) @ squared_scales  # with itself
+        return products
 
     with_pool, with_pending = index.matrix.map_rows(request.rows, affinities).T
-    gains = (worth * with_pool - with_pending) / costs
+    gains = (entropies * with_pool - with_pending) / costs
+
     # Gains only fall as the batch grows. So a search among those that start highest is exact if
     # its last pick still gains more than anything outside them began with.
-    size = 8 * n
+    size = 8 * request.n
     while True:
-        few = top(gains, size)
-        edges = index.edges(request.rows[few]).astype(float)
-        picks, scores = _greedy(edges, worth[few], gains[few], (1 + mu) / costs[few], n)
-        if size >= len(gains) or scores[-1] >= gains[few[-1]]:
-            return few[picks], scores
+        best = top(gains, size)
+        edges = index.edges(request.rows[best]).astype(float)
+        penalties = (1 + mu) / costs[best]
+        picks, scores = _greedy(edges, entropies[best], gains[best], penalties, request.n)
+        if size >= len(gains) or scores[-1] >= gains[best[-1]]:
+            return best[picks], scores
         size *= 4
 
 
-def _greedy(edges: Sparse, worth: Floats, gains: Floats, penalties: Floats, n: int) -> Picks:
+def _greedy(edges: Sparse, entropies: Floats, gains: Floats, penalties: Floats, n: int) -> Picks:
     """Algorithm 4. A pick lowers the gain of just the documents that share a word with it."""
-    affinity = dot_product_rows(edges)
+    affinities_with = dot_product_rows(edges)
     picks, scores = np.empty(n, int), np.empty(n)
     for step in range(n):
-        pick = picks[step] = int(gains.argmax())
-        scores[step], gains[pick] = gains[pick], -np.inf
-        gains -= penalties * (worth + worth[pick]) * affinity(pick)
+        pick = int(gains.argmax())
+        picks[step] = pick
+        scores[step] = gains[pick]
+        gains[pick] = -np.inf
+        gains -= penalties * (entropies + entropies[pick]) * affinities_with(pick)
     return picks, scores

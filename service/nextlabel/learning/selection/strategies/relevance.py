@@ -19,24 +19,20 @@ EMPHASIS = 10  # the weight of the target's labels together, against that of all
 
 
 def relevant(request: Request) -> Picks:
-    """One ranker has only the words, to follow a narrow subject; one has every view."""
-    model, target, index = request.model, request.options.target, request.model.index
-    column, labels = rarest(model) if target is None else target, model.labels
-    is_target = model.task.meant(labels.targets)[:, column]
+    """One ranker has only the words, to follow a narrow subject; the other has every view."""
+    model = request.model
+    target = rarest(model) if request.options.target is None else request.options.target
+    is_target = model.labels.meant()[:, target]
+    if is_target.all() or not is_target.any():  # there is nothing to train a ranker on
+        scores = request.classifier_scores(lambda own, x: own.predict_new(x)[:, target])
+        return request.best(special.expit(_standardised(scores)))
 
-    def words(model: Model, features: Features) -> Features:
-        return model.index.apart(features)["words"]
-
-    def standings(view: Callable[[Model, Features], Features]) -> Floats:
-        rank = ranker(view(model, index.features(labels.rows)), is_target)
-        return _standard(model.score(request.rows, lambda model, x: rank(view(model, x))))
-
-    scores: Floats
-    if is_target.any() and not is_target.all():
-        scores = (standings(words) + standings(lambda _, features: features)) / 2
-    else:
-        scores = _standard(model.score(request.rows, lambda m, x: m.predict_new(x)[:, column]))
-    return request.best(special.expit(scores))
+    layout = model.index.layout
+    labelled = model.index.features(model.labels.rows)
+    rank_words = ranker(layout.apart(labelled)["words"], is_target)
+    by_words = request.scores(lambda features: rank_words(layout.apart(features)["words"]))
+    by_all_views = request.scores(ranker(labelled, is_target))
+    return request.best(special.expit((_standardised(by_words) + _standardised(by_all_views)) / 2))
 
 
 def ranker(features: Features, is_target: Mask) -> Callable[[Features], Floats]:
@@ -57,7 +53,7 @@ def ranker(features: Features, is_target: Mask) -> Callable[[Features], Floats]:
     return lambda others: others.keep_columns(columns) @ found[:-1] + found[-1]
 
 
-def _standard(scores: Floats) -> Floats:
+def _standardised(scores: Floats) -> Floats:
     standard: Floats = (scores.astype(float) - scores.mean()) / (scores.std() + 1e-9)
     return standard
 

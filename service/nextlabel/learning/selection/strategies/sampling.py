@@ -14,7 +14,8 @@ def random(request: Request) -> Picks:
 
 def representative(request: Request) -> Picks:
     """Greedy facility location: each pick is the nearest one to as many texts as it can be."""
-    rows, profiles = request.rows, request.model.index.profiles
+    rows = request.rows
+    profiles = request.model.index.profiles
     labelled = request.some_labelled(SAMPLE)
 
     def choose(group: Ints, wanted: int) -> Picks:
@@ -25,7 +26,7 @@ def representative(request: Request) -> Picks:
 
 
 def _cover(similarity: Floats, costs: Floats, n: int) -> Picks:
-    """Pick `n` of the rows that have a cost. The rest are labelled, and cover their share."""
+    """`similarity` is (candidates and then labelled rows, candidates)."""
     size = len(costs)
     covered = similarity[size:].max(axis=0, initial=0)
     gains = (similarity[:size] - covered).clip(min=0).sum(axis=1) / costs

@@ -13,7 +13,7 @@ from scipy import linalg
 from nextlabel.learning.arrays import Floats, Ints, top
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.selection.strategies import sampling, uncertainty
-from nextlabel.learning.selection.strategies.base import Picks, Request, in_groups
+from nextlabel.learning.selection.strategies.base import GROUP_PICKS, Picks, Request, in_groups
 
 SHORTLIST = 1000  # for each group of picks
 MOST_LABELS = 1000  # that the covariance is conditioned on
@@ -33,53 +33,60 @@ def auto(request: Request) -> Picks:
     if n_exploring == n:
         return exploring, np.zeros(n)
 
-    gaps = request.measured(uncertainty.gaps)
+    gaps = request.classifier_scores(uncertainty.decision_gaps)
     doubt = np.exp(-gaps / (np.median(gaps) + 1e-6))
     doubt[exploring] = -1
-    ranked = top(doubt / request.costs, min(len(rows) - n_exploring, max(SHORTLIST, 4 * n)))
-    labelled = request.some_labelled(MOST_LABELS)
+    shortlist = top(doubt / request.costs, min(len(rows) - n_exploring, max(SHORTLIST, 4 * n)))
+    known = np.concatenate([request.some_labelled(MOST_LABELS), rows[exploring[:GROUP_PICKS]]])
 
     def choose(group: Ints, wanted: int) -> Picks:
-        covariance = _covariance(
-            model, np.concatenate([labelled, rows[exploring[:250]]]), rows[group]
-        )
+        covariance = _covariance(model, known, rows[group])
         return greedy(covariance, doubt[group], request.costs[group], wanted)
 
-    picks, gains = in_groups(ranked, n - n_exploring, SHORTLIST, choose)
+    picks, gains = in_groups(shortlist, n - n_exploring, SHORTLIST, choose)
     return np.concatenate([picks, exploring]), np.concatenate([gains, np.zeros(n_exploring)])
 
 
 def _covariance(model: Model, known: Ints, rows: Ints) -> Floats:
-    """Of the scores of `rows`, once the labels of `known` are given."""
-    given, open_ = model.index.profiles(known), model.index.profiles(rows)
-    kernel = given.cosines(given) + NOISE * np.eye(len(known), dtype="f")
-    root = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
-    explained = linalg.solve_triangular(
-        root, open_.cosines(given).T, lower=True, check_finite=False
-    )
-    covariance: Floats = open_.cosines(open_) - explained.T @ explained
+    """(rows, rows): the covariance of their scores, once the `known` rows have labels."""
+    labelled = model.index.profiles(known)
+    candidates = model.index.profiles(rows)
+    kernel = labelled.cosines(labelled) + NOISE * np.eye(len(known), dtype=np.float32)
+    cholesky = linalg.cholesky(kernel.T, lower=True, overwrite_a=True, check_finite=False)
+    cross = candidates.cosines(labelled).T
+    explained = linalg.solve_triangular(cholesky, cross, lower=True, check_finite=False)
+    covariance: Floats = candidates.cosines(candidates) - explained.T @ explained
     return covariance
 
 
 def greedy(covariance: Floats, weights: Floats, costs: Floats, n: int) -> Picks:
     """Each pick i most lowers the weighted variance, by Σ_j weight_j · Σ_ij² / (Σ_ii + noise).
 
-    A pick takes v·vᵀ from Σ. The v are kept instead, and only the sums are brought up to date.
-    That needs Σ·(weights·v), which follows from a row of Σ·diag(weights)·Σ and the earlier ones.
+    The `covariance` Σ is (candidates, candidates), and `weights` and `costs` are (candidates,).
+
+    A pick takes v·vᵀ from Σ. The v are kept instead, and only the sums over j are updated. That
+    needs Σ·(weights·v), which follows from a row of Σ·diag(weights)·Σ and the earlier such images.
     """
     scaled = covariance * np.sqrt(weights)
-    sums, variances = np.vecdot(scaled, scaled), covariance.diagonal().copy()
+    sums = np.vecdot(scaled, scaled)
+    variances = covariance.diagonal().copy()
     squared = scaled @ scaled.T if n > _FEW else None
-    taken, images = np.zeros((2, n, len(weights)), covariance.dtype)
+    updates, images = np.zeros((2, n, len(weights)), covariance.dtype)
     picks, scores = np.empty(n, int), np.empty(n)
     for step in range(n):
         gains = sums.clip(min=0) / (variances + NOISE) / costs
         gains[picks[:step]] = -1
-        pick = picks[step] = gains.argmax()
-        scores[step], earlier, root = gains[pick], taken[:step], np.sqrt(variances[pick] + NOISE)
-        v = taken[step] = (covariance[pick] - earlier[:, pick] @ earlier) / root
-        row = scaled @ scaled[pick] if squared is None else squared[pick]
-        images[step], weighted = (row - earlier[:, pick] @ images[:step]) / root, weights * v
+        pick = gains.argmax()
+        picks[step] = pick
+        scores[step] = gains[pick]
+
+        earlier = updates[:step]
+        deviation = np.sqrt(variances[pick] + NOISE)
+        v = (covariance[pick] - earlier[:, pick] @ earlier) / deviation
+        squared_row = scaled @ scaled[pick] if squared is None else squared[pick]
+        updates[step] = v
+        images[step] = (squared_row - earlier[:, pick] @ images[:step]) / deviation
+        weighted = weights * v
         sums += v * (v * (v @ weighted) - 2 * (images[step] - earlier @ weighted @ earlier))
         variances -= v**2
     return picks, scores

@@ -1,0 +1,45 @@
+"""The part of a model that predicts. It holds no documents and no labels.
+
+So it can be saved in a file, or sent to wherever the features are.
+"""
+
+from dataclasses import dataclass
+
+from nextlabel.learning.arrays import Floats, Mask
+from nextlabel.learning.index.features import Features
+from nextlabel.learning.index.graph import Graph
+from nextlabel.learning.models.classifier import Classifier
+from nextlabel.learning.models.propagation import Propagation
+from nextlabel.learning.task import Labels, Task
+
+
+@dataclass(frozen=True)
+class Predictor:
+    task: Task
+    classifier: Classifier
+    graph: Graph
+    propagation: Propagation | None = None
+
+    def predict_new(
+        self, features: Features, *, propagate: bool = False, known: Labels | None = None
+    ) -> Floats:
+        """(texts, classes): probabilities. `known` is as in `Propagation.probabilities`."""
+        logits = self.classifier.logits(features)
+        if not propagate:
+            return self.task.probabilities(logits)
+        if self.propagation is None:
+            raise ValueError("This predictor was made without propagation.")
+        return self.propagation.probabilities(self.task, self.graph, features, logits, known)
+
+    def choose(self, probabilities: Floats) -> Mask:
+        """(texts, classes): the classes that these probabilities speak for, whatever the rules."""
+        threshold, allows_none = self.classifier.threshold, self.classifier.allows_none
+        return self.task.kind.choose(probabilities, threshold, allows_none=allows_none)
+
+    def decide(self, probabilities: Floats) -> Mask:
+        """(texts, classes): the same, obeying the rules."""
+        return self.task.mended(self.choose(probabilities), probabilities)
+
+    def confidence(self, probabilities: Floats, chosen: Mask) -> Floats:
+        """(texts,): the probability that exactly the `chosen` classes are right."""
+        return self.task.kind.confidence(probabilities, chosen)
