@@ -132,7 +132,8 @@ class Remote(Shards[T]):
 def _evened(client: Any, parts: list[Any]) -> list[Any]:
     """The same shards, as many on each worker. Dask leaves each where there was time to make it.
 
-    If a worker dies or pauses meanwhile, they stay where they are.
+    If a worker dies or pauses meanwhile, they stay where they are. This calls two handlers of the
+    scheduler that Dask does not document: see tests/test_private_parts.py.
     """
     workers, holders = _workers(client), client.who_has(parts)
     ranks = np.argsort(np.argsort([min(holders[part.key], default="") for part in parts]))

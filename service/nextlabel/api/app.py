@@ -46,8 +46,8 @@ class _Json(JSONProvider):
         return msgspec.json.encode(obj).decode()
 
     def response(self, *args: Any, **kwargs: Any) -> Response:
-        body = msgspec.json.encode(self._prepare_response_obj(args, kwargs))
-        return Response(body + b"\n", mimetype="application/json")
+        (value,) = args  # Flask and flask-smorest pass nothing else
+        return Response(msgspec.json.encode(value) + b"\n", mimetype="application/json")
 
     def loads(self, s: str | bytes, **kwargs: Any) -> Any:
         return msgspec.json.decode(s)

@@ -30,18 +30,28 @@ def unzip(data: bytes, limit: int) -> bytes:
         raise Malformed(f"The body is gzip, but damaged or cut short: {error}.") from None
 
 
+class _TextOnly(json.JSONDecoder):
+    """With this, `json.loads` decodes UTF-8, UTF-16 or UTF-32, and leaves the text unparsed."""
+
+    def decode(self, s: str, *args: Any) -> str:
+        return s
+
+
 def decode(data: bytes, encoding: str | None = None) -> str:
-    encoding = encoding or json.detect_encoding(data)
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        text: str = data.decode(encoding) if encoding else json.loads(data, cls=_TextOnly)
+        return text.removeprefix("\ufeff")
     except UnicodeDecodeError as error:
+        encoding = encoding or error.encoding
         line = data.count(b"\n", 0, error.start) + 1
         raise Malformed(
             f"Line {line} is not {encoding} text. Save it as UTF-8 or, when uploading a file, "
             "name the right `encoding`."
         ) from None
     except (LookupError, ValueError):
-        raise Malformed(f"encoding: {quoted(encoding)} is not a known text encoding.") from None
+        raise Malformed(
+            f"encoding: {quoted(str(encoding))} is not a known text encoding."
+        ) from None
 
 
 def parse(text: str, where: str = "The body") -> Any:

@@ -72,5 +72,7 @@ def _close_aside(client: socket.socket) -> None:
 if __name__ == "__main__":
     follow_parent()
     logs.configure(Settings.read())
-    util.write_error, util.close_graceful = _write_problem, _close_aside
+    # gunicorn has no hook for either: see tests/test_private_parts.py.
+    util.write_error = _write_problem
+    util.close_graceful = _close_aside
     Web(Settings.read(), int(sys.argv[1])).run()
