@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 export OPENBLAS_NUM_THREADS ?= 1
 
 BENCHMARKS := $(addprefix bench-,paper cold_start strategies savings screening speed cluster \
-	projects label_quality)
+	projects label_quality libraries)
 .PHONY: run test test-processes test-slow test-platforms test-releases lint openapi pins
 .PHONY: $(BENCHMARKS) bench-endurance
 

@@ -114,7 +114,7 @@ def main() -> None:
         ):
             columns[f"{n:,}"], sizes[n] = compare(paired(rows, n // len(rows)), dask, alone, spread)
     common.publish("cluster", f"{common.columns(columns)}\n\nMeasured on {common.machine()}.")
-    common.publish("projection", projected(*sizes.values()), "cluster.md")
+    common.publish("projection", projected(*sizes.values()))
 
 
 if __name__ == "__main__":

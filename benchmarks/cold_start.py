@@ -162,7 +162,7 @@ def main() -> None:
     names = sorted(NINE + SPARE, key=lambda name: name != "banking77")  # the slowest first
     with ProcessPoolExecutor() as pool:
         done = dict(zip(names, pool.map(partial(run_corpus, data), names), strict=True))
-    draw(done, common.DOCS / "cold-start-curves.png")
+    draw(done, common.IMAGES / "cold-start-curves.png")
     publish(done)
 
 

@@ -15,7 +15,8 @@ from scipy import stats
 from nextlabel.learning import Labels, Task
 from nextlabel.learning.arrays import indicators
 
-DOCS = Path(__file__).parent.parent / "docs"
+PAGES = Path(__file__).parent.parent / "docs/benchmarks"
+IMAGES = PAGES.parent / "images"
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -59,12 +60,13 @@ def machine() -> str:
     return f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
 
 
-def publish(name: str, text: str, page: str = "benchmarks.md") -> None:
-    """Print `text`, and put it between the page's two comments that bear `name`."""
+def publish(name: str, text: str) -> None:
+    """Print `text`, and put it between the two comments that bear `name` on a benchmark page."""
     print(text, end="\n\n")
-    path = DOCS / page
     block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- /{name} -->)", re.DOTALL)
-    updated, found = block.subn(lambda _: text + "\n", path.read_text("utf-8"))
-    if not found:
-        raise SystemExit(f"{path} has no block named {name}.")
-    path.write_text(updated, "utf-8")
+    for path in PAGES.glob("*.md"):
+        updated, found = block.subn(lambda _: text + "\n", path.read_text("utf-8"))
+        if found:
+            path.write_text(updated, "utf-8")
+            return
+    raise SystemExit(f"No page in {PAGES} has a block named {name}.")

@@ -179,7 +179,7 @@ def main() -> None:
     common.publish("table-1", gains_table(results, propagated=False))
     common.publish("table-2", gains_table(results, propagated=True))
     common.publish("accuracy", accuracy_table(results))
-    draw(results, common.DOCS / "paper-curves.png")
+    draw(results, common.IMAGES / "paper-curves.png")
     others = {name: run(data, setup) for name, setup in VARIATIONS.items()}
     common.publish("variations", variations_table({"The defaults": results, **others}))
 

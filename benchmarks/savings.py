@@ -107,7 +107,7 @@ def compare(data: Path, block: str, names: list[str], runs: dict[str, Run], cell
     rows = [row(f"`{name}`", outcomes) for name, outcomes in zip(names, found, strict=True)]
     gains = ["Gain"] if len(runs) == 2 else [f"Gain: {title}" for title in list(runs)[1:]]
     table = common.table(["Corpus", *runs, *gains], [*rows, row("**All**", np.hstack(found))])
-    common.publish(block, table, "strategies.md")
+    common.publish(block, table)
 
 
 def words(data: Path) -> None:
@@ -149,7 +149,7 @@ def multi_label(data: Path) -> None:
         for name, f1 in found.items()
     ]
     table = common.table(["Strategy", "Micro-F1", "Gain"], rows)
-    common.publish("multi_label", table, "strategies.md")
+    common.publish("multi_label", table)
 
 
 def main() -> None:

@@ -80,7 +80,7 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         rows = [row for some in pool.map(compare, *zip(*piles(data), strict=True)) for row in some]
     header = ["Pile", "Seeds", "ASReview", "`relevant`", "Lead"]
-    common.publish("screening", common.table(header, rows), "strategies.md")
+    common.publish("screening", common.table(header, rows))
 
 
 if __name__ == "__main__":

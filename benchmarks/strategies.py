@@ -103,7 +103,7 @@ def main() -> None:
     header = ["Strategy", "Accuracy", "Loses to `random` on", "Time", "Ratio", "Peak"]
     table = common.table(header, map(row, sorted(VARIANTS, key=mean, reverse=True)))
     note = "The peer took {:.1f} s and {:.0f} MB.".format(*costs["peer"])
-    common.publish("all", f"{table}\n\n{note} Measured on {common.machine()}.", "strategies.md")
+    common.publish("all", f"{table}\n\n{note} Measured on {common.machine()}.")
 
 
 if __name__ == "__main__":

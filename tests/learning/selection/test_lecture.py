@@ -2,10 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy import special, stats
+from scipy import optimize, special, stats
 from skactiveml import pool as peer
 from sklearn.metrics.pairwise import cosine_similarity
-from sklearn.svm import LinearSVC
 
 from nextlabel.learning import Rule, select
 from nextlabel.learning.models.posterior import Posterior
@@ -207,13 +206,16 @@ def test_conflict_takes_broken_rules_first():
     assert ((scores(model, "conflict") >= 2) == is_broken).all()
 
 
-def test_the_ranker_of_a_search_equals_scikit_learns_weighted_svm():
-    features, is_target = (
-        texts.features(texts.topic_model(preset="default").index),
-        np.arange(30) % 3 == 0,
-    )
+def test_the_ranker_of_a_search_minimises_the_weighted_squared_hinge_loss():
+    features = texts.features(texts.topic_model(preset="default").index)
+    x = np.c_[design(features), np.ones(40)]
+    is_target = np.arange(30) % 3 == 0
+    signs = np.where(is_target, 1, -1)
     weights = np.where(is_target, 2 * relevance.EMPHASIS, 1)
-    svm = LinearSVC(C=relevance.C, tol=1e-8)
-    svm.fit(design(features)[:30], is_target, sample_weight=weights / weights.mean())
-    found = relevance.ranker(features[:30], is_target)(features)
-    assert found == pytest.approx(svm.decision_function(design(features)), abs=2e-3)
+
+    def loss(w):
+        shortfalls = (1 - signs * (x[:30] @ w)).clip(min=0)
+        return w @ w / 2 + relevance.C * (weights / weights.mean()) @ shortfalls**2
+
+    best = optimize.minimize(loss, np.zeros(x.shape[1])).x
+    assert relevance.ranker(features[:30], is_target)(features) == pytest.approx(x @ best, abs=2e-3)

@@ -79,6 +79,13 @@ class Features:
         spellings = arrays.keep_columns(self.spellings, columns[first_gram:] - n_terms)
         return type(self)(terms, self.words, spellings, self.dense)
 
+    def to_matrix(self) -> Sparse:
+        """(documents, columns), multiplied out and with 32-bit indices, for other libraries."""
+        blocks = [self.terms, self.words @ self.spellings, Sparse(self.dense)]
+        matrix = sparse.hstack(blocks, format="csr")
+        matrix.indices, matrix.indptr = sparse.safely_cast_index_arrays(matrix)
+        return matrix
+
     def __matmul__(self, weights: Floats) -> Floats:
         """X · weights: (columns, k) → (documents, k)."""
         n_terms = self.terms.shape[1]

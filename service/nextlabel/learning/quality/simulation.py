@@ -17,34 +17,37 @@ from nextlabel.learning.task import Labels
 
 @dataclass(frozen=True)
 class Step:
+    """A model's scores on a test set, after so many labels."""
+
     labels: int
     accuracy: float  # micro-F1, which is the same where a document has one class
-    macro_f1: float
+    macro_f1: float  # over the classes that the test set has
     calibration_error: float
 
     @staticmethod
     def of_likeliest(labels: int, probabilities: Floats, classes: Ints) -> "Step":
-        """Where each row has one of the `classes`, and its likeliest is the guess."""
-        each = np.eye(probabilities.shape[1], dtype=bool)
-        return Step.of(labels, probabilities, each[probabilities.argmax(axis=1)], each[classes])
+        """From probabilities (rows, classes) and each row's one true class, (rows,)."""
+        one_hot = np.eye(probabilities.shape[1], dtype=bool)
+        guesses = one_hot[probabilities.argmax(axis=1)]
+        return Step.of(labels, probabilities, guesses, one_hot[classes])
 
     @staticmethod
     def of(labels: int, probabilities: Floats, guesses: Mask, truth: Mask) -> "Step":
-        """All three are rows × classes."""
-        hits, claims, actual = (each.sum(axis=0) for each in (guesses & truth, guesses, truth))
-        micro = 2 * hits.sum() / max(1, (claims + actual).sum())
-        macro = (2 * hits[actual > 0] / (claims + actual)[actual > 0]).sum() / max(
-            1, (actual > 0).sum()
-        )
+        """All three are (rows, classes)."""
+        from sklearn.metrics import f1_score  # slow to import
+
+        micro = f1_score(truth, guesses, average="micro", zero_division=0)
+        by_class = f1_score(truth, guesses, average=None, zero_division=0)[truth.any(axis=0)]
+        macro = by_class.sum() / max(1, len(by_class))
         # Expected calibration error of the likeliest class, over ten bins of equal width.
         confidence = probabilities.max(axis=1)
-        right = truth[np.arange(len(truth)), probabilities.argmax(axis=1)]
-        gaps = np.bincount(np.minimum(9, 10 * confidence).astype(int), confidence - right)
+        is_right = truth[np.arange(len(truth)), probabilities.argmax(axis=1)]
+        gaps = np.bincount(np.minimum(9, 10 * confidence).astype(int), confidence - is_right)
         return Step(labels, float(micro), float(macro), float(abs(gaps).sum() / len(truth)))
 
 
 def split(n: int, seed: int) -> tuple[Ints, Ints]:
-    """A fifth of the rows to test on, and the rest to choose from."""
+    """(n // 5,) rows to test on, and the rest to choose from."""
     order = list(range(n))
     random.Random(seed).shuffle(order)
     return np.array(order[: n // 5]), np.array(order[n // 5 :])
@@ -74,11 +77,12 @@ def replay(
 
 
 def examine(model: Model, test: Labels, *, propagate: bool = False) -> Step:
-    found, truth = model.predict(test.rows, propagate=propagate), test.targets.toarray() > 0
-    return Step.of(len(model.labels.rows), found, model.decide(found), truth)
+    probabilities = model.predict(test.rows, propagate=propagate)
+    truth = test.targets.toarray() > 0
+    return Step.of(len(model.labels.rows), probabilities, model.decide(probabilities), truth)
 
 
 def labels_to_reach(target: float, labels: Ints, accuracies: Floats) -> float:
-    """The first count of labels at which a curve is at `target` or above; infinity if none."""
+    """The fewest labels at which a curve, (steps,), is at `target`. Infinity if it never is."""
     reached = np.flatnonzero(accuracies >= target)
     return float(labels[reached[0]]) if len(reached) else np.inf

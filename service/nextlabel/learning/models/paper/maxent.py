@@ -3,6 +3,8 @@
 It minimises the labels' negative log-likelihood + ‖weights‖² / 2c + ‖intercepts‖² / 2. The
 penalty on the intercepts gives a class with no label a small probability rather than none, so
 no labels, or labels of one class, are no special case.
+
+docs/benchmarks/libraries.md says why scikit-learn's is not used.
 """
 
 import numpy as np
@@ -14,20 +16,22 @@ from nextlabel.learning.models.classifier import Gaussian
 from nextlabel.learning.task import Task
 
 _TOLERANCE = 1e-2  # of the gradient's length
-_ROUGHNESS, _MOST_STEPS = 0.1, 100
+_STEP_TOLERANCE = 0.1
+_MOST_STEPS = 100
 
 
 def fit(
     features: Features, targets: Floats, task: Task, c: float
 ) -> tuple[Floats, Floats, Gaussian]:
-    """Weights, intercepts, and how sure they are."""
+    """From targets (labels, classes): weights (terms, classes) and intercepts (classes,)."""
     # Scaling the terms by √c makes the penalty the same on every parameter.
     design = Sparse(sparse.hstack([features.terms * np.sqrt(c), np.ones((len(targets), 1))]))
-    fitted = _minimise(design, targets)
-    doubt = 1 - (softmax(design @ fitted) ** 2).sum(axis=1)
-    curvature = float(doubt.sum() + 0.5) / (len(doubt) + 1) / max(1, task.n_classes - 1)
+    parameters = _minimise(design, targets)
+    impurity = 1 - (softmax(design @ parameters) ** 2).sum(axis=1)
+    curvature = float(impurity.sum() + 0.5) / (len(impurity) + 1) / max(1, task.n_classes - 1)
     gaussian = Gaussian(1 / c, 1 / (c * curvature), c**0.5, 1 / curvature)
-    return (fitted[:-1] * np.sqrt(c)).astype(np.float32), fitted[-1].astype(np.float32), gaussian
+    weights = parameters[:-1] * np.sqrt(c)
+    return weights.astype(np.float32), parameters[-1].astype(np.float32), gaussian
 
 
 def fitted_values(logits: Floats, gaussian: Gaussian) -> Floats:
@@ -37,56 +41,58 @@ def fitted_values(logits: Floats, gaussian: Gaussian) -> Floats:
 
 def _minimise(design: Sparse, targets: Floats) -> Floats:
     """Newton's method. Its steps need only be rough, and are solved for in single precision."""
-    fitted, logits = (
-        np.zeros((design.shape[1], targets.shape[1])),
-        np.zeros_like(targets, float, "F"),
-    )
+    parameters = np.zeros((design.shape[1], targets.shape[1]))
+    logits = np.zeros_like(targets, float, "F")
 
     def loss(parameters: Floats, logits: Floats) -> float:
-        surprise = -np.log((softmax(logits) * targets).sum(axis=1).clip(min=1e-300)).sum()
-        return float(surprise + np.vdot(parameters, parameters) / 2)
+        log_loss = -np.log((softmax(logits) * targets).sum(axis=1).clip(min=1e-300)).sum()
+        return float(log_loss + np.vdot(parameters, parameters) / 2)
 
     for _ in range(_MOST_STEPS if targets.size else 0):
         predicted = softmax(logits)
-        gradient = design.T @ (predicted - targets) + fitted
+        gradient = design.T @ (predicted - targets) + parameters
         if np.linalg.norm(gradient) < _TOLERANCE:
             break
-        step = _step(design, predicted.astype(np.float32), gradient.astype(np.float32))
-        change, before, length = design @ step.astype(float), loss(fitted, logits), 1.0
-        while loss(fitted - length * step, logits - length * change) > before and length > 1e-3:
+        step = _newton_step(design, predicted.astype(np.float32), gradient.astype(np.float32))
+        change = design @ step.astype(float)
+        before = loss(parameters, logits)
+        length = 1.0
+        while loss(parameters - length * step, logits - length * change) > before and length > 1e-3:
             length /= 2
-        fitted -= length * step
+        parameters -= length * step
         logits -= length * change
-    return fitted
+    return parameters
 
 
-def _step(design: Sparse, predicted: Floats, gradient: Floats) -> Floats:
-    """Curvature⁻¹ · gradient. The curvature's diagonal is the guess."""
-    design = with_data(design, design.data)
-    transposed, squared = design.T, with_data(design, design.data**2).T
+def _newton_step(design: Sparse, predicted: Floats, gradient: Floats) -> Floats:
+    """Hessian⁻¹ · gradient, with the Hessian's diagonal as the preconditioner."""
+    design = with_data(design, design.data)  # in single precision
+    transposed = design.T
+    squared = with_data(design, design.data**2).T
     if predicted.shape[1] == 2:  # one class moves just as far as the other, the other way
-        spread = 2 * predicted[:, 0] * predicted[:, 1]
-        scales = 1 / (squared @ spread + 1)
-        half = conjugate_gradients(
-            lambda d: transposed @ (spread * (design @ d)) + d,
+        variances = 2 * predicted[:, 0] * predicted[:, 1]
+        scales = 1 / (squared @ variances + 1)
+        first = conjugate_gradients(
+            lambda direction: transposed @ (variances * (design @ direction)) + direction,
             gradient[:, 0],
-            _ROUGHNESS,
-            scales.__mul__,
+            _STEP_TOLERANCE,
+            lambda residual: scales * residual,
         )
-        return np.column_stack([half, -half])
+        return np.column_stack([first, -first])
+
     predicted = np.ascontiguousarray(predicted)
     ones = np.ones(predicted.shape[1], np.float32)  # to sum over the classes quickly
     scales = 1 / (squared @ (predicted * (1 - predicted)) + 1)
 
-    def curvature(direction: Floats) -> Floats:
+    def hessian(direction: Floats) -> Floats:
         change = predicted * (design @ direction)
         product: Floats = transposed @ (change - predicted * (change @ ones)[:, None]) + direction
         return product
 
-    def guess(residual: Floats) -> Floats:
+    def preconditioner(residual: Floats) -> Floats:
         """Raising all classes alike changes no probability, so that is taken out."""
-        rough: Floats = residual * scales
-        rough -= (rough @ ones)[:, None] / len(ones)
-        return rough
+        scaled: Floats = residual * scales
+        scaled -= (scaled @ ones)[:, None] / len(ones)
+        return scaled
 
-    return conjugate_gradients(curvature, gradient, _ROUGHNESS, guess)
+    return conjugate_gradients(hessian, gradient, _STEP_TOLERANCE, preconditioner)

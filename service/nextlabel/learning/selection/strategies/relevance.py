@@ -4,15 +4,13 @@ The classifier aims to be right about most documents, and a search is judged by 
 finds. So the search has rankers of its own, which count a miss as far worse than a false alarm.
 """
 
-from collections.abc import Callable
-
 import numpy as np
-from scipy import optimize, special
+from scipy import special
 
 from nextlabel.learning.arrays import Floats, Mask, evenly_spaced
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.models.model import Model
-from nextlabel.learning.selection.strategies.base import Picks, Request
+from nextlabel.learning.selection.strategies.base import Picks, Request, Scorer
 
 C = 0.2
 EMPHASIS = 10  # the weight of the target's labels together, against that of all the others
@@ -35,22 +33,19 @@ def relevant(request: Request) -> Picks:
     return request.best(special.expit((_standardised(by_words) + _standardised(by_all_views)) / 2))
 
 
-def ranker(features: Features, is_target: Mask) -> Callable[[Features], Floats]:
-    """A linear support vector machine, with the squared hinge loss."""
-    features = features.keep_columns(columns := features.used_columns())
-    signs = np.where(is_target, 1, -1)
+def ranker(features: Features, is_target: Mask) -> Scorer:
+    """A linear support vector machine. `is_target` is (labels,), with both values in it."""
+    from sklearn.svm import LinearSVC  # slow to import
+
+    columns = features.used_columns()
+    matrix = features.keep_columns(columns).to_matrix()
+    if not matrix.shape[1]:  # no labelled text has a known word
+        return lambda others: np.zeros(len(others))
     weights = np.where(is_target, EMPHASIS / is_target.mean(), 1 / (1 - is_target.mean()))
-    weights *= C / weights.mean()
-
-    def loss(point: Floats) -> tuple[float, Floats]:
-        shortfalls = (1 - signs * ((features @ point[:-1]) + point[-1])).clip(min=0)
-        pulls = -2 * weights * shortfalls * signs
-        gradient = np.append(features.transpose_dot(pulls[:, None]), pulls.sum())
-        return point @ point / 2 + weights @ shortfalls**2, point + gradient
-
-    start = np.zeros(len(columns) + features.dense.shape[1] + 1)
-    found = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
-    return lambda others: others.keep_columns(columns) @ found[:-1] + found[-1]
+    svm = LinearSVC(C=C, dual=False, tol=1e-5, random_state=0)
+    svm.fit(matrix, is_target, sample_weight=weights / weights.mean())
+    coefficients, intercept = svm.coef_[0], svm.intercept_[0]
+    return lambda others: others.keep_columns(columns) @ coefficients + intercept
 
 
 def _standardised(scores: Floats) -> Floats:
