@@ -13,6 +13,7 @@ from nextlabel.learning.models.model import Model
 from nextlabel.learning.models.recipe import Recipe
 from nextlabel.learning.models.training import Examples
 from nextlabel.learning.selection.batch import Batch, Context, select
+from nextlabel.learning.selection.strategies import Options
 from nextlabel.learning.task import Labels, Rule, Task
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "Index",
     "Labels",
     "Model",
+    "Options",
     "Recipe",
     "Rule",
     "Task",

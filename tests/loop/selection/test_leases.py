@@ -2,9 +2,10 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from nextlabel.loop.selection import selecting
+from nextlabel.loop.selection import candidates, choosing
 from nextlabel.store.records import Lease
 from tests.support import texts
 from tests.support.processes import eventually
@@ -166,10 +167,21 @@ def test_a_decided_or_retracted_document_needs_no_second_opinion(api):
     assert [item["purpose"] for item in api.post("/select", annotator="b")["items"]] == ["learn"]
 
 
+def test_a_filter_holds_for_selections_and_leases_and_is_named_in_a_short_batch(api, monkeypatch):
+    def odd_rows(request):
+        return np.arange(len(request.snapshot.build.index)) % 2 == 1
+
+    monkeypatch.setitem(candidates.FILTERS, "odd", odd_rows)
+    api.register(ROWS[:20])
+    for reply in api.get("/select", n=20), api.post("/select", n=20):
+        assert {item["id"] for item in reply["items"]} == {row["id"] for row in ROWS[:20:2]}
+        assert reply["reason"] == "Documents left to offer: 10; odd: 10."
+
+
 def test_a_repeated_selection_is_chosen_again_only_when_it_could_differ(api, monkeypatch):
     api.register(texts.blurred(60), labelled=9, settings={"audit_share": 0})
-    calls, choose = [], selecting.choose
-    monkeypatch.setattr(selecting, "choose", lambda *given: calls.append(1) or choose(*given))
+    calls, choose = [], choosing.choose
+    monkeypatch.setattr(choosing, "choose", lambda *given: calls.append(1) or choose(*given))
     first = api.get("/select")
     assert (api.get("/select"), len(calls)) == (first, 1)
     assert len(api.selected(n=3)) == 3

@@ -3,7 +3,7 @@ import pytest
 
 from nextlabel.learning import Index, Recipe, Task
 from nextlabel.learning.arrays import Sparse
-from nextlabel.learning.models import lexicon
+from nextlabel.learning.models.hints import word_hints
 from nextlabel.learning.selection import word_queries
 from tests.support import texts
 
@@ -28,7 +28,7 @@ def test_a_word_takes_the_topics_of_the_documents_that_have_it():
     index = Index.build([row["text"] for row in ROWS], Recipe.of())
     word = texts.TOPICS["sport"][0]
     has = [word in row["text"].split() for row in ROWS]
-    hint = lexicon.hints(index, 3, {word: [0]}).features
+    hint = word_hints(index, 3, {word: [0]}).features
     assert hint.dense[0] == pytest.approx(texts.features(index).dense[has].mean(axis=0), abs=1e-5)
 
 

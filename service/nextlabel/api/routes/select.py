@@ -20,7 +20,8 @@ from nextlabel.learning.selection.strategies import DEFAULT, STRATEGIES
 from nextlabel.loop.access import ANNOTATOR
 from nextlabel.loop.selection import leasing, selecting
 from nextlabel.loop.selection.leasing import LeaseOptions
-from nextlabel.loop.selection.selecting import Selection, SelectQuery
+from nextlabel.loop.selection.presenting import Selection
+from nextlabel.loop.selection.request import SelectQuery
 
 blueprint = Blueprint("select", "What to label next.")
 
@@ -70,8 +71,8 @@ class LeaseQuerySchema(SelectQuerySchema):
 
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> Any:
-        terms = LeaseOptions(data.pop("top_up", False), data.pop("lease_seconds", None))
-        return {"query": super()._make(data), "terms": terms}
+        lease = LeaseOptions(data.pop("top_up", False), data.pop("lease_seconds", None))
+        return {"query": super()._make(data), "options": lease}
 
 
 class ViewSchema(Schema):

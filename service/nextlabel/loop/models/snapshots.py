@@ -69,11 +69,6 @@ class Snapshot:
             self.build.index.digests, f"{draw} {self.fit.corpus.origin}"
         )
 
-    def seconds(self, annotator: str | None, rows: Ints | list[int] | slice) -> Floats:
-        """How long each of these should take to label."""
-        pace = self.fit.own_paces.get(annotator, self.fit.pace) if annotator else self.fit.pace
-        return pace.seconds(self.build.index.lengths[rows])
-
 
 _FIT = Kind("fit", Fit)
 

@@ -18,7 +18,7 @@ from nextlabel.loop.indexing import builds, embeddings
 from nextlabel.loop.models import predicting, snapshots
 from nextlabel.loop.models.predicting import Suggestion
 from nextlabel.loop.models.snapshots import Snapshot
-from nextlabel.loop.selection import selecting
+from nextlabel.loop.selection import choosing
 from nextlabel.loop.service import Service
 from nextlabel.store.derived import Kind, Slot
 from nextlabel.store.records import Corpus
@@ -66,7 +66,7 @@ class Ledger:
 def judge(
     service: Service, corpus: Corpus, arrivals: Sequence[NewDocument], query: StreamQuery
 ) -> StreamDecisions:
-    selecting.check_strategy(corpus, query.strategy, streams.STRATEGY_NAMES)
+    choosing.check_strategy(corpus, query.strategy, streams.STRATEGY_NAMES)
     texts, options = [each.text for each in arrivals], Options(**query.options)
     for position, each in enumerate(texts):
         documents.check_length(service, each, f"texts[{position}]")

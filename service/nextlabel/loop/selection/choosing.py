@@ -1,0 +1,50 @@
+"""Running the strategy on the candidates."""
+
+from collections.abc import Collection
+
+from nextlabel.errors import Invalid
+from nextlabel.learning import Batch, Context, Options, select
+from nextlabel.learning.arrays import Ints
+from nextlabel.learning.selection.batch import fill_time
+from nextlabel.learning.selection.strategies import STRATEGIES, relevance
+from nextlabel.loop.classes import rules
+from nextlabel.loop.classes.names import class_column
+from nextlabel.loop.selection.candidates import Candidates
+from nextlabel.loop.selection.request import BatchRequest, Pick
+from nextlabel.store.records import Corpus
+
+
+def check_strategy(corpus: Corpus, strategy: str, among: Collection[str] = STRATEGIES) -> None:
+    kind = rules.task(corpus).kind
+    if kind not in STRATEGIES[strategy].task_kinds:
+        able = ", ".join(name for name in among if kind in STRATEGIES[name].task_kinds)
+        raise Invalid(f"strategy: {strategy} cannot serve a multi-label corpus. These can: {able}.")
+
+
+def choose(request: BatchRequest, candidates: Candidates) -> tuple[list[Pick], str]:
+    """The picks, best first, and the strategy that ran."""
+    query, model = request.query, request.snapshot.model
+    options = strategy_options(request)
+    costs = request.seconds(slice(None)) if query.per_second else None
+    context = Context(costs, candidates.pending, candidates.spared)
+
+    def best(rows: Ints, n: int) -> Batch:
+        return select(model, rows, n, query.strategy, options, query.seed, context)
+
+    if query.seconds is None or not query.n:
+        batch = best(candidates.rows, query.n)
+    else:
+        seconds = request.seconds(slice(None))
+        batch = fill_time(best, candidates.rows, seconds, query.seconds, query.n)
+    ranked = zip(batch.rows.tolist(), batch.scores.tolist(), strict=True)
+    return [Pick(row, score, "learn") for row, score in ranked], batch.strategy
+
+
+def strategy_options(request: BatchRequest) -> Options:
+    options = dict(request.query.options)
+    model = request.snapshot.model
+    if "target" in options:
+        options["target"] = class_column(request.snapshot.fit.corpus, options["target"], "target")
+    elif "target" in STRATEGIES[request.query.strategy].options and model.has_opinion:
+        options["target"] = relevance.rarest(model)
+    return Options(**options)

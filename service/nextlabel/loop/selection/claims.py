@@ -1,0 +1,76 @@
+"""Second opinions and the audit, which take their places in a leased batch before the strategy."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nextlabel.learning.arrays import Ints
+from nextlabel.learning.quality import sampling_plan
+from nextlabel.loop.selection.candidates import Candidates
+from nextlabel.loop.selection.request import BatchRequest, Pick
+from nextlabel.store.records import State, Vote
+
+
+def claim(request: BatchRequest, candidates: Candidates) -> tuple[list[Pick], Candidates]:
+    """The claims on this batch, and the candidates that they leave to the strategy."""
+    n, budget = request.query.n, request.query.seconds
+    if budget is not None and len(candidates.rows):
+        n = min(n, int(budget / np.median(request.seconds(candidates.rows))))
+    overlap = _second_opinions(request)[:n]
+    audit_pool, audit = _audit(request, candidates.rows, n - len(overlap))
+    claims = [Pick(row, 0, "overlap") for row in overlap] + [Pick(row, 0, "audit") for row in audit]
+    while budget is not None and request.seconds([pick.row for pick in claims]).sum() > budget:
+        claims.pop()
+
+    rest = candidates.rows[~np.isin(candidates.rows, [pick.row for pick in claims])]
+    spared = np.concatenate([candidates.spared, audit_pool])
+    return claims, replace(candidates, rows=rest, spared=spared)
+
+
+def _second_opinions(request: BatchRequest) -> list[int]:
+    """The rows of the overlap that others have labelled, and that need this annotator too."""
+    corpus, build = request.snapshot.fit.corpus, request.snapshot.build
+    annotator = request.query.annotator
+    if not (corpus.teamwork.overlap_share and annotator):
+        return []
+
+    def needs_annotator(votes: list[Vote]) -> bool:
+        if any(vote.final or vote.annotator == annotator for vote in votes):
+            return False
+        n_named = sum(bool(vote.annotator) and vote.classes is not None for vote in votes)
+        return 0 < n_named < corpus.teamwork.overlap_annotators
+
+    is_labelled = request.holdings.states.of(build.serials).mask(State.SELECTABLE | State.LABELLED)
+    is_shared = request.snapshot.random_keys("overlap") < corpus.teamwork.overlap_share
+    serials = build.serials[is_labelled & is_shared].tolist()
+    free = [serial for serial in serials if serial not in request.holdings.leases]
+    _, votes = request.service.truth.votes(corpus, free)
+    wanted = [serial for serial in votes if needs_annotator(votes[serial])]
+    rows: list[int] = build.rows(np.array(wanted, int)).tolist()
+    return rows
+
+
+def _audit(request: BatchRequest, rows: Ints, n: int) -> tuple[Ints, list[int]]:
+    """Those of `rows` that are set aside for the audit, and the ones that are due in the next `n`.
+
+    Drawing from whatever the strategy has left would leave out the hard documents, and flatter
+    the model. So the strategy stays away from a random share of the corpus from the start.
+    """
+    fit, index = request.snapshot.fit, request.snapshot.build.index
+    states = request.holdings.states
+    share = fit.corpus.teamwork.audit_share
+    purposes = [lease.purpose for lease in request.holdings.leases.values()]
+    issued = (
+        states.count(State.SELECTABLE | State.VOTED) + len(purposes) - purposes.count("overlap")
+    )
+    # Screening must be free to reach every document, and its aim is not the model's accuracy.
+    if request.query.strategy == "relevant" or fit.n_test >= share * (issued + n):
+        return rows[:0], []
+
+    audited = states.count(State.AUDIT | State.SELECTABLE | State.LABELLED)
+    due = sampling_plan.audits_due(share, issued, fit.n_test + audited + purposes.count("audit"), n)
+    keys = request.snapshot.random_keys("audit")
+    pool = rows[keys[rows] < share]
+    has_withheld_copy = index.copies(np.delete(np.arange(len(index)), rows))
+    drawn = sampling_plan.first_drawn(pool[~has_withheld_copy[pool]], index.digests, keys, due)
+    return pool, drawn.tolist()

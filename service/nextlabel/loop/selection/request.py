@@ -1,0 +1,50 @@
+"""What every step of dealing a batch is given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.loop.models.snapshots import Snapshot
+from nextlabel.loop.service import Service
+from nextlabel.store.leases import Holdings
+from nextlabel.store.records import Purpose
+
+
+@dataclass(frozen=True)
+class SelectQuery:
+    strategy: str
+    n: int
+    seed: int = 0
+    per_second: bool = False
+    seconds: float | None = None  # a budget, within which `n` is only a cap
+    options: Mapping[str, Any] = field(default_factory=dict)  # `Options`, with classes by name
+    corpus: str | None = None
+    annotator: str | None = None
+
+
+class Pick(NamedTuple):
+    row: int
+    score: float
+    purpose: Purpose
+
+
+@dataclass(frozen=True)
+class BatchRequest:
+    service: Service
+    snapshot: Snapshot
+    query: SelectQuery
+    holdings: Holdings
+
+    def seconds(self, rows: Ints | list[int] | slice) -> Floats:
+        """How long each of these rows should take this annotator to label."""
+        fit, annotator = self.snapshot.fit, self.query.annotator
+        pace = fit.own_paces.get(annotator, fit.pace) if annotator else fit.pace
+        return pace.seconds(self.snapshot.build.index.lengths[rows])
+
+    def after(self, picks: Sequence[Pick]) -> Self:
+        """The request for what is still to be chosen, once these are in the batch."""
+        budget = self.query.seconds
+        if budget:
+            budget = max(0, budget - float(self.seconds([pick.row for pick in picks]).sum()))
+        return replace(self, query=replace(self.query, n=self.query.n - len(picks), seconds=budget))
