@@ -19,7 +19,7 @@ def read(page):
 
 
 def test_every_setting_is_listed_with_its_default():
-    page = read("docs/settings.md")
+    page = read("docs/reference/settings.md")
     fields = msgspec.structs.fields(Settings)
     assert set(re.findall(r"NEXTLABEL_\w+", page)) == {field.encode_name for field in fields}
     for field in fields:
@@ -33,17 +33,18 @@ def test_every_setting_is_listed_with_its_default():
 
 
 def test_every_strategy_and_route_is_listed(api):
-    guide = read("docs/strategies.md").partition("## How they compare")[0]
+    guide = read("docs/reference/strategies.md").partition("## How they compare")[0]
     assert set(re.findall(r"^\| `(\w+)` \|", guide, re.M)) == set(STRATEGIES)
     paths = api.get("/openapi.json")["paths"]
     routes = {
         f"{verb.upper()} {path}" for path in paths for verb in paths[path].keys() - {"parameters"}
     }
-    assert set(re.findall(r"^\| `([A-Z]+ /\S*)` \|", read("docs/api.md"), re.M)) == routes
+    page = read("docs/reference/api.md")
+    assert set(re.findall(r"^\| `([A-Z]+ /\S*)` \|", page, re.M)) == routes
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *ROOT.glob("docs/*.md")], ids=lambda p: p.name
+    "page", [ROOT / "README.md", *ROOT.glob("docs/**/*.md")], ids=lambda p: p.name
 )
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
@@ -54,7 +55,7 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/getting-started/tutorial.md"])
 def test_the_curl_commands_work(serve, tmp_path, page):
     blocks = [
         block for block in re.findall(r"```sh\n(.*?)```", read(page), re.S) if "curl" in block
