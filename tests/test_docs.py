@@ -1,4 +1,4 @@
-"""The manual is complete, and its commands work."""
+"""The manual is complete, its links resolve, and its commands give the replies that it shows."""
 
 import json
 import re
@@ -13,9 +13,67 @@ from nextlabel.settings import Settings
 from nextlabel.store.records import Teamwork
 from tests.support import ROOT
 
+PAGES = ["README.md", *sorted(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
+LINK = re.compile(r"\]\((?!http)([^)#]*)#?([^)]*)\)")
+# A block of commands and, if one follows directly, the block that shows its reply.
+EXAMPLE = re.compile(r"```sh\n(.*?)```\n(?:\n```json\n(.*?)```)?", re.DOTALL)
+TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)")
+OMITTED = "…"  # ends a string, a list or an object that the manual has shortened
+FLOAT_TOLERANCE = 0.05
+
 
 def read(page):
     return (ROOT / page).read_text("utf-8")
+
+
+def anchors(page):
+    prose = re.sub(r"```.*?```", "", read(page), flags=re.DOTALL)
+    titles = re.findall(r"^#+ (.+)", prose, re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
+
+
+def run(commands, url, folder):
+    script = commands.replace("localhost:8000", url)
+    script = script.replace("curl ", "curl --fail-with-body ")
+    done = subprocess.run(["sh", "-ec", script], cwd=folder, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, commands + done.stdout + done.stderr
+    return done.stdout
+
+
+def assert_agrees(shown, real, place):
+    """Compare a JSON value in the manual with the real one. `place` names it in a failure."""
+    if isinstance(shown, dict):
+        assert_objects_agree(shown, real, place)
+    elif isinstance(shown, list):
+        assert_lists_agree(shown, real, place)
+    elif isinstance(shown, float):
+        assert real == pytest.approx(shown, abs=FLOAT_TOLERANCE), place
+    elif isinstance(shown, str) and TIMESTAMP.fullmatch(shown):
+        assert TIMESTAMP.fullmatch(real), place
+    elif isinstance(shown, str) and shown.endswith(OMITTED):
+        assert real.startswith(shown.removesuffix(OMITTED)), place
+    else:
+        assert real == shown, place
+
+
+def assert_objects_agree(shown, real, place):
+    fields = shown.keys() - {OMITTED}
+    if OMITTED in shown:
+        assert fields < real.keys(), place
+    else:
+        assert fields == real.keys(), place
+    for field in fields:
+        assert_agrees(shown[field], real[field], f"{place}.{field}")
+
+
+def assert_lists_agree(shown, real, place):
+    items = [item for item in shown if item != OMITTED]
+    if OMITTED in shown:
+        assert len(items) < len(real), place
+    else:
+        assert len(items) == len(real), place
+    for position, item in enumerate(items):
+        assert_agrees(item, real[position], f"{place}[{position}]")
 
 
 def test_every_setting_is_listed_with_its_default():
@@ -32,36 +90,48 @@ def test_every_setting_is_listed_with_its_default():
         assert f"| `{name}` | `{default}` |" in page
 
 
-def test_every_strategy_and_route_is_listed(api):
-    guide = read("docs/reference/strategies.md").partition("## How they compare")[0]
-    assert set(re.findall(r"^\| `(\w+)` \|", guide, re.M)) == set(STRATEGIES)
-    paths = api.get("/openapi.json")["paths"]
-    routes = {
-        f"{verb.upper()} {path}" for path in paths for verb in paths[path].keys() - {"parameters"}
-    }
+def test_every_strategy_is_listed():
+    page = read("docs/reference/strategies.md")
+    listed = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)
+    assert set(listed) == set(STRATEGIES)
+
+
+def test_every_route_is_listed(api):
     page = read("docs/reference/api.md")
-    assert set(re.findall(r"^\| `([A-Z]+ /\S*)` \|", page, re.M)) == routes
+    listed = re.findall(r"^\| `([A-Z]+ /\S*)` \|", page, re.MULTILINE)
+    routes = set()
+    for path, operations in api.get("/openapi.json")["paths"].items():
+        for verb in operations.keys() - {"parameters"}:
+            routes.add(f"{verb.upper()} {path}")
+    assert set(listed) == routes
+
+
+def test_every_page_is_in_the_index():
+    listed = {f"docs/{path}" for path, _ in LINK.findall(read("docs/README.md"))}
+    assert set(PAGES) - listed == {"README.md", "docs/README.md"}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    source = ROOT / page
+    broken = []
+    for path, anchor in LINK.findall(read(page)):
+        target = source.parent / path if path else source
+        if not target.exists():
+            broken.append(path)
+        elif anchor and anchor not in anchors(target):
+            broken.append(f"{path}#{anchor}")
+    assert broken == []
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *ROOT.glob("docs/**/*.md")], ids=lambda p: p.name
+    "page", ["README.md", "docs/getting-started/tutorial.md", "docs/how-to/streams.md"]
 )
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", read(page)):
-        target = page.parent / path if path else page
-        assert target.exists()
-        if anchor:
-            titles = re.findall(r"^#+ (.+)", read(target), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", t).lower().replace(" ", "-") for t in titles]
-
-
-@pytest.mark.parametrize("page", ["README.md", "docs/getting-started/tutorial.md"])
-def test_the_curl_commands_work(serve, tmp_path, page):
-    blocks = [
-        block for block in re.findall(r"```sh\n(.*?)```", read(page), re.S) if "curl" in block
-    ]
-    script = "".join(blocks).replace("localhost:8000", serve("--demo").url)
-    script = script.replace("curl ", "curl --fail-with-body ")
-    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
-    assert '"probabilities"' in done.stdout
+def test_the_curl_commands_give_the_replies_shown(serve, tmp_path, page):
+    url = serve("--demo").url
+    examples = [example for example in EXAMPLE.findall(read(page)) if "curl" in example[0]]
+    assert any("/select" in commands for commands, _ in examples)
+    for commands, shown in examples:
+        output = run(commands, url, tmp_path)
+        if shown:
+            assert_agrees(json.loads(shown), json.loads(output), commands + "reply")
