@@ -47,16 +47,16 @@ class Cluster:
         self._guard = threading.Lock()
         self._next_try = 0.0
 
-    def spread(self, read: Callable[[Ints], T], serials: Ints, least: int) -> Shards[T]:
-        """`read` at least so many runs of the serial numbers, and a multiple of the workers."""
+    def spread(self, read: Callable[[Ints], T], serials: Ints, min_shards: int) -> Shards[T]:
+        """Cut the serial numbers into runs, as many for each worker, and `read` each there."""
         with self._connected() as client:
             workers = len(_workers(client))
-            n = min(workers * -(-least // workers), max(1, len(serials)))
+            n = min(workers * math.ceil(min_shards / workers), max(1, len(serials)))
             return Remote(client.map(read, np.array_split(serials, n), pure=False))
 
     def keep(self, uid: str, revision: int, digest: str, matrix: Matrix) -> None:
         with self._connected() as client:
-            kept = _evened(client, matrix.shards.parts), matrix.sizes
+            kept = _rebalanced(client, matrix.shards.parts), matrix.sizes
             client.publish_dataset(kept, name=("nextlabel", uid, revision, digest), override=True)
 
     def fetch(self, uid: str, revision: int, digest: str) -> Matrix | None:
@@ -65,16 +65,16 @@ class Cluster:
             kept = client.get_dataset(name, default=None, callback_timeout=_LONGEST_SILENCE)
         return Matrix(Remote(kept[0], partial(self.drop, uid, revision)), kept[1]) if kept else None
 
-    def drop(self, uid: str, newest: float = math.inf, but: Collection[str] = ()) -> None:
+    def drop(self, uid: str, newest: float = math.inf, keeping: Collection[str] = ()) -> None:
         """Those up to this revision. A request that has fetched a matrix can go on using it."""
         with suppress(ClusterDown), self._connected() as client:
             for name in client.list_datasets(callback_timeout=_LONGEST_SILENCE):
-                if name[:2] == ("nextlabel", uid) and name[2] <= newest and name[3] not in but:
+                if name[:2] == ("nextlabel", uid) and name[2] <= newest and name[3] not in keeping:
                     client.unpublish_dataset(name)
 
     @contextmanager
     def _connected(self) -> Iterator[Any]:
-        with _explained():
+        with _as_cluster_down():
             with self._guard:
                 if not (self._client and self._client.status == "running"):
                     self._connect()
@@ -97,7 +97,7 @@ class Remote(Shards[T]):
     give_up: Callable[[], None] = lambda: None  # so that the next request starts a new build
 
     def map(self, function: Callable[..., U], *each: Iterable[Any]) -> "Remote[U]":
-        with _explained():
+        with _as_cluster_down():
             client = self.parts[0].client
             # As a task of its own it goes to each worker once, rather than with each shard.
             sent = client.submit(cloudpickle.loads, cloudpickle.dumps(function), pure=False)
@@ -110,7 +110,7 @@ class Remote(Shards[T]):
 
     def total(self, function: Callable[..., U], *each: Iterable[Any]) -> U:
         parts = self.map(function, *each).parts
-        with _explained():
+        with _as_cluster_down():
             while len(parts) > _SUMMED:
                 groups = (parts[start : start + _SUMMED] for start in range(0, len(parts), _SUMMED))
                 parts = [g[0].client.submit(reduce, operator.add, g, pure=False) for g in groups]
@@ -129,13 +129,14 @@ class Remote(Shards[T]):
         raise ShardFailed(why)
 
 
-def _evened(client: Any, parts: list[Any]) -> list[Any]:
+def _rebalanced(client: Any, parts: list[Any]) -> list[Any]:
     """The same shards, as many on each worker. Dask leaves each where there was time to make it.
 
     If a worker dies or pauses meanwhile, they stay where they are. This calls two handlers of the
     scheduler that Dask does not document: see tests/test_private_parts.py.
     """
-    workers, holders = _workers(client), client.who_has(parts)
+    workers = _workers(client)
+    holders = client.who_has(parts)
     ranks = np.argsort(np.argsort([min(holders[part.key], default="") for part in parts]))
     # With any choice of worker, an idle one would take a busy one's share.
     moved = [
@@ -157,7 +158,7 @@ def _evened(client: Any, parts: list[Any]) -> list[Any]:
 
 def _gather(futures: list[Any]) -> list[Any]:
     client = futures[0].client
-    with _explained():
+    with _as_cluster_down():
         for future in futures:
             while not _ends_soon(future):
                 _workers(client)
@@ -178,7 +179,7 @@ def _workers(client: Any) -> list[str]:
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def _as_cluster_down() -> Iterator[None]:
     try:
         yield
     except (OSError, CancelledError, distributed.client.ClosedClientError) as error:

@@ -74,4 +74,6 @@ def quoted(value: str) -> str:
 
 def listed(values: Iterable[str], most: int = 20) -> str:
     shown = [quoted(value) for value in islice(values, most + 1)]
-    return ", ".join(shown[:most] + ["…"] * (len(shown) > most)) or "none"
+    if len(shown) > most:
+        shown[-1] = "…"
+    return ", ".join(shown) or "none"

@@ -40,7 +40,7 @@ class _Formatter(logging.Formatter):
             # Where it was raised and what it was, but not its message, which may quote a text.
             fields["exception"] = "".join([*traceback.format_tb(record.exc_info[2]), kind.__name__])
         if not self._as_json:
-            level = f"{record.levelname}: " * (record.levelno >= logging.WARNING)
+            level = f"{record.levelname}: " if record.levelno >= logging.WARNING else ""
             return f"{level}{message}\n{fields.get('exception', '')}".rstrip()
         entry = {
             "time": datetime.fromtimestamp(record.created, UTC),

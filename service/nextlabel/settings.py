@@ -55,9 +55,8 @@ class Settings(msgspec.Struct, frozen=True, rename=_variable):
 
     @property
     def origins(self) -> list[str]:
-        return [
-            origin.rstrip("/") for origin in self.cors_origins.lower().replace(",", " ").split()
-        ]
+        origins = self.cors_origins.lower().replace(",", " ").split()
+        return [origin.rstrip("/") for origin in origins]
 
     @property
     def models(self) -> list[str]:

@@ -5,7 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from nextlabel.cli.simulate.command import simulate
-from nextlabel.cli.simulate.sample import labels_saved, read_sample
+from nextlabel.cli.simulate.report import labels_saved
+from nextlabel.cli.simulate.sample import read_sample
 from nextlabel.errors import Invalid
 from nextlabel.formats.sources import Hints
 from nextlabel.learning import Index, Labels, Model, Recipe

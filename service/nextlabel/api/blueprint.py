@@ -90,7 +90,8 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         def decorate(view: View) -> View:
             wrapped = self.response(status, reply)(_bodiless(view) if refuses_body else view)
             if body:
-                example, unknown = getattr(body, "EXAMPLE", None), body().unknown
+                example = getattr(body, "EXAMPLE", None)
+                unknown = body().unknown
                 wrapped = self.arguments(body(), example=example, unknown=unknown)(wrapped)
             if query:
                 wrapped = self.arguments(query(), location="query")(wrapped)

@@ -14,7 +14,7 @@ from nextlabel.settings import MB
 def raw() -> bytes:
     """The body, or its multipart field `file`, unzipped."""
     limit = service().settings.max_body_mb * MB
-    with _impatience():
+    with _read_timeout():
         sent = _sent(limit)
     data = unzip(sent, limit)
     # Parsed, `[[],[],…]` takes 25 times its size. No real data comes near this share of brackets.
@@ -27,8 +27,8 @@ def raw() -> bytes:
 
 
 @contextmanager
-def _impatience() -> Iterator[None]:
-    """Give up on a client that has gone silent, which would otherwise keep its seat for ever."""
+def _read_timeout() -> Iterator[None]:
+    """Give up on a client that has gone silent, which would otherwise keep its slot for ever."""
     if not (client := request.environ.get("gunicorn.socket")):
         yield
         return

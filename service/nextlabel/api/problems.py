@@ -91,8 +91,8 @@ def invalid(messages: Any, place: str = "") -> Invalid:
 def _flatten(messages: Any, path: str) -> Iterator[tuple[str, str]]:
     if isinstance(messages, dict):
         for key, inner in messages.items():
-            step = f"[{key}]" if isinstance(key, int) else f".{key[:60]}" * (key != "_schema")
-            yield from _flatten(inner, path + step)
+            step = f"[{key}]" if isinstance(key, int) else f".{key[:60]}"
+            yield from _flatten(inner, path if key == "_schema" else path + step)
     else:
         yield from ((path.removeprefix(".") or "body", message) for message in messages)
 
@@ -102,7 +102,8 @@ def _reply(problem: Problem) -> Response:
     if problem.fields:
         body["errors"] = [{"field": field, "message": why} for field, why in problem.fields]
     response = jsonify(body)
-    response.status_code, response.mimetype = problem.status, MEDIA_TYPE
+    response.status_code = problem.status
+    response.mimetype = MEDIA_TYPE
     if problem.retry_after:
         response.headers["Retry-After"] = str(problem.retry_after)
     if problem.status == 401:
@@ -122,7 +123,8 @@ def _from_bug(error: Exception) -> Response:
 
 
 def _from_werkzeug(error: exceptions.HTTPException) -> Response:
-    path, headers = errors.quoted(request.path), {}
+    path = errors.quoted(request.path)
+    headers = {}
     match error:
         case exceptions.RequestEntityTooLarge():
             return _reply(bodies.too_large())

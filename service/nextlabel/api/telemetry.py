@@ -62,7 +62,8 @@ def _end(error: BaseException | None) -> None:
 
 def _record(response: Response) -> Response:
     """The route's pattern stands for the URL, which can hold a text and has endless values."""
-    seconds, status = time.perf_counter() - g.began, response.status_code
+    seconds = time.perf_counter() - g.began
+    status = response.status_code
     method = request.method if request.method in _METHODS else "other"
     route = request.url_rule.rule if request.url_rule else "other"
     _REQUESTS.labels(method, route, status).inc()

@@ -36,7 +36,8 @@ def list_(data_dir: str | None) -> None:
         found = sorted(service.keyring.all().values(), key=lambda key: key.name)
     width = max((len(key.name) for key in found), default=0)
     for key in found:
-        made, corpora = datetime.fromtimestamp(key.created, UTC), key.corpora or ["(all corpora)"]
+        made = datetime.fromtimestamp(key.created, UTC)
+        corpora = key.corpora or ["(all corpora)"]
         click.echo(f"{key.name:{width}}  {key.role:9}  {made:%Y-%m-%d}  {' '.join(corpora)}")
     if not found:
         click.echo("No keys are stored.", err=True)

@@ -22,7 +22,8 @@ class Encoder:
         import tokenizers
 
         tokenizer = tokenizers.Tokenizer.from_file(_file(model, ["tokenizer.json"]))
-        tokenizer.truncation, tokenizer.padding = tokenizers.Truncation(MAX_TOKENS), None
+        tokenizer.truncation = tokenizers.Truncation(MAX_TOKENS)
+        tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", 0))

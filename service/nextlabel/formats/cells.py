@@ -17,7 +17,8 @@ _LONGEST_LIST = 100_000
 
 def tidied(cells: Mapping[str, str | None], columns: Columns) -> dict[str, Any]:
     """A table has only text, and an empty cell has no value."""
-    text, row = columns.fields.get("text"), {}
+    text = columns.fields.get("text")
+    row = {}
     for name, cell in cells.items():
         if cell is not None and (name == text or (cell := cell.strip())):
             row[name] = cell.replace("\r\n", "\n").replace("\r", "\n")
@@ -45,12 +46,8 @@ def answer(value: Any, target: Target) -> dict[str, Any]:
         value = structure(re.sub(r"^(\d+)\.0$", r"\1", value.strip()))  # as pandas writes 1
     if isinstance(value, dict) and "choices" in value:
         value = value["choices"]
-    if (
-        isinstance(value, str)
-        and value
-        and target.multi_label
-        and loose(value) not in target.spellings
-    ):
+    may_be_a_list = target.multi_label and isinstance(value, str) and value
+    if may_be_a_list and loose(value) not in target.spellings:
         value = [part for part in _SEPARATOR.split(value) if part.strip()]
     if isinstance(value, list) and target.multi_label is False and len(value) < 2:
         value = value[0] if value else None
@@ -73,6 +70,7 @@ def document(row: Mapping[str, Any], columns: Columns, target: Target) -> dict[s
         extra |= {columns.fields[field]: value for field, value in vote.items()}
     meta = found.get("meta")
     if extra or meta is not None:
-        own = meta if isinstance(meta, dict) else {} if meta is None else {"meta": meta}
-        found["meta"] = dict(sorted(extra.items())) | own
+        if not isinstance(meta, dict):
+            meta = {} if meta is None else {"meta": meta}
+        found["meta"] = dict(sorted(extra.items())) | meta
     return found

@@ -21,9 +21,11 @@ class Columns:
         cls, found: Iterable[str], asked: Mapping[str, str], fields: Sequence[str] = FIELDS
     ) -> Self:
         """`asked` names the column of a field, if not the field's own name: empty for none."""
-        free = dict.fromkeys(found)
-        everything, matched = list(free), {}
-        if "label" not in asked and "labels" in (spelt := set(map(loose, free))):
+        unmatched = dict.fromkeys(found)
+        everything = list(unmatched)
+        matched = {}
+        spelt = set(map(loose, unmatched))
+        if "label" not in asked and "labels" in spelt:
             if "label" in spelt:
                 raise Invalid(
                     "There is a column 'label' and a column 'labels'. "
@@ -33,10 +35,10 @@ class Columns:
         for field in sorted(fields, key=lambda field: field not in asked):
             if not (wanted := asked.get(field, field)):
                 continue
-            alike = [name for name in free if loose(name) == loose(wanted)]
+            alike = [name for name in unmatched if loose(name) == loose(wanted)]
             if wanted in alike or len(alike) == 1:
                 matched[field] = wanted if wanted in alike else alike[0]
-                del free[matched[field]]
+                del unmatched[matched[field]]
             elif alike:
                 raise Invalid(
                     f"Each of the columns {listed(alike)} could be the {field}. "
@@ -44,7 +46,7 @@ class Columns:
                 )
             elif field in asked:
                 raise missing(field, wanted, everything)
-        return cls(matched, list(free))
+        return cls(matched, list(unmatched))
 
     def require(self, *fields: str) -> None:
         """At least one of these."""
@@ -53,9 +55,13 @@ class Columns:
 
 
 def missing(field: str, wanted: str, columns: Iterable[str]) -> Invalid:
-    return Invalid(
+    message = (
         f"There is no column {quoted(wanted)}; the columns are {listed(columns)}. "
         f"Name the right one with `{field}_column`."
-        + " A table needs a header row, and `header_row` can say which. "
-        "If each line is one text, set `format` to text." * (field == "text")
     )
+    if field == "text":
+        message += (
+            " A table needs a header row, and `header_row` can say which. "
+            "If each line is one text, set `format` to text."
+        )
+    return Invalid(message)

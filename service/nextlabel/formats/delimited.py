@@ -15,7 +15,7 @@ from nextlabel.formats.sources import FileReport, Hints, Source, Target
 from nextlabel.formats.tables import Cells
 
 _DELIMITERS = ",;\t|"
-_NONE = "\uffff"  # for a table of one column, whose commas are text
+_NO_DELIMITER = "\uffff"  # for a table of one column, whose commas are text
 _NAME = re.compile(r"\s*(\S+\s+){0,2}\S*(?<![.!?])")
 
 csv.field_size_limit(2**31 - 1)  # NEXTLABEL_MAX_TEXT_LENGTH is the limit, and says so
@@ -27,25 +27,30 @@ def read(text: str, encoding: str, hints: Hints, target: Target, form: str | Non
     heads = {each: _head(text, each, hints) for each in choices}
     headers = {d: tables.find_header(head, hints, target) for d, head in heads.items()}
     is_table = form in ("csv", "tsv") or bool(hints.columns or hints.delimiter or hints.header_row)
-    if found := [(at, -len(heads[d][at]), d) for d, at in headers.items() if at is not None]:
-        at, _, delimiter = min(found)
+    if found := [
+        (header_at, -len(heads[d][header_at]), d)
+        for d, header_at in headers.items()
+        if header_at is not None
+    ]:
+        header_at, _, delimiter = min(found)
     else:
         delimiter = max(heads, key=lambda each: _evenness(heads[each]))
         if not (is_table or _evenness(heads[delimiter])[0]) and target.kind == "documents":
             return lines(text, encoding, target)
-        at = tables.likely_header(heads[delimiter], hints)
+        header_at = tables.likely_header(heads[delimiter], hints)
 
     head = heads[delimiter]
-    header = head[at] if at < len(head) else []
+    header = head[header_at] if header_at < len(head) else []
     if len(header) == 1 and not hints.delimiter:
-        if not is_table and any(map(tables.width, head[:at])):
-            raise Invalid(f"Row {at + 1} could be a header or a text. Set `format` to csv or text.")
-        delimiter = _NONE
+        if not is_table and any(map(tables.width, head[:header_at])):
+            raise Invalid(
+                f"Row {header_at + 1} could be a header or a text. Set `format` to csv or text."
+            )
+        delimiter = _NO_DELIMITER
     is_spaced = any(cell.startswith(" ") and cell.strip() for cell in header[1:])
-    report = FileReport(
-        "tsv" if delimiter == "\t" else "csv", encoding, None if delimiter == _NONE else delimiter
-    )
-    return tables.read(_rows(text, delimiter, hints, is_spaced), at, report, target)
+    form = "tsv" if delimiter == "\t" else "csv"
+    report = FileReport(form, encoding, None if delimiter == _NO_DELIMITER else delimiter)
+    return tables.read(_rows(text, delimiter, hints, is_spaced), header_at, report, target)
 
 
 def lines(text: str, encoding: str, target: Target) -> Source:
@@ -69,9 +74,8 @@ def _head(text: str, delimiter: str, hints: Hints) -> list[Cells]:
 def _evenness(head: list[Cells]) -> tuple[bool, int]:
     """Whether these rows look like a table's, and how many of them are equally long."""
     filled = [cells for cells in head if tables.width(cells)]
-    size, count = max(
-        Counter(map(len, filled)).items(), key=lambda each: each[::-1], default=(0, 0)
-    )
+    counts = Counter(map(len, filled))
+    count, size = max(((count, size) for size, count in counts.items()), default=(0, 0))
     if size < 2:
         return False, 0
     first = next(cells for cells in filled if len(cells) == size)

@@ -29,9 +29,8 @@ def table(columns: list[str], pages: Iterable[list[Row]]) -> Iterator[bytes]:
     columns = [column for column in columns if column != "probabilities"]
     yield ",".join(columns).encode("utf-8-sig") + b"\r\n"  # without the mark, Excel guesses wrong
     for rows in pages:
-        csv.writer(text := io.StringIO()).writerows(
-            [_cell(row[c]) for c in columns] for row in rows
-        )
+        text = io.StringIO()
+        csv.writer(text).writerows([_cell(row[column]) for column in columns] for row in rows)
         yield text.getvalue().encode()
 
 
@@ -39,10 +38,11 @@ WRITERS = {"csv": (table, "text/csv"), "jsonl": (json_lines, "application/x-ndjs
 
 
 def unguarded(cell: str) -> str:
+    """Without the apostrophe that kept a spreadsheet from running it."""
     return cell.removeprefix("'") if _FORMULA.match(cell) else cell
 
 
 def _cell(value: object) -> str:
     if isinstance(value, str):
-        return "'" * bool(_FORMULA.match(value)) + value
+        return f"'{value}" if _FORMULA.match(value) else value
     return "" if value is None or value == {} else msgspec.json.encode(value).decode()

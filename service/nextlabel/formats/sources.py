@@ -28,8 +28,9 @@ class Hints:
 
     def __post_init__(self) -> None:
         if self.delimiter is not None:
-            object.__setattr__(self, "delimiter", one := _SPELT.get(self.delimiter, self.delimiter))
-            if len(one) != 1 or one in '"\r\n\0 ':
+            delimiter = _SPELT.get(self.delimiter, self.delimiter)
+            object.__setattr__(self, "delimiter", delimiter)
+            if len(delimiter) != 1 or delimiter in '"\r\n\0 ':
                 raise Invalid(
                     "delimiter: Give one character, other than a quote or a space, or tab."
                 )
@@ -85,4 +86,5 @@ class Source:
 
 
 def loose(name: str) -> str:
+    """A name in the form in which it is compared: whatever its case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", name).replace("\ufeff", "").split()).casefold()

@@ -39,7 +39,8 @@ def read(data: bytes, hints: Hints, target: Target) -> Upload:
             raise Invalid(f'{source.where(position)}: Expected an object, such as {{"text": "…"}}.')
 
     plain = dialects.translate(source, _names(source), hints.columns, target)
-    source, names = plain.source, _names(plain.source)
+    source = plain.source
+    names = _names(plain.source)
     columns = Columns.match(names, plain.asked, _fields(names, plain, target))
     rows = source.rows
     if source.is_table and not plain.is_verbatim:
@@ -68,9 +69,9 @@ def _fields(names: dict[str, None], plain: Plain, target: Target) -> tuple[str, 
     spelt = set(map(loose, names))
     if not plain.asked.get("label", {"label", "labels"} & spelt):
         return FIELDS
-    return FIELDS + (
-        VOTE_FIELDS if plain.asked.get("annotator", "annotator" in spelt) else VOTE_FIELDS[:2]
-    )
+    if plain.asked.get("annotator", "annotator" in spelt):
+        return *FIELDS, *VOTE_FIELDS
+    return *FIELDS, "annotator", "seconds"
 
 
 def _source(data: bytes, hints: Hints, target: Target) -> Source:
@@ -102,15 +103,17 @@ def _source(data: bytes, hints: Hints, target: Target) -> Source:
 
 
 def _declared(hints: Hints) -> str | None:
-    said = (each.lower().removesuffix(".gz") for each in hints.declared)
-    return next(
-        (f for each in said for f, sign in _DECLARED.items() if re.search(sign, each)), None
-    )
+    for declared in hints.declared:
+        for form, pattern in _DECLARED.items():
+            if re.search(pattern, declared.lower().removesuffix(".gz")):
+                return form
+    return None
 
 
 def _json(text: str, encoding: str, hints: Hints, target: Target) -> Source:
     """`{"documents": [...]}` or `{"labels": [...]}`, an array, or JSON Lines."""
-    values, kind = dict(islice(json_files.values(text), target.most_rows + 1)), target.kind
+    values = dict(islice(json_files.values(text), target.most_rows + 1))
+    kind = target.kind
     whole = FileReport("json", encoding)
     match list(values.values()):
         case [dict(only)] if kind in only and only.keys().isdisjoint(target.keys(hints)):

@@ -28,8 +28,8 @@ def read(data: bytes, hints: Hints, target: Target) -> Source:
             if sum(member.file_size for member in archive.infolist()) > target.most_bytes:
                 raise TooLarge("Unzipped, the workbook passes NEXTLABEL_MAX_BODY_MB.")
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-        sheet, at = _choose(book.worksheets, hints, target)
-        return tables.read(_rows(sheet), at, FileReport("xlsx", sheet=sheet.title), target)
+        sheet, header_at = _choose(book.worksheets, hints, target)
+        return tables.read(_rows(sheet), header_at, FileReport("xlsx", sheet=sheet.title), target)
     except Problem:
         raise
     except Exception:  # openpyxl lets through whatever its zip, XML and number parsers raise
@@ -45,7 +45,7 @@ def _choose(sheets: list[Any], hints: Hints, target: Target) -> tuple[Any, int]:
     shown = asked or [sheet for sheet in sheets if sheet.sheet_state == "visible"]
     heads = {s: list(islice(_rows(s), max(tables.HEAD, hints.header_row or 0))) for s in shown}
     headers = {sheet: tables.find_header(head, hints, target) for sheet, head in heads.items()}
-    match [(sheet, at) for sheet, at in headers.items() if at is not None]:
+    match [(sheet, header_at) for sheet, header_at in headers.items() if header_at is not None]:
         case [only]:
             return only
         case []:

@@ -11,7 +11,11 @@ from nextlabel.errors import Conflict, Forbidden, NotFound, TooMany, Unauthorize
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Key
 
-ROLES = READER, ANNOTATOR, ADMIN = "read-only", "annotator", "admin"  # each can do all before it
+ROLES = READER, ANNOTATOR, ADMIN = (
+    "read-only",
+    "annotator",
+    "admin",
+)  # each can do all that those before it can
 
 
 @dataclass(frozen=True)
@@ -43,8 +47,9 @@ def is_keyless(service: Service) -> bool:
 def identify(service: Service, secret: str | None) -> Caller:
     """`LOCAL` while no key exists; it is for the caller to check that the request is local."""
     if secret:
-        digest, first = _digest(secret), service.settings.admin_key
-        if first and hmac.compare_digest(digest, _digest(first)):
+        digest = _digest(secret)
+        admin_key = service.settings.admin_key
+        if admin_key and hmac.compare_digest(digest, _digest(admin_key)):
             return Caller("NEXTLABEL_ADMIN_KEY", ADMIN)
         if key := service.keyring.find(digest):
             return Caller(key.name, key.role, key.corpora)

@@ -9,7 +9,7 @@ _MOST_BYTES = 10_000_000
 _KEY_BYTES = 2000  # about
 
 
-class Replies:
+class ReplyCache:
     def __init__(self) -> None:
         self._kept: LRUCache[Hashable, bytes] = LRUCache(_MOST_BYTES, lambda x: len(x) + _KEY_BYTES)
         self._guard = threading.Lock()

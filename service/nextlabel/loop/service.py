@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from nextlabel.errors import CannotStart
-from nextlabel.loop.reply_cache import Replies
+from nextlabel.loop.reply_cache import ReplyCache
 from nextlabel.settings import MB, Settings
 from nextlabel.store.connection import Failure, connect
 from nextlabel.store.derived import Derived
@@ -29,7 +29,7 @@ class Service:
     jobs: Jobs
     keyring: Keyring
     cluster: "Cluster | None"
-    replies: Replies
+    replies: ReplyCache
 
     @classmethod
     def connect(cls, settings: Settings) -> Self:
@@ -43,10 +43,10 @@ class Service:
         derived = Derived(cache, settings.memory_cache_mb * MB)
         keyring = Keyring(truth, counts)
         stores = Truth(truth), Leases(truth), derived, Jobs(cache), keyring
-        return cls(settings, *stores, _cluster(settings), Replies())
+        return cls(settings, *stores, _cluster(settings), ReplyCache())
 
     def ping(self) -> None:
-        """Only the truth: without the cache, a replica can still take labels."""
+        """Only the main Redis: without the cache, a replica can still take labels."""
         self.truth.ping()
 
     def check(self) -> None:

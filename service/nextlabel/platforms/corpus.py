@@ -42,8 +42,11 @@ def only_corpus(api: Api) -> str:
 
 class CorpusClient:
     def __init__(self, api: Api, name: str, project: Project, *, may_create: bool) -> None:
-        self.name, self._api, self._path = name, api, f"/corpora/{name}"
-        self.multiple, found = project.multiple, self._find(project, may_create=may_create)
+        self.name = name
+        self._api = api
+        self._path = f"/corpora/{name}"
+        self.multiple = project.multiple
+        found = self._find(project, may_create=may_create)
         self.mark = f"{name} {found['created']}"  # which a later corpus of this name will not have
         self.classes = self._match(project, found)
 
@@ -57,10 +60,11 @@ class CorpusClient:
             found = self._api.call("POST", "/corpora", wanted)
             log.info("Registered the corpus %s.", self.name)
         if found["multi_label"] != project.multiple:
+            choices = "several choices" if project.multiple else "one choice"
+            verb = "is not" if project.multiple else "is"
             raise CannotStart(
-                f"The project takes {'several choices' if project.multiple else 'one choice'}, and "
-                f"the corpus {quoted(self.name)} is{' not' * project.multiple} multi-label. "
-                "Change the project's setting, or name another --corpus."
+                f"The project takes {choices}, and the corpus {quoted(self.name)} {verb} "
+                "multi-label. Change the project's setting, or name another --corpus."
             )
         return found
 

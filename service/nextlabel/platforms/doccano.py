@@ -24,7 +24,8 @@ class Doccano:
     name = "doccano"
 
     def __init__(self, url: str, number: int, username: str, password: str) -> None:
-        self.number, self._path = number, f"/v1/projects/{number}"
+        self.number = number
+        self._path = f"/v1/projects/{number}"
         self._api = Api("doccano", url, "--url", _ADVICE)
         self._login = Api("doccano", url, "--url", {400: _LOGIN})
         self._credentials = {"username": username, "password": password}
@@ -54,12 +55,13 @@ class Doccano:
         """doccano does not say what has changed. So look at the queues, and trust the counts."""
         if not afresh and (counts := self._counts()) != self._known():
             queued = [number for number, task in self._tasks.items() if task.is_open and task.lanes]
-            for number in queued if counts[0] == len(self._tasks) else ():
-                if len(queued) <= _MOST_WATCHED and (given := self._annotations(number)):
-                    self._tasks[number] = replace(
-                        self._tasks[number], annotations=given, is_open=False
-                    )
-            afresh = self._known() != counts == self._counts()
+            if counts[0] == len(self._tasks) and len(queued) <= _MOST_WATCHED:
+                for number in queued:
+                    if given := self._annotations(number):
+                        task = self._tasks[number]
+                        self._tasks[number] = replace(task, annotations=given, is_open=False)
+            # If the counts moved during the reading, a mismatch shows no other change.
+            afresh = self._known() != counts and counts == self._counts()
         if afresh:
             self._tasks = self._read()
         return dict(self._tasks)
@@ -70,16 +72,17 @@ class Doccano:
                 meta = entry.item["meta"] | {"doc_id": entry.item["id"], "nextlabel": corpus}
                 text = entry.item["text"].replace("\0", "")  # which doccano refuses
                 created = self._call("POST", "/examples", {"text": text, "meta": meta})
-                self._tasks[number := created["id"]] = _task(created, [])
-            self._call(
-                "POST", "/assignments", {"example": number, "assignee": self._ids[entry.lane]}
-            )
+                number = created["id"]
+                self._tasks[number] = _task(created, [])
+            assignment = {"example": number, "assignee": self._ids[entry.lane]}
+            self._call("POST", "/assignments", assignment)
             self._tasks[number] = replace(self._tasks[number], lanes=[entry.lane])
         return set()
 
     def _read(self) -> Tasks:
         """One list for each class shows which labels differ, so that few are fetched one by one."""
-        examples, classes = self._examples(), defaultdict(list)
+        examples = self._examples()
+        classes = defaultdict(list)
         for name in sorted(self._classes.values()):
             for example in self._examples(confirmed=True, label=name):
                 classes[example["id"]].append(name)
@@ -100,7 +103,8 @@ class Doccano:
         labels = {each["label"] for each in self._call("GET", f"/examples/{number}/categories")}
         if not labels <= self._classes.keys():  # a class that has just been created
             self.project()
-        user, choices = states[0]["confirmed_by"], sorted(map(self._classes.__getitem__, labels))
+        user = states[0]["confirmed_by"]
+        choices = sorted(map(self._classes.__getitem__, labels))
         who = self._users.get(user, f"user-{user}")
         return [Annotation(who, choices or None, None)]
 
@@ -116,9 +120,8 @@ class Doccano:
         return found
 
     def _counts(self) -> tuple[int, int]:
-        every, confirmed = (
-            self._call("GET", "/examples", limit=1, confirmed=c) for c in (None, True)
-        )
+        every = self._call("GET", "/examples", limit=1)
+        confirmed = self._call("GET", "/examples", limit=1, confirmed=True)
         return every["count"], confirmed["count"]
 
     def _known(self) -> tuple[int, int]:

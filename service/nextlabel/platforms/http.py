@@ -31,8 +31,12 @@ class Api:
             is_plain = False
         if not (is_plain and parts.scheme in ("http", "https")):
             raise CannotStart(f"{flag} takes the address of {name}, such as http://localhost:8080.")
-        self._name, self._url, self._flag = name, url.strip().rstrip("/"), flag
-        self._advice, self._session, self._has_answered = advice, requests.Session(), False
+        self._name = name
+        self._url = url.strip().rstrip("/")
+        self._flag = flag
+        self._advice = advice
+        self._session = requests.Session()
+        self._has_answered = False
 
     def authorise(self, scheme: str, token: str) -> None:
         if not (token.isascii() and token.isprintable()):
@@ -45,8 +49,9 @@ class Api:
         self._session.auth = sign
 
     def call(self, method: str, path: str, body: object = None, **params: Any) -> Any:
-        check = f"Check that {self._flag} is its address, with no page after it."
-        check *= not self._has_answered
+        check = ""
+        if not self._has_answered:
+            check = f"Check that {self._flag} is its address, with no page after it."
         self._session.cookies.clear()  # a session would take the token's place
         try:
             response = self._session.request(
@@ -55,10 +60,11 @@ class Api:
         except requests.RequestException as error:
             why = f"does not answer at {self._url} ({type(error).__name__})"
             raise Down(f"{self._name} {why}. Is it running? {check}".strip()) from None
+        status = response.status_code
         try:
-            reply, status = response.json(), response.status_code
+            reply = response.json()
         except ValueError:
-            reply, status = None, response.status_code
+            reply = None
         if status < 300 and reply is not None:
             self._has_answered = True
             return reply

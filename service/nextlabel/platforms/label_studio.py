@@ -33,8 +33,10 @@ class LabelStudio:
     name = "label-studio"
 
     def __init__(self, url: str, number: int, token: str, control: str | None = None) -> None:
-        self.number, self._path = number, f"/api/projects/{number}"
-        self._token, self._wanted = token.strip(), control
+        self.number = number
+        self._path = f"/api/projects/{number}"
+        self._token = token.strip()
+        self._wanted = control
         self._api = Api("Label Studio", url, "--url", _ADVICE)
         self._login = Api("Label Studio", url, "--url", _ADVICE)
         self._api.authorise("Token", self._token)
@@ -50,7 +52,8 @@ class LabelStudio:
         if len(fitting) != 1:
             names = listed(control.name for control in controls)
             raise CannotStart(f"Say with --control which of the choices {names} is to be learnt.")
-        self._control, self._settings = fitting[0], found
+        self._control = fitting[0]
+        self._settings = found
         choices, multiple = self._control.choices, self._control.multiple
         return Project(found["title"], found["created_at"], choices, multiple, [_EVERYONE])
 
@@ -61,7 +64,8 @@ class LabelStudio:
             self._tasks |= {task["id"]: task for task in self._read(self._since)}
             every = (each for task in self._tasks.values() for each in task["annotations"])
             known = len(self._tasks), sum(not each["was_cancelled"] for each in every)
-            afresh = known != totals == self._totals()
+            # If the totals moved during the reading, a mismatch shows no deletion.
+            afresh = known != totals and totals == self._totals()
         if afresh:
             self._tasks = {task["id"]: task for task in self._read(None)}
         self._since = max((task["updated_at"] for task in self._tasks.values()), default=None)
@@ -75,7 +79,8 @@ class LabelStudio:
         blanks = dict.fromkeys(labelling_config.fields(self._settings["label_config"]), "")
         new, ranked = [], []
         for place, entry in enumerate(entries, 1):
-            result, item = self._control.result(entry.suggestion), entry.item
+            result = self._control.result(entry.suggestion)
+            item = entry.item
             prediction = {"model_version": VERSION, "score": last + place * _STEP, "result": result}
             if entry.task is None:
                 data = blanks | item["meta"]
@@ -151,18 +156,18 @@ class LabelStudio:
             corpus=_mark(task),
             annotations=list(map(self._annotation, annotations)),
             is_open=not annotations,
-            lanes=[_EVERYONE] * is_queued,
+            lanes=[_EVERYONE] if is_queued else [],
         )
 
     def _annotation(self, found: Row) -> Annotation:
         """A skip can carry the label that was filled in beforehand."""
-        own = (
-            each for each in found["result"] or () if each.get("from_name") == self._control.name
-        )
+        results = found["result"] or ()
+        own = (each for each in results if each.get("from_name") == self._control.name)
         choices = [choice for each in own for choice in each.get("value", {}).get("choices", ())]
         if (user := found["completed_by"]) not in self._users:
             self._users |= {each["id"]: each["email"] for each in self._call("GET", "/api/users/")}
-        who, seconds = self._users.setdefault(user, f"user-{user}"), found["lead_time"]
+        who = self._users.setdefault(user, f"user-{user}")
+        seconds = found["lead_time"]
         seconds = seconds if seconds and 0 < seconds < 10**9 else None
         return Annotation(who, None if found["was_cancelled"] else choices, seconds)
 
@@ -172,7 +177,8 @@ class LabelStudio:
 
     def _read(self, since: str | None) -> Iterator[Row]:
         """Paged by id: with page numbers, a deletion meanwhile would hide another task."""
-        last, newer = 0, [_greater("updated_at", "Datetime", since)] if since else []
+        last = 0
+        newer = [_greater("updated_at", "Datetime", since)] if since else []
         while True:
             conditions = {"conjunction": "and", "items": [_greater("id", "Number", last), *newer]}
             yield from (page := self._page(filters=conditions))

@@ -21,9 +21,10 @@ Labels = dict[tuple[str, str], Row]  # by document and annotator
 
 
 class Mirror:
-    def __init__(self, source: str, *, follows_purges: bool) -> None:
-        self._source, self._follows_purges = source, follows_purges
-        self._kept: set[tuple[str, str]] = set()  # although their annotations went in a purge
+    def __init__(self, source: str, *, allow_mass_retraction: bool) -> None:
+        self._source = source
+        self._allow_mass_retraction = allow_mass_retraction
+        self._kept: set[tuple[str, str]] = set()  # although their annotations were deleted in bulk
         self._warned: set[str] = set()
 
     def refresh(self, corpus: CorpusClient) -> None:
@@ -37,19 +38,19 @@ class Mirror:
     def reflect(self, tasks: Iterable[tuple[str, PlatformTask]], unplaced: Collection[str]) -> None:
         """`tasks` are all that there are, by document, but for those of the `unplaced` ids."""
         wanted = self._labels(tasks)
-        changed = {k: v for k, v in wanted.items() if _gist(v) != _gist(self._stored.get(k))}
+        changed = {
+            k: v for k, v in wanted.items() if _comparable(v) != _comparable(self._stored.get(k))
+        }
         refused = self._corpus.add("labels", list(changed.values()))
         self._stored |= changed
         if taken := [label for label in changed.values() if label["id"] not in refused]:
-            skips, total = sum("skip" in label for label in taken), len(wanted)
+            skips = sum("skip" in label for label in taken)
+            total = len(wanted)
             log.info("Labels: %d, and skips: %d, of %d in all.", len(taken) - skips, skips, total)
 
-        gone = {
-            key
-            for key in self._stored.keys() - wanted.keys() - self._kept
-            if key[0] not in unplaced
-        }
-        if len(gone) > MOST_RETRACTED and not self._follows_purges:
+        unwanted = self._stored.keys() - wanted.keys() - self._kept
+        gone = {(document, who) for document, who in unwanted if document not in unplaced}
+        if len(gone) > MOST_RETRACTED and not self._allow_mass_retraction:
             self._kept |= gone
             log.warning(
                 "%d annotations have gone from the project at once. Their labels are kept. To "
@@ -94,5 +95,5 @@ class Mirror:
             log.warning(message)
 
 
-def _gist(label: Row | None) -> object:
+def _comparable(label: Row | None) -> object:
     return label and (label.get("label"), sorted(label.get("labels") or ()), label["seconds"])

@@ -42,6 +42,7 @@ def has_room(client: Client, size: int) -> bool:
 def make_room(client: Client) -> bool:
     """Drop any derived values from a full server, if that would be enough. Says if it did."""
     spare = list(client.scan_iter(keys.ALL_DERIVED, count=1000))
-    size, info = sum(client.memory_usage(key, 0) or 0 for key in spare), client.info("memory")
+    size = sum(client.memory_usage(key, 0) or 0 for key in spare)
+    info = client.info("memory")
     is_enough = size and info["used_memory"] - size < info["maxmemory"]
     return bool(is_enough and client.delete(*spare))

@@ -14,8 +14,8 @@ from nextlabel.store.records import BuildMark, Corpus, Document, State, Vote
 
 _VOTES = (files("nextlabel.store") / "votes.lua").read_text("utf-8")
 
-# In a corpus of at least so many documents, this share of the text need not be learnt from.
-_FEWEST_DOCUMENTS, _SLIGHT = 10_000, 0.1
+# In a corpus of at least so many documents, this share of the text can join without a full build.
+_FEWEST_DOCUMENTS, _SMALL_SHARE = 10_000, 0.1
 
 encode = msgspec.json.encode
 
@@ -28,7 +28,8 @@ class Edit:
         self._keys = keys.Contents(corpus)
         self._commands: list[tuple[Any, ...]] = []
         self._votes: list[Any] = []
-        self._before, self._now = corpus, time.time()
+        self._before = corpus
+        self._now = time.time()
 
     def set(self, **fields: Any) -> None:
         self.corpus = msgspec.structs.replace(self.corpus, **fields)
@@ -41,8 +42,8 @@ class Edit:
         """
         self.set(revision=self.corpus.revision + 1)
         now = self.corpus
-        is_slight = now.documents >= _FEWEST_DOCUMENTS and now.added_size <= _SLIGHT * now.size
-        if first < now.base.next_serial or not is_slight:
+        is_small = now.documents >= _FEWEST_DOCUMENTS and now.added_size <= _SMALL_SHARE * now.size
+        if first < now.base.next_serial or not is_small:
             self.set(base=BuildMark(now.revision, now.next_serial, now.characters))
 
     def depend_on_votes(self) -> None:
@@ -54,7 +55,8 @@ class Edit:
         if documents:
             self._put(self._keys.documents, zip(serials, map(encode, documents), strict=True))
             self._put(self._keys.serials, zip((d.id for d in documents), serials, strict=True))
-            offered, held_out = State.PRESENT | State.SELECTABLE, State.PRESENT
+            offered = State.PRESENT | State.SELECTABLE
+            held_out = State.PRESENT
             states = bytes(offered if d.selectable else held_out for d in documents)
             self._commands.append(("SETRANGE", self._keys.states, serials.start, states))
             self.set(next_serial=serials.stop)
@@ -67,7 +69,9 @@ class Edit:
         self._put(self._keys.documents, ((serial, encode(d)) for serial, d in documents.items()))
         for serial, document in documents.items():
             self.mark(serial, State.SELECTABLE, is_set=document.selectable)
-        self._drop(self._keys.leases, [at for at, d in documents.items() if not d.selectable])
+        self._drop(
+            self._keys.leases, [serial for serial, d in documents.items() if not d.selectable]
+        )
 
     def mark(self, serial: int, state: State, *, is_set: bool) -> None:
         bit = 8 * serial + 8 - state.bit_length()  # Redis counts from the top of the byte
@@ -79,7 +83,9 @@ class Edit:
             for key in own.documents, own.vectors, own.votes, own.leases:
                 self._drop(key, list(documents))
             self._drop(self._keys.serials, [document.id for document in documents.values()])
-            self._commands += [("SETRANGE", self._keys.states, at, b"\0") for at in documents]
+            self._commands += [
+                ("SETRANGE", self._keys.states, serial, b"\0") for serial in documents
+            ]
             self._resize(list(documents.values()), -1)
             self.revise(min(documents))
 

@@ -91,9 +91,8 @@ class Server:
     def _spawn(self, lock: IO[str]) -> None:
         marker = self._folder / "engine.json"
         known = self._durable and marker.exists()
-        found = engine.find(
-            msgspec.json.decode(marker.read_bytes(), type=engine.Engine) if known else None
-        )
+        writer = msgspec.json.decode(marker.read_bytes(), type=engine.Engine) if known else None
+        found = engine.find(writer)
         draft = marker.with_suffix(".new")
         draft.write_bytes(msgspec.json.encode(found))
         draft.replace(marker)

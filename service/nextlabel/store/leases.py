@@ -17,13 +17,17 @@ _lease = msgspec.json.Decoder(Lease).decode
 
 @dataclass(frozen=True)
 class Holdings:
+    """A corpus's leases and its documents' states, at one moment."""
+
     now: float  # by Redis's clock, which all replicas share
     states: States
     leases: dict[int, Lease]  # those that are open, by position
     lapsed: list[int]
 
     def of(self, annotator: str) -> dict[int, Lease]:
-        return {at: lease for at, lease in self.leases.items() if lease.annotator == annotator}
+        return {
+            serial: lease for serial, lease in self.leases.items() if lease.annotator == annotator
+        }
 
 
 class Leases:
@@ -37,20 +41,24 @@ class Leases:
     def holdings(self, corpus: Corpus) -> Holdings:
         # Leases first: a document that is labelled between the two reads then shows in both,
         # rather than in neither.
-        keys, now = Contents(corpus), self._now()
+        keys = Contents(corpus)
+        now = self._now()
         stored, flags = self._redis.hgetall(keys.leases), self._redis.get(keys.states)
         leases = _open(stored, now)
-        return Holdings(
-            now, States(flags), leases, [at for at in map(int, stored) if at not in leases]
-        )
+        lapsed = [serial for serial in map(int, stored) if serial not in leases]
+        return Holdings(now, States(flags), leases, lapsed)
 
     def take(self, corpus: Corpus, leases: Mapping[int, Lease], since: Holdings) -> bool:
         """Grant or renew all of these, or none if one is no longer to be had."""
         keys = Contents(corpus)
         flat = [
             part
-            for at, lease in leases.items()
-            for part in (at, msgspec.json.encode(lease), "renew" if at in since.leases else "new")
+            for serial, lease in leases.items()
+            for part in (
+                serial,
+                msgspec.json.encode(lease),
+                "renew" if serial in since.leases else "new",
+            )
         ]
         arguments = keys.leases, keys.states, since.now, *flat
         return not flat or bool(self._redis.eval(_TAKE, 2, *arguments))
@@ -65,5 +73,6 @@ class Leases:
 
 
 def _open(stored: dict[bytes, bytes], now: float) -> dict[int, Lease]:
-    every = sorted(((int(at), _lease(x)) for at, x in stored.items()), key=lambda x: x[1].position)
-    return {at: lease for at, lease in every if lease.expires > now}
+    leases = [(int(serial), _lease(encoded)) for serial, encoded in stored.items()]
+    leases.sort(key=lambda pair: pair[1].position)
+    return {serial: lease for serial, lease in leases if lease.expires > now}

@@ -26,7 +26,8 @@ def pack(value: object) -> bytes:
             return value.shape, value.data, value.indices, value.indptr
         if not isinstance(value, np.ndarray):
             raise NotImplementedError(type(value))
-        start, padding = size, bytes(-value.nbytes % _WORD)
+        start = size
+        padding = bytes(-value.nbytes % _WORD)
         buffers.extend([value.ravel(), padding])
         size += value.nbytes + len(padding)
         return value.shape, value.dtype.str, start

@@ -39,7 +39,8 @@ class States:
         self._flags = np.frombuffer(flags or b"", np.uint8)
 
     def mask(self, having: State, lacking: State | None = None) -> NDArray[np.bool_]:
-        mask: NDArray[np.bool_] = self._flags & int(having | (lacking or 0)) == int(having)
+        tested = int(having | (lacking or 0))
+        mask: NDArray[np.bool_] = (self._flags & tested) == int(having)
         return mask
 
     def of(self, serials: NDArray[np.integer[Any]]) -> "States":
@@ -67,7 +68,7 @@ class Labelling:
 
     @classmethod
     def of(cls, corpus: Corpus, states: bytes | None, votes: dict[bytes, bytes]) -> Self:
-        decoded = {int(at): decode_votes(corpus, cast) for at, cast in votes.items()}
+        decoded = {int(serial): decode_votes(corpus, cast) for serial, cast in votes.items()}
         return cls(corpus, States(states), decoded)
 
 

@@ -50,7 +50,7 @@ class Teamwork(msgspec.Struct, frozen=True):
 
 
 class BuildMark(msgspec.Struct, frozen=True):
-    """A corpus's counters as they once were."""
+    """A corpus's counters at its last full build."""
 
     revision: int = 0
     next_serial: int = 0
@@ -118,7 +118,8 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def decode(cls, record: bytes, version: bytes) -> "Corpus":
         fields = _fields(record, "Corpus")
-        whole = {"base": fields, **fields, "version": int(version)}  # with no base, the present
+        # A record that has no `base` takes it from its present counters.
+        whole = {"base": fields, **fields, "version": int(version)}
         return msgspec.convert(whole, cls, str_keys=True)
 
 

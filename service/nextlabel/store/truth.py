@@ -64,7 +64,8 @@ class Truth:
 
         If another edit lands between this one's reads and its commit, `change` is run again.
         """
-        deadline, has_shed = math.inf, False
+        deadline = math.inf
+        has_made_room = False
         while time.monotonic() < deadline:
             with self._redis.pipeline() as pipeline:
                 pipeline.watch(keys.record(name))
@@ -77,15 +78,15 @@ class Truth:
                     deadline = min(deadline, time.monotonic() + _PATIENCE)
                     time.sleep(random.uniform(0, 0.02))
                 except redis.OutOfMemoryError:
-                    if has_shed or not checkup.make_room(self._redis):
+                    if has_made_room or not checkup.make_room(self._redis):
                         raise
-                    has_shed = True
+                    has_made_room = True
         raise Unavailable(f"Other writes to {quoted(name)} kept getting in first. Try again.")
 
     def delete(self, corpus: Corpus) -> None:
         named = keys.NAMES, keys.record(corpus.name), keys.version(corpus.name)
-        doomed = [*named, *keys.Contents(corpus).truth]
-        self._redis.eval(_DELETE, len(doomed), *doomed, corpus.name, corpus.uid)
+        own_keys = [*named, *keys.Contents(corpus).truth]
+        self._redis.eval(_DELETE, len(own_keys), *own_keys, corpus.name, corpus.uid)
 
     def states(self, corpus: Corpus) -> States:
         return States(self._redis.get(keys.Contents(corpus).states))
@@ -110,7 +111,9 @@ class Truth:
             return corpus, {}
         now, (votes,) = self._at_once(corpus, ("HMGET", keys.Contents(corpus).votes, *serials))
         return now, {
-            at: decode_votes(now, cast) for at, cast in zip(serials, votes, strict=True) if cast
+            serial: decode_votes(now, cast)
+            for serial, cast in zip(serials, votes, strict=True)
+            if cast
         }
 
     def words(self, corpus: Corpus) -> dict[str, list[int]]:

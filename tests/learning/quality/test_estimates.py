@@ -51,7 +51,7 @@ def test_the_interval_holds_the_truth_even_if_the_model_misjudges_itself(overcon
     assert np.mean(found, axis=0) == pytest.approx((0.9, 0), abs=0.03)
 
 
-def test_lots_are_even_and_one_draw_says_nothing_of_another():
+def test_random_keys_are_even_and_one_draw_says_nothing_of_another():
     digests = np.array([text_digest(str(at)) for at in range(10_000)])
     first, second = (sampling_plan.random_keys(digests, draw) < 0.2 for draw in "ab")
     assert (first.mean(), second.mean(), (first & second).mean()) == pytest.approx(

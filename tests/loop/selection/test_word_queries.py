@@ -3,6 +3,7 @@ import pytest
 
 from nextlabel.learning import Index, Recipe, Task
 from nextlabel.learning.arrays import Sparse
+from nextlabel.learning.models import lexicon
 from nextlabel.learning.models.hints import word_hints
 from nextlabel.learning.selection import word_queries
 from tests.support import texts

@@ -250,11 +250,8 @@ def create_corpus(body: dict[str, Any]) -> tuple[dict[str, Any], int, dict[str, 
     It may start empty, and have files added to it with `POST /corpora/{name}/documents`.
     """
     caller().require_corpus(body["name"])
-    given = {
-        field: body.pop(field)
-        for field in ("name", "preset", "embeddings", "multi_label", "documents")
-        if field in body
-    }
+    own_fields = "name", "preset", "embeddings", "multi_label", "documents"
+    given = {field: body.pop(field) for field in own_fields if field in body}
     wanted = Registration(**given, options=body)
     corpus, receipt = corpora.register(service(), wanted)
     reply = vars(corpus) | {"upload": receipt}

@@ -79,17 +79,15 @@ def add_labels(query: dict[str, Any], name: str) -> dict[str, Any]:
     annotator count as those of one person.
     """
     upload = files.read("labels", name, query)
-    placed = [(at, label) for at, row in enumerate(_load(upload)) for label in row]
+    placed = [(number, label) for number, row in enumerate(_load(upload)) for label in row]
     if any(label.vote.final for _, label in placed):
         caller().require_role(ADMIN)
     given = [label for _, label in placed]
-    corpus = labels.post(
-        service(),
-        name,
-        given,
-        lambda at: upload.source.where(placed[at][0]),
-        is_file=bool(upload.columns),
-    )
+
+    def place(position: int) -> str:
+        return upload.source.where(placed[position][0])
+
+    corpus = labels.post(service(), name, given, place, is_file=bool(upload.columns))
     return {"accepted": len(given), "version": corpus.version, **files.account(upload)}
 
 

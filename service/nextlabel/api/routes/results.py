@@ -126,7 +126,8 @@ def get_progress(query: dict[str, Any], name: str) -> progress.Progress:
 )
 def export_documents(query: dict[str, Any], name: str) -> Response:
     """Download every document, with its human label and the model's prediction"""
-    corpus, form = service().truth.corpus(name), query["format"]
+    corpus = service().truth.corpus(name)
+    form = query["format"]
     parts = exporting.documents(service(), corpus, form, propagate=query["propagate"])
     response = Response(stream_with_context(parts), mimetype=WRITERS[form][1])
     return _attached(response, f"{name}.{form}")

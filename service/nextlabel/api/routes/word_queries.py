@@ -39,7 +39,7 @@ class WordSelectionSchema(Schema):
 
 
 @blueprint.operation("GET", "/select/words", query=WordQuerySchema, reply=WordSelectionSchema)
-def select_words(query: dict[str, Any]) -> word_queries.Selection:
+def select_words(query: dict[str, Any]) -> word_queries.WordSelection:
     """Choose words to label
 
     The classes take turns, each with its most telling word. Label or skip them with

@@ -34,8 +34,9 @@ def given_labels() -> Many:
 
 
 def merged(data: dict[str, Any]) -> dict[str, Any]:
-    """With whichever was given as `label`, which is None if neither was."""
-    one, several = data.pop("label", None) or None, data.pop("labels", None)
+    """With `label` set to whichever of `label` and `labels` was given, or to None."""
+    one = data.pop("label", None) or None
+    several = data.pop("labels", None)
     if one and several is not None:
         raise ValidationError('Give "label" or "labels", not both.')
     return data | {"label": one or several}
@@ -43,7 +44,8 @@ def merged(data: dict[str, Any]) -> dict[str, Any]:
 
 def merged_or_skipped(data: dict[str, Any]) -> dict[str, Any]:
     is_skip = data.pop("skip", False)
-    if ((data := merged(data))["label"] is None) != is_skip:
+    data = merged(data)
+    if (data["label"] is None) != is_skip:
         raise ValidationError('Give either a label ("label" or "labels") or "skip": true.')
     return data
 

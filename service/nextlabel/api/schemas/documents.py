@@ -39,8 +39,10 @@ class NewDocumentSchema(Schema):
 
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> NewDocument:
-        label, votes = (data := answers.merged(data)).pop("label"), data.pop("votes", [])
-        return NewDocument(**data, votes=votes + [NewVote(label)] * (label is not None))
+        data = answers.merged(data)
+        if (label := data.pop("label")) is not None:
+            data["votes"] = [*data.get("votes", []), NewVote(label)]
+        return NewDocument(**data)
 
 
 class ReceiptSchema(Schema):

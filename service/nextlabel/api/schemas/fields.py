@@ -17,11 +17,8 @@ _VECTOR = Annotated[list[_NUMBER], msgspec.Meta(min_length=1, max_length=8192)]
 
 def doc(description: str, *examples: object, **more: object) -> dict[str, object]:
     """A field's entry in the OpenAPI file."""
-    return {
-        "description": description,
-        **({"examples": list(examples)} if examples else {}),
-        **more,
-    }
+    shown = {"examples": list(examples)} if examples else {}
+    return {"description": description, **shown, **more}
 
 
 def between(low: float, high: float) -> validate.Range:

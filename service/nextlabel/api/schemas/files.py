@@ -103,16 +103,15 @@ def body(schema: type[Schema], example: object) -> dict[str, Any]:
 
 
 def read(kind: str, name: str, query: dict[str, Any]) -> Upload:
-    corpus, limits = service().truth.corpus(name), service().settings
-    classes, data = list(corpus.classes.values()), bodies.raw()
+    corpus = service().truth.corpus(name)
+    limits = service().settings
+    classes = list(corpus.classes.values())
+    data = bodies.raw()
     part = request.files.get("file") if request.mimetype == "multipart/form-data" else None
-    hints = Hints(
-        **query, declared=[part.filename or "", part.mimetype] if part else [request.mimetype]
-    )
-    target = Target(
-        kind, limits.max_documents, limits.max_body_mb * MB, corpus.multi_label, classes
-    )
-    return uploads.read(data, hints, target)
+    declared = [part.filename or "", part.mimetype] if part else [request.mimetype]
+    most_bytes = limits.max_body_mb * MB
+    target = Target(kind, limits.max_documents, most_bytes, corpus.multi_label, classes)
+    return uploads.read(data, Hints(**query, declared=declared), target)
 
 
 def load(upload: Upload, check: Callable[[Any], T]) -> list[T]:

@@ -9,7 +9,8 @@ from nextlabel.learning.selection.strategies import STRATEGIES, Options
 
 
 def _choice(name: str, description: str) -> fields.String:
-    choices, default = get_args(Options.__annotations__[name]), getattr(Options, name)
+    choices = get_args(Options.__annotations__[name])
+    default = getattr(Options, name)
     metadata = doc(f"{description} By default `{default}`.")
     return fields.String(validate=validate.OneOf(choices), metadata=metadata)
 

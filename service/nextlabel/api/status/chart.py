@@ -30,10 +30,10 @@ class Chart:
         if len(curve) < 2:
             return None
         spans = [[*vars(p.accuracy).values()] if p.accuracy else [1 - p.changed] * 3 for p in curve]
-        least, most = 100 * min(map(min, spans)), 100 * max(map(max, spans))
-        step = 5 if most - least <= 25 else 10 if most - least <= 50 else 20
-        high = max(step, step * math.ceil(most / step))
-        low = min(high - step, step * math.floor(least / step))
+        lowest, highest = 100 * min(map(min, spans)), 100 * max(map(max, spans))
+        step = 5 if highest - lowest <= 25 else 10 if highest - lowest <= 50 else 20
+        high = max(step, step * math.ceil(highest / step))
+        low = min(high - step, step * math.floor(lowest / step))
 
         def height(percent: float) -> float:
             return round(_BOTTOM - (_BOTTOM - _TOP) * (percent - low) / (high - low), 1)
@@ -41,7 +41,9 @@ class Chart:
         dots = []
         for point, (value, under, over) in zip(curve, spans, strict=True):
             x = round(_LEFT + (_RIGHT - _LEFT) * point.labels / curve[-1].labels, 1)
-            y, top, bottom = height(100 * value), height(100 * over), height(100 * under)
+            y = height(100 * value)
+            top = height(100 * over)
+            bottom = height(100 * under)
             dots.append(Dot(x, y, top, bottom, point.labels, value))
         levels = {percent: height(percent) for percent in range(low, high + 1, step)}
         return Chart(curve[-1].accuracy is not None, dots, levels)

@@ -3,14 +3,14 @@
 from typing import NoReturn
 
 from nextlabel import logs
-from nextlabel.cli.processes.supervisor import calm_collector, follow_parent
+from nextlabel.cli.processes.supervisor import follow_parent, freeze_imports
 from nextlabel.loop.indexing import builds  # noqa: F401 (loaded once, before each job is forked)
 from nextlabel.loop.service import Service
 from nextlabel.settings import Settings
 
 
 def work(service: Service) -> NoReturn:
-    calm_collector()
+    freeze_imports()
     service.jobs.work(service.settings.job_silence)
 
 

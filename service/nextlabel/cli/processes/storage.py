@@ -34,7 +34,8 @@ def provide(settings: Settings, supervisor: Supervisor, *, share: bool = False) 
     if share and not folder.exists():
         log.warning("%s is a new data folder. Is it the one that `serve` uses?", folder)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    truth, cache = Server(folder / "truth", durable=True), Server(folder / "cache", durable=False)
+    truth = Server(folder / "truth", durable=True)
+    cache = Server(folder / "cache", durable=False)
     # Short commands take turns, and `serve` waits for them, or one would stop another's servers.
     turn = supervisor.enter_context((folder / "turn").open("a"))
     fcntl.flock(turn, fcntl.LOCK_EX)

@@ -98,8 +98,8 @@ class Child:
             process.communicate()
 
 
-def calm_collector() -> None:
-    """Once all is imported. A large upload would otherwise spend half its time seeking cycles."""
+def freeze_imports() -> None:
+    """Hide imported objects from the garbage collector, or it takes half a large upload's time."""
     gc.freeze()
 
 

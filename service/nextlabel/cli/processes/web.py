@@ -12,7 +12,7 @@ from gunicorn.app.base import BaseApplication
 
 from nextlabel import logs
 from nextlabel.api import create_app, problems
-from nextlabel.cli.processes.supervisor import GRACE, calm_collector, follow_parent
+from nextlabel.cli.processes.supervisor import GRACE, follow_parent, freeze_imports
 from nextlabel.settings import Settings
 
 _close_gracefully = util.close_graceful
@@ -50,7 +50,7 @@ class Web(BaseApplication):  # type: ignore[misc]
 
     def load(self) -> Flask:
         app = create_app(self._settings)
-        calm_collector()
+        freeze_imports()
         return app
 
 
@@ -64,7 +64,7 @@ def _write_problem(client: socket.socket, status: int, reason: str, message: str
     util.write_nonblock(client, head.encode() + body)
 
 
-def _close_aside(client: socket.socket) -> None:
+def _close_in_background(client: socket.socket) -> None:
     """gunicorn would stop its main loop for two seconds while a stalled client hangs up."""
     threading.Thread(target=_close_gracefully, args=[client], daemon=True).start()
 
@@ -74,5 +74,5 @@ if __name__ == "__main__":
     logs.configure(Settings.read())
     # gunicorn has no hook for either: see tests/test_private_parts.py.
     util.write_error = _write_problem
-    util.close_graceful = _close_aside
+    util.close_graceful = _close_in_background
     Web(Settings.read(), int(sys.argv[1])).run()

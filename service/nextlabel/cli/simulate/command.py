@@ -1,5 +1,6 @@
 """`nextlabel simulate`: replay a labelled file, to see whether active learning would help."""
 
+import math
 import re
 import sys
 from importlib.util import find_spec
@@ -10,16 +11,17 @@ from typing import IO, Any
 import click
 import numpy as np
 
-from nextlabel.cli.simulate.sample import Estimate, Sample, labels_saved, read_sample
+from nextlabel.cli.simulate import report
+from nextlabel.cli.simulate.sample import Sample, read_sample
 from nextlabel.encoders.onnx import Encoder
 from nextlabel.errors import Problem, listed
 from nextlabel.formats.sources import FORMATS, MAX_HEADER_ROW, Hints
 from nextlabel.learning import Index, Recipe
-from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.arrays import Floats
 from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.learning.quality.simulation import replay
 from nextlabel.learning.selection.strategies import STRATEGIES
-from nextlabel.learning.task_kinds import MULTI_LABEL
+from nextlabel.learning.task_kinds import TaskKind
 
 
 @click.command(context_settings={"show_default": True})
@@ -61,21 +63,20 @@ def simulate(file: IO[bytes], strategies: tuple[str, ...], **options: Any) -> No
     """Replay a labelled FILE from no labels, and report the labels that each strategy saves."""
     _check(options)
     sample = _read(file, options)
-    n, recipe, batch = (
-        len(sample.texts),
-        Recipe.of(options["preset"]),
-        min(options["batch"], options["budget"]),
-    )
-    left_out = f" Rows with no label, left out: {sample.unlabelled:,}." * bool(sample.unlabelled)
+    n = len(sample.texts)
+    recipe = Recipe.of(options["preset"])
+    batch = min(options["batch"], options["budget"])
+    left_out = f" Rows with no label, left out: {sample.unlabelled:,}." if sample.unlabelled else ""
     click.echo(f"{n:,} texts of {len(sample.classes)} classes: {listed(sample.classes)}.{left_out}")
+    _check_task(sample.truth.task.kind, recipe, strategies)
     if sample.truth.task.multi_label:
-        _check_multi_label(recipe, strategies)
         click.echo("A text can have several, so accuracy stands for micro-F1.")
 
     vectors = _embed(sample.texts, options["embeddings"]) if options["embeddings"] else None
     index = Index.build(sample.texts, recipe, vectors)
-    rounds = -(-min(options["budget"], n - n // 5) // batch)
-    labels = np.minimum(batch * np.arange(1, rounds + 1), n - n // 5)
+    pool_size = n - n // 5
+    rounds = math.ceil(min(options["budget"], pool_size) / batch)
+    labels = np.minimum(batch * np.arange(1, rounds + 1), pool_size)
     curves = {name: np.zeros((options["runs"], rounds)) for name in ["random", *strategies]}
     macro = {name: np.zeros(options["runs"]) for name in curves}
     steps = len(curves) * options["runs"] * rounds
@@ -87,9 +88,9 @@ def simulate(file: IO[bytes], strategies: tuple[str, ...], **options: Any) -> No
                 macro[name][seed] += 100 * propagated.macro_f1 / rounds
                 progress.update(1)
 
-    _report(labels, curves, macro)
+    report.print_table(labels, curves, macro)
     if options["plot"]:
-        _draw(labels, curves, options["plot"])
+        report.draw(labels, curves, options["plot"])
 
 
 def _read(file: IO[bytes], options: dict[str, Any]) -> Sample:
@@ -115,9 +116,9 @@ def _check(options: dict[str, Any]) -> None:
         raise click.UsageError(f"The {options['preset']} preset uses no embeddings.")
 
 
-def _check_multi_label(recipe: Recipe, strategies: tuple[str, ...]) -> None:
-    able = [name for name, strategy in STRATEGIES.items() if MULTI_LABEL in strategy.task_kinds]
-    if MULTI_LABEL not in recipe.method.task_kinds or not set(strategies) <= set(able):
+def _check_task(kind: TaskKind, recipe: Recipe, strategies: tuple[str, ...]) -> None:
+    able = [name for name, strategy in STRATEGIES.items() if kind in strategy.task_kinds]
+    if kind not in recipe.method.task_kinds or not set(strategies) <= set(able):
         raise click.UsageError(
             f"A multi-label file takes the default preset, and these strategies: {', '.join(able)}."
         )
@@ -127,41 +128,3 @@ def _embed(texts: list[str], model: str) -> Floats:
     encoder = Encoder(model)
     with click.progressbar(texts, label="Embedding", file=sys.stderr) as progress:
         return np.vstack([encoder.encode([text]) for text in progress])
-
-
-def _report(labels: Ints, curves: dict[str, Floats], macro: dict[str, Floats]) -> None:
-    def shown(estimate: Estimate, digits: int) -> str:
-        return f"{estimate.mean:.{digits}f} ± {estimate.margin:.{digits}f}"
-
-    def row(*cells: str) -> None:
-        click.echo("".join(f"{cell:17}" for cell in cells).rstrip())
-
-    click.echo()
-    row("Strategy", "Mean accuracy", "Mean macro-F1", f"At {labels[-1]:,} labels", "Labels saved")
-    for name, curve in curves.items():
-        saved, missed = labels_saved(labels, curve, curves["random"])
-        savings = shown(saved, 0) + f" (never got there in {missed} of the runs)" * bool(missed)
-        figures = curve.mean(axis=1), macro[name], curve[:, -1]
-        row(name, *(shown(Estimate.of(runs), 1) for runs in figures), savings * (name != "random"))
-    click.echo(
-        "\nAccuracy is in percent, on a held-out fifth, with propagation; ± is a 95% interval over"
-        "\nthe runs. Labels saved: how much sooner than random it reaches random's final accuracy."
-    )
-
-
-def _draw(labels: Ints, curves: dict[str, Floats], path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 4.4), layout="constrained")
-    axis = figure.subplots()
-    for name, curve in curves.items():
-        mean, margin = np.array([[*vars(Estimate.of(step)).values()] for step in curve.T]).T
-        (line,) = axis.plot(
-            labels, mean, ".-", label=name, color="grey" if name == "random" else None
-        )
-        axis.fill_between(labels, mean - margin, mean + margin, color=line.get_color(), alpha=0.12)
-    axis.set(xlabel="Labels", ylabel="Test accuracy (%), with 95% intervals")
-    axis.spines[["top", "right"]].set_visible(False)
-    axis.legend(frameon=False, loc="lower right")
-    figure.savefig(path, dpi=120)
-    click.echo(f"The curves are in {path}.")

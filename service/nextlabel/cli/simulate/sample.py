@@ -1,19 +1,17 @@
-"""Would active learning help on this file? Its own labels stand in for people."""
+"""Reading the labelled file of a simulation."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from statistics import mode
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from nextlabel.errors import Invalid
 from nextlabel.formats import json_files, uploads
 from nextlabel.formats.sources import Hints, Target
 from nextlabel.learning import Labels, Task
-from nextlabel.learning.arrays import Floats, Ints, indicators
-from nextlabel.learning.quality.simulation import labels_to_reach
+from nextlabel.learning.arrays import indicators
 from nextlabel.learning.text.words import canonical
 from nextlabel.settings import MB, Settings
 
@@ -26,19 +24,6 @@ class Sample:
     truth: Labels
     classes: list[str]
     unlabelled: int  # rows, which were left out
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A mean over runs, and half the width of its 95% Student's t interval."""
-
-    mean: float
-    margin: float
-
-    @staticmethod
-    def of(runs: Sequence[float] | Floats) -> "Estimate":
-        margin = special.stdtrit(len(runs) - 1, 0.975) * np.std(runs, ddof=1) / np.sqrt(len(runs))
-        return Estimate(float(np.mean(runs)), float(margin))
 
 
 def read_sample(data: bytes, hints: Hints, *, multi_label: bool = False) -> Sample:
@@ -86,19 +71,3 @@ def _classes(vote: Mapping[str, Any], place: str) -> frozenset[str] | None:
 def _name(label: object) -> str:
     whole = int(label) if isinstance(label, float) and label.is_integer() else label
     return "" if label is None else canonical(str(whole))
-
-
-def labels_saved(labels: Ints, curves: Floats, random_curves: Floats) -> tuple[Estimate, int]:
-    """How much sooner than `random` a strategy reaches the accuracy at which `random` ends.
-
-    Curves are runs × steps. Also gives the runs that never got there: each counts as having
-    needed all its labels.
-    """
-    needed = np.array(
-        [
-            [labels_to_reach(baseline[-1], labels, curve) for curve in (baseline, own)]
-            for own, baseline in zip(curves, random_curves, strict=True)
-        ]
-    )
-    capped = np.minimum(needed, labels[-1])
-    return Estimate.of(capped[:, 0] - capped[:, 1]), int(np.isinf(needed).sum())

@@ -16,19 +16,24 @@ def translate(
     """`names` are all the columns."""
     first = source.rows[0]
     if isinstance(first.get("data"), dict) and "annotations" in first:
-        tool, translator = "label-studio", label_studio.tasks
+        tool = "label-studio"
+        translator = label_studio.tasks
     elif label_studio.MARK.issubset(names):
-        tool, translator = "label-studio", label_studio.annotations
+        tool = "label-studio"
+        translator = label_studio.annotations
     elif exports.MARK.issubset(names):
-        tool, translator = "nextlabel", own.documents
+        tool = "nextlabel"
+        translator = own.documents
     elif "answer" in first and all(
         r.get("answer") in ("accept", "reject", "ignore") for r in source.rows
     ):
-        tool, translator = "prodigy", prodigy.tasks
+        tool = "prodigy"
+        translator = prodigy.tasks
     elif isinstance(first.get("Comments"), list) or all(
         isinstance(row.get("label"), list) for row in source.rows
     ):
-        tool, translator = "doccano", doccano.examples
+        tool = "doccano"
+        translator = doccano.examples
     else:
         return Plain(source, asked)
     try:

@@ -21,7 +21,7 @@ def tasks(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
         is_skip, who = annotation.get("was_cancelled"), annotation.get("completed_by")
         if not (said := {"skip": True} if is_skip else cells.answer(next(chosen, None), target)):
             return None
-        who = who.get("email") or who.get("id") if isinstance(who, dict) else who
+        who = (who.get("email") or who.get("id")) if isinstance(who, dict) else who
         return said | _details(annotation, who)
 
     rows = [({"id": task["id"]} if "id" in task else {}) | task["data"] for task in source.rows]

@@ -23,8 +23,6 @@ def voted(
 ) -> Plain:
     """Rows whose labels are settled, unless the caller wants none."""
     plain = Plain(replace(source, rows=rows), {**asked, "label": ""})
-    return (
-        replace(plain, settled=votes, used={"label": label})
-        if label and asked.get("label") != ""
-        else plain
-    )
+    if label and asked.get("label") != "":
+        return replace(plain, settled=votes, used={"label": label})
+    return plain

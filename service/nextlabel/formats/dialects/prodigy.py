@@ -18,20 +18,18 @@ def tasks(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     first: dict[Any, int] = {}
     answers: dict[Any, dict[Any, list[Row]]] = {}
     for position, row in enumerate(source.rows):
-        first.setdefault(key := (row.get("id"), row.get(text)), position)
+        key = row.get("id"), row.get(text)
+        first.setdefault(key, position)
         who = row.get("_annotator_id") or row.get("_session_id")
         answers.setdefault(key, {}).setdefault(who, []).append(row)
 
     def said(rows: list[Row]) -> Row:
         if not (answered := [row for row in rows if row["answer"] != "ignore"]):
             return {"skip": True}
-        latest = {
-            loose(str(row.get("label"))): row for row in answered
-        }.values()  # for each question
-        accepted = [row for row in latest if row["answer"] == "accept"]
-        classes = [
-            c for row in accepted for c in row.get("accept", [row.get("label")]) if c is not None
-        ]
+        latest = {loose(str(row.get("label"))): row for row in answered}  # for each question
+        accepted = [row for row in latest.values() if row["answer"] == "accept"]
+        options = (option for row in accepted for option in row.get("accept", [row.get("label")]))
+        classes = [option for option in options if option is not None]
         if classes or (target.multi_label and (accepted or questions)):
             return cells.answer(classes, target) if len(classes) != 1 else {"label": classes[0]}
         if opposite := _opposite(answered[-1].get("label"), questions, target):
@@ -46,10 +44,10 @@ def tasks(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
         note = f"Answers that name no class, such as rejections, and were left out: {silent:,}."
         source = replace(source, report=replace(source.report, note=note))
     rows = [
-        {k: v for k, v in source.rows[at].items() if k not in _OWN and not k.startswith("_")}
-        for at in first.values()
+        {k: v for k, v in source.rows[position].items() if k not in _OWN and not k.startswith("_")}
+        for position in first.values()
     ]
-    source = replace(source, numbers=[source.numbers[at] for at in first.values()])
+    source = replace(source, numbers=[source.numbers[position] for position in first.values()])
     return voted(source, rows, asked, votes, "answer")
 
 
@@ -60,4 +58,5 @@ def _opposite(rejected: object, questions: set[str], target: Target) -> str | No
     others = [name for name in target.classes if loose(name) != loose(str(rejected))]
     if len(questions) == 1 and not others:
         return f"not {str(rejected).strip()}"
-    return others[0] if len(others) == 1 and len(target.classes) == 2 >= len(questions) else None
+    is_binary = len(target.classes) == 2 and len(questions) <= 2
+    return others[0] if is_binary and len(others) == 1 else None

@@ -112,7 +112,8 @@ def _occurrences(tokens: Tokens, settings: IndexSettings, numbers: Ints) -> tupl
     is_kept = tokens.are(TokenKind.WORD) if settings.words_only else np.ones(len(codes), bool)
     if settings.stop_words:
         is_kept &= ~tokens.are(TokenKind.STOP)
-    rows, codes = tokens.rows[is_kept], codes[is_kept]
+    rows = tokens.rows[is_kept]
+    codes = codes[is_kept]
     if not settings.bigrams:
         return rows, codes
 

@@ -4,17 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.arrays import Floats, Ints, Mask
 
 # Everyone starts as if they had been right in 4 of 5 answers.
 _PRIOR, _PRIOR_ANSWERS = 0.8, 5
-_TURNS = 30
+_ITERATIONS = 30
 _LEAST_WEIGHT = 0.01
+_CERTAIN = 1e6  # as log-odds
 
 
 @dataclass(frozen=True)
 class Ballots:
-    """One entry for each answer to a document that has several. All are numbered from 0."""
+    """The votes on documents that have several. Each array is (votes,), and numbers from 0."""
 
     documents: Ints
     annotators: Ints
@@ -24,57 +25,76 @@ class Ballots:
     n_answers: int  # that there could be
 
     def choices(self) -> tuple[Ints, Ints]:
-        """A choice is an answer that a document was given: each entry's, and each's document."""
-        distinct, choices = np.unique(
-            self.documents * self.n_answers + self.answers, return_inverse=True
-        )
+        """A choice is a distinct answer that a document was given.
+
+        This gives each vote's choice, (votes,), and each choice's document, (choices,).
+        """
+        pairs = self.documents * self.n_answers + self.answers
+        distinct, choices = np.unique(pairs, return_inverse=True)
         return choices, distinct // self.n_answers
 
 
 def reliabilities(ballots: Ballots) -> Floats:
-    """How often each annotator is right, by EM in Dawid and Skene's (1979) model with one coin.
+    """(annotators,): how often each is right, by EM in Dawid and Skene's (1979) one-coin model.
 
     A whole confusion matrix for each would need far more shared documents than a team has.
     """
-    (choices, owners), who = ballots.choices(), ballots.annotators
+    choices, documents = ballots.choices()
+    who = ballots.annotators
     is_ordinary = 1 - ballots.is_final
-    ungiven = ballots.n_answers - np.bincount(owners)  # answers that could still be the right one
-    answered = np.bincount(who, is_ordinary, ballots.n_annotators) + _PRIOR_ANSWERS
-    found = np.full(ballots.n_annotators, _PRIOR)
-    for _ in range(_TURNS):
-        evidence = np.where(is_ordinary, weights(found, ballots.n_answers)[who], 1e6)
-        scores, best = np.bincount(choices, evidence), np.zeros(len(ungiven))
-        np.maximum.at(best, owners, scores)
-        odds = np.exp(scores - best[owners])
-        beliefs = odds / (np.bincount(owners, odds) + ungiven * np.exp(-best))[owners]
-        right = np.bincount(who, beliefs[choices] * is_ordinary, ballots.n_annotators)
-        found = (right + _PRIOR * _PRIOR_ANSWERS) / answered
-    return found
+    n_ungiven = ballots.n_answers - np.bincount(documents)  # answers that could still be right
+    n_answered = np.bincount(who, is_ordinary, ballots.n_annotators) + _PRIOR_ANSWERS
+    reliability = np.full(ballots.n_annotators, _PRIOR)
+    for _ in range(_ITERATIONS):
+        # How likely each choice is to be right: a softmax over its document's answers.
+        evidence = np.where(is_ordinary, weights(reliability, ballots.n_answers)[who], _CERTAIN)
+        scores = np.bincount(choices, evidence)
+        highest = np.zeros(len(n_ungiven))
+        np.maximum.at(highest, documents, scores)
+        odds = np.exp(scores - highest[documents])
+        totals = np.bincount(documents, odds) + n_ungiven * np.exp(-highest)
+        chances = (odds / totals[documents])[choices]
+
+        n_right = np.bincount(who, np.where(is_ordinary, chances, 0), ballots.n_annotators)
+        reliability = (n_right + _PRIOR * _PRIOR_ANSWERS) / n_answered
+    return reliability
 
 
 def weights(reliability: Floats, n_answers: int) -> Floats:
-    """The evidence in a vote, as log-odds. Even a guesser's counts for it, and not against."""
+    """(annotators,): the evidence in a vote, as log-odds. Even a guesser's is not negative."""
     odds = max(1, n_answers - 1) * reliability / (1 - reliability)
     evidence: Floats = np.log(odds).clip(min=_LEAST_WEIGHT)
     return evidence
 
 
-def concurrence(ballots: Ballots) -> tuple[Floats, Floats]:
-    """For each annotator: the documents shared, and the sum of the shares of others who agree."""
-    (choices, _), counted = ballots.choices(), 1 - ballots.is_final
-    others = np.bincount(ballots.documents, counted)[ballots.documents] - 1
-    alike = np.bincount(choices, counted)[choices] - 1
-    shared = counted * (others > 0)
+def agreement_sums(ballots: Ballots) -> tuple[Floats, Floats]:
+    """Both (annotators,): the documents shared, and the sum of the shares of others who agree."""
+    choices, _ = ballots.choices()
+    n_others = _n_others(ballots, ballots.documents)
+    n_alike = _n_others(ballots, choices)
+    is_shared = _is_shared(ballots)
+    shares = np.where(is_shared, n_alike / n_others.clip(min=1), 0)
     sums: Floats = np.zeros((2, ballots.n_annotators))
-    np.add.at(sums.T, ballots.annotators, np.c_[shared, shared * alike / others.clip(min=1)])
+    np.add.at(sums.T, ballots.annotators, np.c_[is_shared, shares])
     return sums[0], sums[1]
 
 
 def alpha(ballots: Ballots) -> float | None:
     """Krippendorff's, for nominal answers. It is undefined until two answers differ."""
-    counted = 1 - ballots.is_final
-    shared = counted * (np.bincount(ballots.documents, counted)[ballots.documents] > 1)
-    n, counts = shared.sum(), np.bincount(ballots.answers, shared)
-    if not (unlike := n**2 - (counts**2).sum()):
+    counts = np.bincount(ballots.answers[_is_shared(ballots)])
+    n = counts.sum()
+    unlike_pairs = n**2 - (counts**2).sum()
+    if not unlike_pairs:
         return None
-    return float(1 - (n - 1) * (n - concurrence(ballots)[1].sum()) / unlike)
+    _, agreed = agreement_sums(ballots)
+    return float(1 - (n - 1) * (n - agreed.sum()) / unlike_pairs)
+
+
+def _n_others(ballots: Ballots, groups: Ints) -> Ints:
+    """For an ordinary vote, how many other ordinary votes are in its group."""
+    return np.bincount(groups, 1 - ballots.is_final)[groups] - 1
+
+
+def _is_shared(ballots: Ballots) -> Mask:
+    is_shared: Mask = (ballots.is_final == 0) & (_n_others(ballots, ballots.documents) > 0)
+    return is_shared

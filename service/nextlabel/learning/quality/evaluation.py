@@ -25,13 +25,14 @@ class Interval:
 class Predicted:
     """What a model says of some rows."""
 
-    probabilities: Floats
-    chosen: Mask
-    confidence: Floats
+    probabilities: Floats  # (rows, classes)
+    chosen: Mask  # (rows, classes)
+    confidence: Floats  # (rows,)
 
     @staticmethod
     def of(model: Model, rows: Ints, *, propagate: bool = False) -> "Predicted":
-        chosen = model.decide(probabilities := model.predict(rows, propagate=propagate))
+        probabilities = model.predict(rows, propagate=propagate)
+        chosen = model.decide(probabilities)
         return Predicted(probabilities, chosen, model.confidence(probabilities, chosen))
 
 
@@ -42,34 +43,38 @@ def wilson(hits: int, n: int) -> Interval:
 
 
 def sample(model: Model, rows: Ints) -> Ints:
-    """Some of these rows, of those that it has not learnt from: it is far surer of the others."""
-    rows, most = np.setdiff1d(rows, model.labels.rows), _MOST_CELLS // max(1, model.task.n_classes)
-    return rows[arrays.evenly_spaced(len(rows), min(_SAMPLE, most))]
+    """(some rows,): only of those that it has not learnt from, as it is far surer of the others."""
+    unseen = np.setdiff1d(rows, model.labels.rows)
+    most = min(_SAMPLE, _MOST_CELLS // max(1, model.task.n_classes))
+    return unseen[arrays.evenly_spaced(len(unseen), most)]
 
 
-def accuracy(right: Mask, confidence: Floats, usual: Floats) -> Interval:
-    """Wilson's interval, sharpened for a random sample of texts that have the `usual` confidence.
+def accuracy(is_right: Mask, confidence: Floats, usual_confidence: Floats) -> Interval:
+    """Wilson's interval, adjusted for a random sample that is unusually easy or hard.
 
-    A sample on which the model is surer than usual is an easy one, by about as much. Taking that
-    luck out (a control variate) adds no bias, and removes the variance that it stood for.
+    `is_right` and `confidence` are (sample,). `usual_confidence` is (texts,), for the texts that
+    the sample was drawn from. A sample on which the model is surer than usual is easier by about
+    as much. Taking that out, as a control variate, adds no bias and narrows the interval.
     """
-    plain = wilson(int(right.sum()), len(right))
-    shift = float(usual.mean() - confidence.mean())
-    mean = (right.sum() + 1) / (len(right) + 2)
-    explained = 2 * np.cov(right, confidence)[0, 1] - confidence.var(ddof=1)
-    kept = float(np.sqrt(np.clip(1 - explained / (mean * (1 - mean)), 0.5, 1)))
-    points = (
-        shift + plain.estimate + kept * (each - plain.estimate) for each in vars(plain).values()
-    )
-    return Interval(*(min(1, max(0, point)) for point in points))
+    plain = wilson(int(is_right.sum()), len(is_right))
+    shift = float(usual_confidence.mean() - confidence.mean())
+    mean = (is_right.sum() + 1) / (len(is_right) + 2)
+    explained = 2 * np.cov(is_right, confidence)[0, 1] - confidence.var(ddof=1)
+    narrowing = float(np.sqrt(np.clip(1 - explained / (mean * (1 - mean)), 0.5, 1)))
+
+    def adjusted(point: float) -> float:
+        return min(1, max(0, shift + plain.estimate + narrowing * (point - plain.estimate)))
+
+    return Interval(adjusted(plain.estimate), adjusted(plain.low), adjusted(plain.high))
 
 
-def gain(now: Model, mine: Predicted, earlier: Predicted) -> tuple[float, float]:
-    """On some rows: the share of verdicts that changed, and the accuracy that this should add.
+def gain(model: Model, now: Predicted, earlier: Predicted) -> tuple[float, float]:
+    """On the same rows: the share of predictions that changed, and the accuracy this should add.
 
     Going by the newer model's probabilities takes no labels, and has far less noise than an
     audit, which could not see a gain of a point.
     """
-    changed = (mine.chosen != earlier.chosen).any(axis=1)
-    lead = mine.confidence - now.confidence(mine.probabilities, earlier.chosen)
-    return float(changed.sum() / max(1, len(lead))), float(lead.sum() / max(1, len(lead)))
+    has_changed = (now.chosen != earlier.chosen).any(axis=1)
+    gains = now.confidence - model.confidence(now.probabilities, earlier.chosen)
+    n = max(1, len(gains))
+    return float(has_changed.sum() / n), float(gains.sum() / n)

@@ -18,30 +18,31 @@ _CAUTION = 5  # times the usual penalty, so that one wrong label does not cast d
 class Doubts:
     """The labels that a model which had not seen them would not give, the worst first."""
 
-    rows: Ints
-    scores: Floats
-    suggested: Sparse
-    confidence: Floats
+    rows: Ints  # (labels,)
+    scores: Floats  # (labels,): 1 less that model's probability of the label
+    suggested: Sparse  # (labels, classes): what it would give
+    confidence: Floats  # (labels,): its probability of that
 
 
 def find(model: Model, refit: Callable[[Ints, Recipe], Model]) -> Doubts:
     """By cross-validation. `refit` takes the positions of the labels to learn from."""
-    labels, n = model.labels, len(model.labels.rows)
+    n = len(model.labels.rows)
     folds = np.random.default_rng(0).permutation(n) % _FOLDS
     recipe = replace(model.recipe, c=model.recipe.c / _CAUTION)
     scores, confidence = np.zeros(n), np.zeros(n)
     suggested = np.zeros((n, model.task.n_classes), bool)
     for fold in range(min(n, _FOLDS)):
-        left_out, blind = (
-            np.flatnonzero(folds == fold),
-            refit(np.flatnonzero(folds != fold), recipe),
-        )
-        if blind.is_informed:
-            said, given = Predicted.of(blind, labels.rows[left_out]), labels[left_out].meant()
-            suggested[left_out], confidence[left_out] = said.chosen, said.confidence
-            support = blind.confidence(said.probabilities, given)
-            scores[left_out] = (
-                (1 - support) * (said.confidence > support) * (said.chosen != given).any(axis=1)
-            )
+        fold_model = refit(np.flatnonzero(folds != fold), recipe)
+        if not fold_model.is_informed:
+            continue
+        held_out = np.flatnonzero(folds == fold)
+        given = model.labels[held_out].meant()
+        predicted = Predicted.of(fold_model, model.labels.rows[held_out])
+        support = fold_model.confidence(predicted.probabilities, given)
+        is_doubted = (predicted.chosen != given).any(axis=1) & (predicted.confidence > support)
+        scores[held_out] = np.where(is_doubted, 1 - support, 0)
+        suggested[held_out] = predicted.chosen
+        confidence[held_out] = predicted.confidence
     order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
-    return Doubts(labels.rows[order], scores[order], Sparse(suggested[order]), confidence[order])
+    rows = model.labels.rows[order]
+    return Doubts(rows, scores[order], Sparse(suggested[order]), confidence[order])

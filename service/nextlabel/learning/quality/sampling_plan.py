@@ -1,7 +1,7 @@
 """Which documents a team labels to measure by, rather than to learn from.
 
-Each text has a lot in [0, 1), from its digest. Lots need no storage, are the same on every replica
-and for copies of a text, and are fixed before any model could have a say in them.
+Each text has a random key in [0, 1), made from its digest. The keys need no storage, are the same
+on every replica and for copies of a text, and are fixed before any model could have a say in them.
 """
 
 import math
@@ -13,10 +13,10 @@ from nextlabel.learning.text.words import BLANK_DIGEST, text_digest
 
 
 def random_keys(digests: Ints, draw: str) -> Floats:
-    """Each `draw` has lots of its own."""
+    """(texts,), from their digests. Each `draw` has keys of its own."""
     mixed = (digests + text_digest(f"draw {draw}")) * (text_digest(f"mix {draw}") | 1)
-    found: Floats = (mixed.view(np.uint64) >> np.uint64(11)) / 2.0**53
-    return found
+    keys: Floats = (mixed.view(np.uint64) >> np.uint64(11)) / 2.0**53
+    return keys
 
 
 def audits_due(share: float, issued: int, held_out: int, n: int) -> int:
@@ -29,8 +29,9 @@ def audits_due(share: float, issued: int, held_out: int, n: int) -> int:
     return max(0, after - max(before, held_out))
 
 
-def first_drawn(rows: Ints, digests: Ints, own_lots: Floats, n: int) -> Ints:
-    """The `n` distinct texts with the lowest lots, blanks aside."""
+def first_drawn(rows: Ints, digests: Ints, keys: Floats, n: int) -> Ints:
+    """(up to n,): the distinct, non-blank texts with the lowest `keys`, which is (documents,)."""
     rows = rows[digests[rows] != BLANK_DIGEST]
-    drawn: Ints = rows[np.unique(own_lots[rows], return_index=True)[1][:n]]
+    _, by_key = np.unique(keys[rows], return_index=True)
+    drawn: Ints = rows[by_key[:n]]
     return drawn

@@ -20,8 +20,8 @@ from nextlabel.learning.text.words import BLANK_DIGEST
 
 @dataclass(frozen=True)
 class Batch:
-    rows: Ints  # best first
-    scores: Floats
+    rows: Ints  # (picks,), best first
+    scores: Floats  # (picks,)
     strategy: str  # the one that ran
 
 
@@ -29,7 +29,7 @@ class Batch:
 class Context:
     """What bears on a choice, apart from the model."""
 
-    costs: Floats | None = None  # of every row; the best then gain most for their cost
+    costs: Floats | None = None  # (documents,): with these, the best gain most for their cost
     pending: Ints = field(default_factory=lambda: np.zeros(0, int))  # rows being labelled now
     spared: Ints = field(default_factory=lambda: np.zeros(0, int))  # rows to take only if need be
 
@@ -43,38 +43,43 @@ def select(
     seed: int = 0,
     context: Context | None = None,
 ) -> Batch:
-    """The best `n` of the rows in `pool`, or all of them if there are fewer."""
+    """The best `n` of the rows in `pool`, which is (rows,), or all of them if there are fewer."""
     if (needs := STRATEGIES[strategy].needs) and not needs(model):
         strategy = COLD_START
-    rng, context = np.random.default_rng(seed), context or Context()
+    rng = np.random.default_rng(seed)
+    context = context or Context()
     taken = np.concatenate([model.labels.rows, context.pending])
     shuffled = rng.permutation(pool[~arrays.mask(taken, len(model.index))[pool]])
-    candidates, spares = _triage(model.index, shuffled, taken, context.spared)
-    rows, scores = candidates[:0], np.zeros(0)
+    candidates, fallbacks = _split_pool(model.index, shuffled, taken, context.spared)
+
+    rows = candidates[:0]
+    scores = np.zeros(0)
     if wanted := min(n, len(candidates)):
         costs = np.ones(len(candidates)) if context.costs is None else context.costs[candidates]
         request = Request(
             model, candidates, costs.astype("f"), wanted, options or Options(), rng, context.pending
         )
         picks, gains = STRATEGIES[strategy].pick(request)
-        rows, scores = candidates[picks], gains.astype(float)
-    spares = spares[: n - wanted]
-    floor = np.full(len(spares), scores.min(initial=0))
-    return Batch(np.concatenate([rows, spares]), np.concatenate([scores, floor]), strategy)
+        rows = candidates[picks]
+        scores = gains.astype(float)
+    fallbacks = fallbacks[: n - wanted]
+    lowest = np.full(len(fallbacks), scores.min(initial=0))
+    return Batch(np.concatenate([rows, fallbacks]), np.concatenate([scores, lowest]), strategy)
 
 
 def fill_time(
     choose: Callable[[Ints, int], Batch], pool: Ints, seconds: Floats, budget: float, most: int
 ) -> Batch:
-    """Up to `most` rows whose `seconds` fit the `budget`: the best first, each if it still fits.
+    """Up to `most` rows whose seconds fit the `budget`: the best first, each if it still fits.
 
-    `choose` is `select`, given a pool and `n`.
+    `choose` is `select`, given a pool and `n`. `seconds` is (documents,).
     """
     pool = pool[seconds[pool] <= budget]
     n = min(most, math.ceil(1.25 * budget / np.median(seconds[pool]))) if len(pool) else 1
     batch = choose(pool, n)
     while seconds[batch.rows].sum() < budget and n < min(most, len(pool)):
-        batch = choose(pool, n := min(most, 2 * n))
+        n = min(most, 2 * n)
+        batch = choose(pool, n)
     kept = []
     for position, needed in enumerate(seconds[batch.rows].tolist()):
         if needed <= budget:
@@ -83,15 +88,16 @@ def fill_time(
     return Batch(batch.rows[kept], batch.scores[kept], batch.strategy)
 
 
-def _triage(index: Index, pool: Ints, taken: Ints, spared: Ints) -> tuple[Ints, Ints]:
-    """The rows to choose among, and the rest: spared, repeats, blanks, copies of the taken."""
-    rank = arrays.mask(spared, len(index)).astype(np.int8)
-    repeated = pool[
-        index.copies(np.flatnonzero(index.rows.originals != np.arange(len(index))))[pool]
-    ]
-    rank[np.delete(repeated, np.unique(index.digests[repeated], return_index=True)[1])] = 2
+def _split_pool(index: Index, pool: Ints, taken: Ints, spared: Ints) -> tuple[Ints, Ints]:
+    """The rows to choose among, and the rest in the order in which to fall back on them."""
+    has_copy = index.copies(np.flatnonzero(index.rows.originals != np.arange(len(index))))
+    repeated = pool[has_copy[pool]]
+    _, firsts = np.unique(index.digests[repeated], return_index=True)
+    rank = np.zeros(len(index), np.int8)
+    rank[spared] = 1
+    rank[np.delete(repeated, firsts)] = 2
     rank[index.digests == BLANK_DIGEST] = 3
     rank[index.copies(taken)] = 4
-    is_worthy = rank[pool] == 0
-    rest = pool[~is_worthy]
-    return pool[is_worthy], rest[np.argsort(rank[rest], kind="stable")]
+    is_candidate = rank[pool] == 0
+    rest = pool[~is_candidate]
+    return pool[is_candidate], rest[np.argsort(rank[rest], kind="stable")]

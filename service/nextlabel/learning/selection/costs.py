@@ -12,7 +12,7 @@ from nextlabel.learning.arrays import Floats, Ints
 _USUAL = np.log([2.0, 0.25])  # until labels say otherwise: 240 tokens a minute
 _MOST_TIMES = 2000
 _QUICKEST = 0.001
-_BREAK = 5  # times the expected seconds, beyond which someone was away from their desk
+_LONGEST_RATIO = 5  # times the expected seconds, beyond which someone was away from their desk
 
 
 @dataclass(frozen=True)
@@ -22,16 +22,17 @@ class Pace:
 
     @classmethod
     def fit(cls, lengths: Ints, seconds: Floats) -> Self:
-        """A robust fit to the logarithms, so that a tab left open overnight is one more label."""
+        """From lengths in tokens and times, both (labels,). It is robust to a tab left open."""
         sample = arrays.evenly_spaced(len(lengths), _MOST_TIMES)
-        lengths, seconds = lengths[sample], seconds[sample].clip(min=_QUICKEST)
-        # Until there are four, the rest are imagined at the usual pace, to outvote an odd one.
-        imagined = np.repeat(lengths[:1], max(0, 4 - len(lengths)))
-        usual = cls(*np.exp(_USUAL)).seconds(imagined)
+        lengths = lengths[sample]
+        seconds = seconds[sample].clip(min=_QUICKEST)
+        # Until there are four, add labels at the usual pace, to outvote an odd time.
+        padding = np.repeat(lengths[:1], max(0, 4 - len(lengths)))
+        usual = cls(*np.exp(_USUAL)).seconds(padding)
 
         def errors(logs: Floats) -> Floats:
             pace = cls(*np.exp(logs))
-            misses = pace.seconds(lengths) / seconds, pace.seconds(imagined) / usual
+            misses = pace.seconds(lengths) / seconds, pace.seconds(padding) / usual
             return np.concatenate([*map(np.log, misses), (logs - _USUAL) / 4])
 
         bounds = _USUAL - 10, _USUAL + 10
@@ -39,12 +40,13 @@ class Pace:
         return cls(*np.exp(logs).tolist()).adjusted(lengths, seconds)
 
     def adjusted(self, lengths: Ints, seconds: Floats) -> Self:
-        """Made as much slower or faster as these times are on average, if there are enough."""
+        """Scaled towards the average of these times, more so if there are many. Both (labels,)."""
         ratios = seconds / self.seconds(lengths)
-        ratios = ratios.clip(max=_BREAK * np.median(np.append(ratios, [1, 1])))
+        ratios = ratios.clip(max=_LONGEST_RATIO * np.median(np.append(ratios, [1, 1])))
         factor = float(ratios.sum() + 2) / (len(ratios) + 2)
         return type(self)(self.fixed * factor, self.per_token * factor)
 
     def seconds(self, lengths: Ints) -> Floats:
+        """(texts,), from their lengths in tokens."""
         seconds: Floats = self.fixed + self.per_token * lengths.astype(float)
         return seconds

@@ -12,9 +12,9 @@ from nextlabel.learning.selection.strategies import STRATEGIES, Options
 
 STRATEGY_NAMES = [name for name, strategy in STRATEGIES.items() if strategy.stream]
 DEFAULT = "least_confident"
-# The least score within the region of each measure. With two classes, each measure of one
+# The least score to ask about, by each measure. With two classes, each measure of one
 # classifier's doubt gives the lecture's region: probabilities from 0.2 to 0.8.
-REGIONS = {
+DEFAULT_THRESHOLDS = {
     "least_confident": 0.2,
     "margin": 0.4,
     "entropy": 0.5,
@@ -24,7 +24,7 @@ REGIONS = {
     "qbd": 0.5,
 }
 WINDOW = 200  # the latest scores, among which a new one is ranked
-SLACK = 20  # questions that can be saved up
+MOST_SAVED = 20  # questions that can be saved up
 
 
 def measure_name(strategy: str, options: Options) -> str:
@@ -52,11 +52,14 @@ class Budget:
     window: list[float] = field(default_factory=list)
     credit: float = 0
 
-    def admits(self, score: float, share: float, lot: float, *, is_eligible: bool = True) -> bool:
-        """`lot` is drawn for the text from 0 to 1, and places it among its equals."""
-        above, level = sum(s > score for s in self.window), self.window.count(score)
-        rank = (above + lot * (level + 1)) / (len(self.window) + 1)
-        is_asked = is_eligible and rank < share + self.credit / SLACK
-        self.credit = min(SLACK, self.credit + share - is_asked)
+    def admits(
+        self, score: float, share: float, random_key: float, *, is_eligible: bool = True
+    ) -> bool:
+        """`random_key` is from 0 to 1, and ranks the text among those with the same score."""
+        above = sum(s > score for s in self.window)
+        equal = self.window.count(score)
+        rank = (above + random_key * (equal + 1)) / (len(self.window) + 1)
+        is_asked = is_eligible and rank < share + self.credit / MOST_SAVED
+        self.credit = min(MOST_SAVED, self.credit + share - is_asked)
         self.window = [*self.window, score][-WINDOW:]
         return is_asked

@@ -66,15 +66,16 @@ class Classes:
             for key, name in spellings.items()
         }
         self._edit.set(classes=classes, open_classes=False)
-        self._settle()
+        self._tidy()
 
     def rename(self, old: str, new: str) -> None:
-        corpus, number = self._edit.corpus, self._known(old, "rename")
+        corpus = self._edit.corpus
+        number = self._known(old, "rename")
         if ids_by_current_name(corpus).get(canonical(new), number) != number:
             raise Conflict(f"rename: {quoted(new)} is a class already. To join them, use `merge`.")
         aliases = corpus.aliases | {canonical(corpus.classes[number]): number}
         self._edit.set(classes=corpus.classes | {number: new}, aliases=aliases)
-        self._settle()
+        self._tidy()
 
     def merge(self, old: str, into: str) -> None:
         corpus = self._edit.corpus
@@ -94,14 +95,15 @@ class Classes:
             rules=[rule for rule in dict.fromkeys(stated) if rule.cause != rule.effect],
             polarity=corpus.polarity and {pole: moved(n) for pole, n in corpus.polarity.items()},
         )
-        self._settle()
+        self._tidy()
 
     def _known(self, name: str, place: str) -> int:
         return list(self._edit.corpus.classes)[class_column(self._edit.corpus, name, place)]
 
-    def _settle(self) -> None:
+    def _tidy(self) -> None:
         """Keep only the aliases and descriptions that still lead to a class."""
-        corpus, names = self._edit.corpus, ids_by_current_name(self._edit.corpus)
+        corpus = self._edit.corpus
+        names = ids_by_current_name(self._edit.corpus)
         self._edit.set(
             aliases={
                 name: number
@@ -118,24 +120,25 @@ class Classes:
         corpus, limit = self._edit.corpus, self._service.settings.max_classes
         if len(corpus.classes) >= limit:
             raise TooLarge(f"Class {quoted(name)} would pass NEXTLABEL_MAX_CLASSES, {limit:,}.")
-        number = self._ids[canonical(name)] = corpus.next_class
+        number = corpus.next_class
+        self._ids[canonical(name)] = number
         self._edit.set(classes=corpus.classes | {number: name.strip()}, next_class=number + 1)
         return number
 
-    def _drop(self, doomed: set[int]) -> None:
-        if not doomed:
+    def _drop(self, dropped: set[int]) -> None:
+        if not dropped:
             return
         corpus, truth = self._edit.corpus, self._service.truth
         votes = stored_votes(self._service, self._edit)
         uses = [*(vote.classes or [] for vote in votes), *truth.words(corpus).values()]
         uses += [[rule.cause, rule.effect] for rule in corpus.rules]
-        if used := doomed & set((corpus.polarity or {}).values()).union(*uses):
+        if used := dropped & set((corpus.polarity or {}).values()).union(*uses):
             raise Conflict(
                 f"classes: Labels, words, rules or the polarity still use "
                 f"{listed(corpus.classes[number] for number in sorted(used))}. "
                 "List every class that is in use, or retract those first."
             )
-        self._edit.set(classes={n: name for n, name in corpus.classes.items() if n not in doomed})
+        self._edit.set(classes={n: name for n, name in corpus.classes.items() if n not in dropped})
 
 
 def stored_votes(service: Service, edit: Edit) -> list[Vote]:

@@ -41,7 +41,8 @@ def clash(corpus: Corpus, numbers: Collection[int]) -> str | None:
     """In words, a rule that these classes and all that they imply would break."""
     if not corpus.rules:
         return None
-    own, chosen = task(corpus), _mask(corpus, numbers)
+    own = task(corpus)
+    chosen = _mask(corpus, numbers)
     if not (broken := own.broken(own.completed(chosen))[0]).any():
         return None
     rule = corpus.rules[broken.argmax()]

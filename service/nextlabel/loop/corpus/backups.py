@@ -54,23 +54,26 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
         backup.Rule(classes[rule.cause], classes[rule.effect], rule.implies)
         for rule in corpus.rules
     ]
-    yield backup.Corpus(**header, round_classes=named(corpus.round_classes * is_carried) or [])
+    round_classes = named(corpus.round_classes) if is_carried else None
+    yield backup.Corpus(**header, round_classes=round_classes or [])
 
     serials = labelling.states.serials(State.PRESENT).tolist()
     is_audit = labelling.states.mask(State.AUDIT).tolist()
     for start in range(0, len(serials), CHUNK):
-        vectors = service.truth.vectors(corpus, some := serials[start : start + CHUNK])
-        for at, d in service.truth.documents(corpus, some).items():
-            vector = np.frombuffer(vectors[at], "<f4").tolist() if at in vectors else None
+        some = serials[start : start + CHUNK]
+        vectors = service.truth.vectors(corpus, some)
+        for serial, d in service.truth.documents(corpus, some).items():
+            vector = np.frombuffer(vectors[serial], "<f4").tolist() if serial in vectors else None
             uploaded = saved(current_votes(corpus, d.uploaded or []))
-            votes = saved(labelling.votes.get(at, []))
+            votes = saved(labelling.votes.get(serial, []))
             yield backup.Document(
-                d.id, d.text, d.selectable, is_audit[at], d.meta, vector, uploaded, votes
+                d.id, d.text, d.selectable, is_audit[serial], d.meta, vector, uploaded, votes
             )
     for word, numbers in sorted(priors.words.items()):
         yield backup.Word(word, [classes[number] for number in numbers])
-    for word, posterior in sorted(priors.carried.items()) * is_carried:
-        yield backup.Carried(word, np.frombuffer(posterior, "<f4").tolist())
+    if is_carried:
+        for word, posterior in sorted(priors.carried.items()):
+            yield backup.Carried(word, np.frombuffer(posterior, "<f4").tolist())
     service.truth.refresh(corpus)  # had it been deleted meanwhile, documents would be missing
 
 
@@ -108,10 +111,8 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
     if any(len(document.vector or ()) != (header.dimensions or 0) for document in saved):
         raise Malformed("The backup has a document whose vector is not of its `dimensions`.")
 
-    votes = (vote.classes for document in saved for vote in document.votes)
-    if not header.multi_label and any(
-        classes is not None and len(classes) != 1 for classes in votes
-    ):
+    labels = (v.classes for document in saved for v in document.votes if v.classes is not None)
+    if not header.multi_label and any(len(classes) != 1 for classes in labels):
         raise Malformed(
             "The backup has a label that is not of one class, and is not `multi_label`."
         )
@@ -129,7 +130,11 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
         ]
         placed = dict(zip(edit.add_documents(documents), saved, strict=True))
         edit.put_vectors(
-            {at: np.array(d.vector, "<f4").tobytes() for at, d in placed.items() if d.vector}
+            {
+                serial: np.array(d.vector, "<f4").tobytes()
+                for serial, d in placed.items()
+                if d.vector
+            }
         )
         for serial, document in placed.items():
             if document.audit:

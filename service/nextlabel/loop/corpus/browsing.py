@@ -14,9 +14,9 @@ from nextlabel.loop.classes.names import Answer, named_answer
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
-from nextlabel.store.records import State
+from nextlabel.store.records import Document, State
 
-STATES = {  # what a document in each has, and lacks
+STATES = {  # for each, the flag that a document has and the one that it lacks
     "unlabelled": (State.PRESENT, State.VOTED),
     "labelled": (State.LABELLED, None),
     "skipped": (State.VOTED, State.LABELLED),
@@ -44,40 +44,53 @@ class DocumentView:
 
 def page(service: Service, name: str, query: SearchQuery) -> Page[DocumentView]:
     """A search reads the texts, not the index: that drops rare words, which are its whole point."""
-    corpus, start = service.truth.corpus(name), paging.number(query.cursor)
-    states, has_terms = service.truth.states(corpus), _matcher(query.q)
+    corpus = service.truth.corpus(name)
+    start = paging.number(query.cursor)
+    matches = _matcher(query.q)
+    states = service.truth.states(corpus)
     wanted = states.mask(*STATES.get(query.state or "", (State.PRESENT, None)))
-    serials = (np.flatnonzero(wanted[start:]) + start)[: None if query.q else query.limit + 1]
-    matches = (
-        each for each in service.truth.scan(corpus, serials.tolist()) if has_terms(each[1].text)
-    )
-    found = dict(islice(matches, query.limit + 1))
-    following = str(found.popitem()[0]) if len(found) > query.limit else None
-    if not query.q and len(serials) > query.limit:  # even if one was deleted a moment ago
-        following = following or str(serials[-1] + 1)
+    serials = np.flatnonzero(wanted[start:]) + start
+    if not query.q:
+        serials = serials[: query.limit + 1]
+    scanned = service.truth.scan(corpus, serials.tolist())
+    found = dict(islice((pair for pair in scanned if matches(pair[1].text)), query.limit + 1))
+    following = None
+    if len(found) > query.limit:
+        following = str(found.popitem()[0])
+    elif not query.q and len(serials) > query.limit:  # one was deleted a moment ago
+        following = str(serials[-1] + 1)
 
     corpus, votes = service.truth.votes(corpus, list(found))
-    labels, is_audit, items = consensus.labels(service, corpus, votes), states.mask(State.AUDIT), []
-    for at, d in found.items():
-        state = "unlabelled" if at not in votes else "skipped" if labels[at] is None else "labelled"
-        label, audit = named_answer(corpus, labels.get(at)), bool(is_audit[at])
-        items.append(DocumentView(d.id, d.text, label, state, d.selectable, audit, d.meta or {}))
-    return Page(items, following)
+    labels = consensus.labels(service, corpus, votes)
+    is_audit = states.mask(State.AUDIT)
+
+    def view(serial: int, d: Document) -> DocumentView:
+        classes = labels.get(serial)
+        state = (
+            "labelled" if classes is not None else "skipped" if serial in votes else "unlabelled"
+        )
+        answer = named_answer(corpus, classes)
+        audit = bool(is_audit[serial])
+        return DocumentView(d.id, d.text, answer, state, d.selectable, audit, d.meta or {})
+
+    return Page([view(*pair) for pair in found.items()], following)
 
 
 def _matcher(q: str) -> Callable[[str], bool]:
     """Whether a text has every term of `q` as whole words or, before a `*`, as their start."""
-    terms = [(tokenise(term.removesuffix("*")), term.endswith("*")) for term in q.split()]
-    if not all(tokens for tokens, _ in terms):
-        raise Invalid("q: Each term needs a letter, a digit or a sign, as in `refund* late`.")
-    clues = [tokens[0] for tokens, _ in terms]
-    phrases = [" " + " ".join(tokens) + " " * (not is_start) for tokens, is_start in terms]
+    first_tokens, phrases = [], []
+    for term in q.split():
+        if not (tokens := tokenise(term.removesuffix("*"))):
+            raise Invalid("q: Each term needs a letter, a digit or a sign, as in `refund* late`.")
+        ending = "" if term.endswith("*") else " "
+        first_tokens.append(tokens[0])
+        phrases.append(f" {' '.join(tokens)}{ending}")
 
-    def has_terms(whole: str) -> bool:
-        normal = normalise(whole)
-        if not all(clue in normal for clue in clues):
+    def has_terms(text: str) -> bool:
+        normalised = normalise(text)
+        if not all(token in normalised for token in first_tokens):  # quicker than tokenising
             return False
-        spaced = f" {' '.join(tokenise(whole))} "
+        spaced = f" {' '.join(tokenise(text))} "
         return all(phrase in spaced for phrase in phrases)
 
-    return has_terms if terms else lambda _: True
+    return has_terms if phrases else lambda _: True

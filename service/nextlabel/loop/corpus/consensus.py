@@ -14,7 +14,7 @@ from nextlabel.loop.classes import rules
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus, Vote
 
-_NONE = -1  # counts the votes for no class
+_NO_CLASS = -1  # stands for the answer that no class applies
 
 
 @dataclass(frozen=True)
@@ -30,31 +30,38 @@ class Consensus:
         return Consensus(corpus, dict(zip(names, np.rint(100 * evidence).tolist(), strict=True)))
 
     def decide(self, votes: Sequence[Vote]) -> list[int] | None:
-        """A final decision; or else the class with most weight or, if multi-label, each that
-        has over half of it. The latest vote breaks ties."""
+        """The classes of a document with these votes, or None if they are all skips.
+
+        A final decision wins. Otherwise the document has each class that has over half of the
+        weight. If no answer has a majority, the class with most weight wins. The latest vote
+        breaks ties.
+        """
         if len(votes) == 1:
             return votes[0].classes
-        cast = [vote for vote in reversed(votes) if vote.classes is not None]
-        if len(cast := [vote for vote in cast if vote.final] or cast) < 2:
-            return cast[0].classes if cast else None
-        meant = [rules.completed(self.corpus, vote.classes or ()) or [_NONE] for vote in cast]
-        weights = [self.weights.get(vote.annotator, 1) for vote in cast]
+        latest_first = [vote for vote in reversed(votes) if vote.classes is not None]
+        counted = [vote for vote in latest_first if vote.final] or latest_first
+        if len(counted) < 2:
+            return counted[0].classes if counted else None
+
+        answers = [rules.completed(self.corpus, v.classes or ()) or [_NO_CLASS] for v in counted]
+        weights = [self.weights.get(vote.annotator, 1) for vote in counted]
         tally: Counter[int] = Counter()
-        for classes, weight in zip(meant, weights, strict=True):
+        for classes, weight in zip(answers, weights, strict=True):
             tally.update(dict.fromkeys(classes, weight))
-        won = [n for n, weight in tally.items() if 2 * weight + (n in meant[0]) > sum(weights)]
-        if _NONE in won:
+        half = sum(weights) / 2
+        winners = [n for n in tally if tally[n] > half or (tally[n] == half and n in answers[0])]
+        if _NO_CLASS in winners:
             return []
-        given = dict.fromkeys(number for vote in cast for number in vote.classes or ())
-        return sorted(given.keys() & won) or [max(given, key=tally.__getitem__)]
+        given = dict.fromkeys(number for vote in counted for number in vote.classes or ())
+        return sorted(given.keys() & winners) or [max(given, key=tally.__getitem__)]
 
 
 def labels(
     service: Service, corpus: Corpus, votes: Mapping[int, Sequence[Vote]]
 ) -> dict[int, list[int] | None]:
     """Of some documents. Everyone's votes are read only if the weights matter."""
-    is_close = any(is_conflict(corpus, cast) for cast in votes.values())
-    consensus = Consensus(corpus, _weights(service, corpus) if is_close else {})
+    has_conflict = any(is_conflict(corpus, cast) for cast in votes.values())
+    consensus = Consensus(corpus, _weights(service, corpus) if has_conflict else {})
     return {serial: consensus.decide(cast) for serial, cast in votes.items()}
 
 
@@ -81,9 +88,8 @@ def shared(corpus: Corpus, every: Iterable[Sequence[Vote]]) -> tuple[list[str], 
         for vote in votes
     ]
     documents, annotators, chosen, finals = np.array(entries, int).reshape(-1, 4).T
-    return list(names), Ballots(
-        documents, annotators, chosen, finals, len(names), max(2, len(answers))
-    )
+    n_answers = max(2, len(answers))
+    return list(names), Ballots(documents, annotators, chosen, finals, len(names), n_answers)
 
 
 def _meaning(corpus: Corpus, vote: Vote) -> frozenset[int]:

@@ -141,7 +141,8 @@ def count(service: Service, corpus: Corpus) -> dict[str, int]:
 
 def describe(service: Service, corpus: Corpus, *, retry: bool = False) -> Description:
     """This also starts a build that is due or was lost, and with `retry` one that failed."""
-    poles, build = polarity(corpus), builds.ensure(service, corpus, retry=retry)
+    poles = polarity(corpus)
+    build = builds.ensure(service, corpus, retry=retry)
     return Description(
         name=corpus.name,
         status={"done": "ready", "failed": "failed"}.get(build.state, "building"),
@@ -159,9 +160,7 @@ def describe(service: Service, corpus: Corpus, *, retry: bool = False) -> Descri
         multi_label=corpus.multi_label,
         rules=[rules.shown(corpus, rule) for rule in corpus.rules],
         lexicon=corpus.lexicon,
-        polarity={pole: corpus.classes[number] for pole, number in poles.items()}
-        if poles
-        else None,
+        polarity={pole: corpus.classes[n] for pole, n in poles.items()} if poles else None,
         round=corpus.round,
         counts=count(service, corpus),
     )
@@ -176,15 +175,14 @@ def page(
 
 
 def resolve(service: Service, caller: Caller, name: str | None) -> Corpus:
-    """The one named, or of those the caller sees, the default or the only one but the example."""
+    """The one named, or else the default, or else the only one visible apart from the example."""
     if name:
         caller.require_corpus(name)
         return service.truth.corpus(name)
     if (default := service.settings.default_corpus) and caller.sees(default):
         return service.truth.corpus(default)
-    corpora = list(
-        filter(None, map(service.truth.find, filter(caller.sees, service.truth.names())))
-    )
+    visible = filter(caller.sees, service.truth.names())
+    corpora = list(filter(None, map(service.truth.find, visible)))
     match [corpus for corpus in corpora if not corpus.example] or corpora:
         case []:
             raise NotFound("There is no corpus yet. Register one with POST /corpora.")

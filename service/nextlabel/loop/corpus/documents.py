@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
 from nextlabel.learning.text.words import is_blank
 from nextlabel.loop.classes.edits import Classes
-from nextlabel.loop.corpus.votes import NewVote, gather, voter
+from nextlabel.loop.corpus.votes import NewVote, add_vote, voter
 from nextlabel.loop.indexing import builds, embeddings
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
@@ -56,7 +56,9 @@ def merge(
     place: Place = "documents[{}]".format,
 ) -> Receipt:
     """Add the new documents and update the known ones, as a step of `edit`."""
-    truth, corpus, ids = service.truth, edit.corpus, list(ids_of(documents))
+    truth = service.truth
+    corpus = edit.corpus
+    ids = list(ids_of(documents))
     serials = truth.serials(corpus, ids) if corpus.documents else {}
     stored = {d.id: d for d in truth.documents(corpus, list(serials.values())).values()}
 
@@ -70,9 +72,9 @@ def merge(
         meta = old.meta if new.meta is None else new.meta
         merged[id_] = Document(id_, new.text, selectable, meta, old.uploaded)
 
-    news: dict[str, list[Vote]] = {}
+    new_votes: dict[str, list[Vote]] = {}
     for id_, given in _votes(Classes(service, edit), ids, documents, place).items():
-        merged[id_], news[id_] = _heard(corpus, merged[id_], given)
+        merged[id_], new_votes[id_] = _note_upload(corpus, merged[id_], given)
 
     fresh = [document for id_, document in merged.items() if id_ not in stored]
     if (total := corpus.documents + len(fresh)) > (limit := service.settings.max_documents):
@@ -83,13 +85,14 @@ def merge(
     rows = zip(ids, documents, strict=True)
     placed = [(serials[id_], new) for id_, new in rows if new.vector or new.audit is not None]
     embeddings.store(
-        service, edit, {at: new.vector for at, new in placed if new.vector}, len(fresh)
+        service, edit, {serial: new.vector for serial, new in placed if new.vector}, len(fresh)
     )
-    if audits := {at: new.audit for at, new in placed if new.audit is not None}:
+    if audits := {serial: new.audit for serial, new in placed if new.audit is not None}:
         drawn = set(truth.states(corpus).serials(State.AUDIT).tolist())
-        for at in (at for at, is_audit in audits.items() if is_audit != (at in drawn)):
-            edit.mark(at, State.AUDIT, is_set=audits[at])
-    cast = [(serials[id_], vote) for id_, votes in news.items() for vote in votes]
+        for serial, is_audit in audits.items():
+            if is_audit != (serial in drawn):
+                edit.mark(serial, State.AUDIT, is_set=is_audit)
+    cast = [(serials[id_], vote) for id_, votes in new_votes.items() for vote in votes]
     for serial, vote in cast:
         edit.cast(serial, vote)
 
@@ -104,19 +107,23 @@ def _votes(
     given: dict[str, Votes] = {}
     for position, (id_, document) in enumerate(zip(ids, documents, strict=True)):
         for new in document.votes:
-            gather(given.setdefault(id_, {}), new.stored(classes, place(position)), place(position))
+            add_vote(
+                given.setdefault(id_, {}), new.stored(classes, place(position)), place(position)
+            )
     return given
 
 
-def _heard(corpus: Corpus, document: Document, given: Votes) -> tuple[Document, list[Vote]]:
+def _note_upload(corpus: Corpus, document: Document, given: Votes) -> tuple[Document, list[Vote]]:
     """The document with these votes noted, and those of them that no upload has given before.
 
     The same file again must not undo a correction or a retraction that was made since.
     """
     before = {voter(vote): vote for vote in current_votes(corpus, document.uploaded or [])}
     said = {who: replace(vote, seconds=None, time=0, source=None) for who, vote in given.items()}
-    news = [given[who] for who in given if said[who] != before.get(who)]
-    return replace(document, uploaded=[*(before | said).values()]) if news else document, news
+    new = [given[who] for who in given if said[who] != before.get(who)]
+    if new:
+        document = replace(document, uploaded=list((before | said).values()))
+    return document, new
 
 
 def remove(service: Service, name: str, ids: Sequence[str]) -> tuple[Corpus, int]:

@@ -19,10 +19,10 @@ def register(service: Service) -> None:
     if service.truth.find(NAME):
         return
     lines = (files("nextlabel") / "example.jsonl").read_bytes()
-    documents = [
-        NewDocument(row["text"], row["id"], [NewVote(row["label"])] * (position < LABELLED))
-        for position, row in enumerate(msgspec.json.Decoder().decode_lines(lines))
-    ]
+    documents = []
+    for position, row in enumerate(msgspec.json.Decoder().decode_lines(lines)):
+        votes = [NewVote(row["label"])] if position < LABELLED else []
+        documents.append(NewDocument(row["text"], row["id"], votes))
     options = {"classes": ["positive", "negative"], "lexicon": "vader"}
     corpora.register(
         service, Registration(NAME, documents=documents, options=options, example=True)

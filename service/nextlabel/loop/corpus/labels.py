@@ -10,7 +10,7 @@ from nextlabel.loop import paging
 from nextlabel.loop.classes.edits import Classes
 from nextlabel.loop.corpus import documents
 from nextlabel.loop.corpus.documents import Place
-from nextlabel.loop.corpus.votes import NewVote, VoteView, gather
+from nextlabel.loop.corpus.votes import NewVote, VoteView, add_vote
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
@@ -38,10 +38,11 @@ def post(
     service: Service, name: str, labels: Sequence[NewLabel], place: Place, *, is_file: bool
 ) -> Corpus:
     def change(edit: Edit) -> None:
-        classes, given = Classes(service, edit), dict[Serials, dict[str | None, Vote]]()
+        classes = Classes(service, edit)
+        given: dict[Serials, dict[str | None, Vote]] = {}
         for position, serials in enumerate(_locate(service, edit.corpus, labels, place)):
             vote = labels[position].vote.stored(classes, place(position))
-            gather(given.setdefault(serials, {}), vote, place(position), is_file=is_file)
+            add_vote(given.setdefault(serials, {}), vote, place(position), is_file=is_file)
         for serials, votes in given.items():
             for serial, vote in product(sorted(serials), votes.values()):
                 edit.cast(serial, vote)
@@ -61,12 +62,12 @@ def _locate(
         searched = [*serials.values()]
         if any(new.id is None for new in labels):
             searched = service.truth.states(corpus).serials(State.PRESENT).tolist()
-        for at, stored in service.truth.scan(corpus, searched):
-            found.get(canonical(stored.text), []).append(at)
-    holders = {text: frozenset(each) for text, each in found.items()}
+        for serial, stored in service.truth.scan(corpus, searched):
+            found.get(canonical(stored.text), []).append(serial)
+    with_text = {text: frozenset(each) for text, each in found.items()}
 
     def find(position: int, new: NewLabel) -> Serials:
-        alike = None if new.text is None else holders[canonical(new.text)]
+        alike = None if new.text is None else with_text[canonical(new.text)]
         if new.id is None:
             if not alike:
                 raise Invalid(f"{place(position)}: There is no id, and no document has this text.")

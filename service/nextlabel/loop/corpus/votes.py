@@ -38,8 +38,10 @@ class VoteView:
 
     @staticmethod
     def of(corpus: Corpus, vote: Vote) -> "VoteView":
-        label, when = named_answer(corpus, vote.classes), datetime.fromtimestamp(vote.time, UTC)
-        is_skip, who = vote.classes is None, vote.annotator or None
+        label = named_answer(corpus, vote.classes)
+        when = datetime.fromtimestamp(vote.time, UTC)
+        is_skip = vote.classes is None
+        who = vote.annotator or None
         return VoteView(label, is_skip, who, vote.seconds, vote.final, when, vote.source)
 
 
@@ -48,12 +50,16 @@ def voter(vote: Vote) -> str | None:
     return None if vote.final else vote.annotator
 
 
-def gather(votes: dict[str | None, Vote], vote: Vote, place: str, *, is_file: bool = True) -> None:
+def add_vote(
+    votes: dict[str | None, Vote], vote: Vote, place: str, *, is_file: bool = True
+) -> None:
     """Add a vote to those that the same upload has given for its document, by voter.
 
-    In a request, one with no time replaces an earlier. In a file that would hide a disagreement.
+    In a request, a vote with no time replaces an earlier one. In a file, that would hide a
+    disagreement, so it is refused.
     """
-    earlier, undated = votes.get(voter(vote), vote), 0 if is_file else math.inf
+    earlier = votes.get(voter(vote), vote)
+    undated = 0 if is_file else math.inf
     if is_file and earlier.classes != vote.classes and not vote.time:
         raise Conflict(
             f"{place}: An earlier row gives this document another label. To keep both, say whose "

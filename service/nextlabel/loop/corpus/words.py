@@ -31,7 +31,8 @@ def post(service: Service, name: str, words: Sequence[Word]) -> Corpus:
     """A word takes the classes that this request gives it, in place of any it had."""
 
     def change(edit: Edit) -> None:
-        classes, known = Classes(service, edit), service.truth.words(edit.corpus)
+        classes = Classes(service, edit)
+        known = service.truth.words(edit.corpus)
         given: dict[str, set[int]] = {}
         for position, new in enumerate(words):
             chosen = [] if new.label is None else classes.ids(new.label, f"words[{position}]")
@@ -45,9 +46,9 @@ def post(service: Service, name: str, words: Sequence[Word]) -> Corpus:
 
 def remove(service: Service, name: str, words: Sequence[str]) -> tuple[Corpus, int]:
     def change(edit: Edit) -> int:
-        doomed = service.truth.words(edit.corpus).keys() & map(canonical, words)
-        edit.remove_words(list(doomed))
-        return len(doomed)
+        removed = service.truth.words(edit.corpus).keys() & map(canonical, words)
+        edit.remove_words(list(removed))
+        return len(removed)
 
     return service.truth.edit(name, change)
 
@@ -56,7 +57,8 @@ def page(service: Service, name: str, limit: int, cursor: str | None = None) -> 
     """`limit` counts words; unless multi-label, one with two classes is two items."""
     priors = service.truth.priors(service.truth.corpus(name))
     words = paging.by_name(list(priors.words), limit, cursor)
-    corpus, items = priors.corpus, []
+    corpus = priors.corpus
+    items = []
     for word in words.items:
         classes = ordered(corpus, priors.words[word])
         labels = [classes] if corpus.multi_label or not classes else [[each] for each in classes]

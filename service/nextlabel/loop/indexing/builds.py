@@ -35,8 +35,9 @@ def current(service: Service, corpus: Corpus) -> Build:
                 f"POST /corpora/{corpus.name}/build tries again."
             )
         if job.error or time.monotonic() >= deadline or not _WAITERS.acquire(blocking=False):
-            waiting = "It is waiting for a `nextlabel worker`."
-            state = f"It is {job.progress:.0%} built." if job.state == "running" else waiting
+            state = "It is waiting for a `nextlabel worker`."
+            if job.state == "running":
+                state = f"It is {job.progress:.0%} built."
             raise Unavailable(f"Corpus {quoted(corpus.name)} is not ready. {job.error or state}")
         time.sleep(0.1)
         _WAITERS.release()
@@ -84,7 +85,8 @@ def _publish(service: Service, name: str, uid: str) -> None:
             log.warning("%s Trying again.", problem)
             time.sleep(2)
         except ShardFailed:
-            if (failures := failures + 1) > 1:  # the first may have been an outage of Redis
+            failures += 1
+            if failures > 1:  # the first may have been an outage of Redis
                 raise
         except connection.Outage:
             time.sleep(1)

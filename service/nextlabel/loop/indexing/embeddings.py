@@ -42,7 +42,8 @@ def allowed_model(service: Service, wanted: str | bool) -> str:
 
 def store(service: Service, edit: Edit, given: Mapping[int, Sequence[float]], n_new: int) -> None:
     """The last step of an edit that added `n_new` documents, some perhaps with a vector."""
-    corpus, sizes = edit.corpus, {len(vector) for vector in given.values()}
+    corpus = edit.corpus
+    sizes = {len(vector) for vector in given.values()}
     if given and (corpus.embeddings or not PRESETS[corpus.preset].uses_vectors):
         raise Invalid(
             "vector: A corpus with an `embeddings` model or the `paper` preset takes none."
@@ -64,7 +65,9 @@ def store(service: Service, edit: Edit, given: Mapping[int, Sequence[float]], n_
         edit.set(dimensions=max(sizes, default=None))
     known = service.truth.vectors(corpus, list(given))
     packed = {serial: np.array(vector, "<f4").tobytes() for serial, vector in given.items()}
-    edit.put_vectors({at: vector for at, vector in packed.items() if vector != known.get(at)})
+    edit.put_vectors(
+        {serial: vector for serial, vector in packed.items() if vector != known.get(serial)}
+    )
 
 
 def of_texts(service: Service, corpus: Corpus, texts: Sequence[str]) -> Floats | None:
@@ -95,7 +98,8 @@ def of_documents(service: Service, corpus: Corpus, texts: Mapping[int, str]) -> 
     """A row for each serial number. One that was deleted a moment ago has zeros."""
     if not corpus.dimensions:
         return of_texts(service, corpus, list(texts.values()))
-    stored, zeros = service.truth.vectors(corpus, list(texts)), bytes(4 * corpus.dimensions)
+    stored = service.truth.vectors(corpus, list(texts))
+    zeros = bytes(4 * corpus.dimensions)
     data = b"".join(stored.get(serial, zeros) for serial in texts)
     return np.frombuffer(data, "<f4").reshape(len(texts), corpus.dimensions)
 
@@ -122,7 +126,9 @@ def of_corpus(
     if not known:
         return None
     absent = np.zeros_like(next(iter(known.values())))
-    embedded = Embedded(np.array(serials), np.array([known.get(at, absent) for at in serials]))
+    embedded = Embedded(
+        np.array(serials), np.array([known.get(serial, absent) for serial in serials])
+    )
     service.derived.put(slot, "", corpus.revision, embedded)
     return embedded.vectors[first:]
 

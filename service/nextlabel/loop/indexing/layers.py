@@ -37,7 +37,7 @@ class Build:
 
 @dataclass(frozen=True)
 class Layer:
-    """All of it covers the layer below too, but for the matrix."""
+    """Its matrix has only its own rows. Everything else covers the layer below too."""
 
     rows: Rows
     serials: Ints
@@ -69,21 +69,26 @@ def is_quick(service: Service, corpus: Corpus) -> bool:
     """Whether so little is left to make that a request can wait for it."""
     if is_small(service, corpus):
         return True
-    is_slight = corpus.added_size <= service.settings.background_size and not corpus.embeddings
-    return is_slight and is_stored(service, structs.replace(corpus, revision=corpus.base.revision))
+    is_small_addition = (
+        corpus.added_size <= service.settings.background_size and not corpus.embeddings
+    )
+    return is_small_addition and is_stored(
+        service, structs.replace(corpus, revision=corpus.base.revision)
+    )
 
 
 def find_current(service: Service, corpus: Corpus) -> Build | None:
     """The build of these very documents, or of later ones."""
     while not (build := _find(service, corpus)):
-        # What was made again since this process loaded it has another digest, perhaps.
+        # A layer that was made again since this process loaded it may have another digest.
         if not any(service.derived.unload_if_replaced(Slot(corpus, k)) for k in (BASE, ADDITION)):
             break
     return build
 
 
 def find_previous(service: Service, corpus: Corpus) -> Build | None:
-    if not (base := service.derived.find_newest(Slot(corpus, BASE), _site(service))):
+    """The newest build that there is, even if documents have changed since."""
+    if not (base := service.derived.find_newest(Slot(corpus, BASE), _cluster_address(service))):
         return None
     added = service.derived.find_newest(Slot(corpus, ADDITION), base.layer.digest)
     return (added and _assemble(service, corpus, base, added)) or _assemble(service, corpus, base)
@@ -92,22 +97,25 @@ def find_previous(service: Service, corpus: Corpus) -> Build | None:
 def is_stored(service: Service, corpus: Corpus) -> bool:
     """Whether any process would find it."""
     base, added = (service.derived.stamp(Slot(corpus, kind)) for kind in (BASE, ADDITION))
-    if not (base and base.serves(_site(service), corpus.base.revision)):
+    if not (base and base.serves(_cluster_address(service), corpus.base.revision)):
         return False
     is_current = max(base.version, added.version if added else 0) >= corpus.revision
     return is_current and not (service.cluster and not find_current(service, corpus))
 
 
 def build_now(service: Service, corpus: Corpus) -> Build:
-    """`find`, making whatever is missing."""
+    """Like `find_current`, but it makes whatever is missing."""
     derived = service.derived
     while not (build := find_current(service, corpus)):
         try:
             make = partial(_make_base, service, corpus)
-            base = derived.get(Slot(corpus, BASE), _site(service), corpus.base.revision, make)
+            base = derived.get(
+                Slot(corpus, BASE), _cluster_address(service), corpus.base.revision, make
+            )
             layers = [base.layer]
             if base.layer.revision < corpus.revision:
-                slot, add = Slot(corpus, ADDITION), partial(_make_addition, service, corpus, base)
+                slot = Slot(corpus, ADDITION)
+                add = partial(_make_addition, service, corpus, base)
                 layers.append(derived.get(slot, base.layer.digest, corpus.revision, add))
         finally:
             service.jobs.report(corpus, None)
@@ -126,13 +134,17 @@ def forget(service: Service, corpus: Corpus) -> None:
         service.cluster.drop(corpus.uid)
 
 
-def _site(service: Service) -> str:
+def _cluster_address(service: Service) -> str:
     """The basis of a base: one that was made for another cluster, or for none, will not do."""
     return service.settings.dask_scheduler or ""
 
 
 def _find(service: Service, corpus: Corpus) -> Build | None:
-    if not (base := service.derived.find(Slot(corpus, BASE), _site(service), corpus.base.revision)):
+    if not (
+        base := service.derived.find(
+            Slot(corpus, BASE), _cluster_address(service), corpus.base.revision
+        )
+    ):
         return None
     if base.layer.revision >= corpus.revision:
         return _assemble(service, corpus, base)
@@ -141,7 +153,9 @@ def _find(service: Service, corpus: Corpus) -> Build | None:
 
 
 def _assemble(service: Service, corpus: Corpus, base: Base, *more: Layer) -> Build | None:
-    cluster, matrices, top = service.cluster, [], (layers := [base.layer, *more])[-1]
+    cluster = service.cluster
+    layers = [base.layer, *more]
+    matrices = []
     for layer in layers:
         if not layer.is_remote:
             matrices.append(layer.rows.matrix)
@@ -149,6 +163,7 @@ def _assemble(service: Service, corpus: Corpus, base: Base, *more: Layer) -> Bui
             matrices.append(matrix)
         else:
             return None
+    top = layers[-1]
     rows = replace(top.rows, matrix=reduce(Matrix.extended, matrices))
     return Build(replace(base.columns, rows=rows), top.serials, top.digest)
 
@@ -159,9 +174,10 @@ def _make_base(service: Service, corpus: Corpus) -> tuple[int, Base]:
     is_remote = bool(service.cluster) and not is_small(service, corpus)
     readings = reading.read(service, corpus, serials, 0, is_remote=is_remote)
     columns = Index.learn(readings, recipe(corpus))
-    rows, revision = columns.extended(readings).rows, corpus.base.revision
+    rows = columns.extended(readings).rows
+    revision = corpus.base.revision
     of_columns = hashlib.sha256(pack(columns)).hexdigest()
-    layer = _sealed(service, corpus, Layer(rows, serials, of_columns, revision, is_remote))
+    layer = _finish(service, corpus, Layer(rows, serials, of_columns, revision, is_remote))
     service.derived.forget(corpus, ADDITION)
     return revision, Base(columns, layer)
 
@@ -171,13 +187,14 @@ def _make_addition(service: Service, corpus: Corpus, base: Base) -> tuple[int, L
     added = service.truth.states(corpus).serials(State.PRESENT, corpus.base.next_serial)
     serials = np.append(below.serials, added[added < corpus.next_serial])
     readings = reading.read(service, corpus, serials, len(below.serials), is_remote=below.is_remote)
-    rows = replace(columns, rows=replace(below.rows, matrix=Matrix.empty())).extended(readings).rows
+    without_matrix = replace(columns, rows=replace(below.rows, matrix=Matrix.empty()))
+    rows = without_matrix.extended(readings).rows
     layer = replace(below, rows=rows, serials=serials, revision=corpus.revision)
-    return corpus.revision, _sealed(service, corpus, layer)
+    return corpus.revision, _finish(service, corpus, layer)
 
 
-def _sealed(service: Service, corpus: Corpus, layer: Layer) -> Layer:
-    """With its own digest for that of what it is made on, and its matrix where it belongs."""
+def _finish(service: Service, corpus: Corpus, layer: Layer) -> Layer:
+    """The layer with a digest of its own in place of its parent's, and its matrix stored."""
     contents = pack([layer.digest, layer.revision, layer.serials, layer.rows.digests])
     layer = replace(layer, digest=hashlib.sha256(contents).hexdigest()[:16])
     if not (service.cluster and layer.is_remote):

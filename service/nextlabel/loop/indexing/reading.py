@@ -25,8 +25,8 @@ def read(
 ) -> Shards[TokenisedTexts]:
     """Of the documents from position `first` on."""
     wanted = serials[first:]
-    least = max(1, math.ceil((corpus.added_size if first else corpus.size) / _SHARD_SIZE))
-    embedding = 0.9 * bool(corpus.embeddings)  # its share of the work; reading is half of the rest
+    min_shards = max(1, math.ceil((corpus.added_size if first else corpus.size) / _SHARD_SIZE))
+    embedding = 0.9 if corpus.embeddings else 0  # its share of the work; reading is half the rest
 
     def report(progress: float) -> None:
         service.jobs.report(corpus, round(progress, 2))
@@ -35,8 +35,8 @@ def read(
         report(0)
         settings = service.settings
         needed = Settings(redis_url=settings.redis_url, embedding_models=settings.embedding_models)
-        return service.cluster.spread(partial(_read_there, needed, corpus), wanted, least)
-    own = embeddings.of_corpus(
+        return service.cluster.spread(partial(_read_on_worker, needed, corpus), wanted, min_shards)
+    vectors = embeddings.of_corpus(
         service, corpus, serials.tolist(), first, lambda x: report(embedding * x)
     )
 
@@ -45,13 +45,15 @@ def read(
             report(embedding + (1 - embedding) / 2 * count / len(wanted))
             yield from batch
 
-    parts, every = np.array_split(np.arange(len(wanted)), max(1, min(least, len(wanted)))), texts()
-    return Shards(
-        [TokenisedTexts.of(islice(every, len(p)), None if own is None else own[p]) for p in parts]
-    )
+    unread = texts()
+    shards = []
+    for part in np.array_split(np.arange(len(wanted)), max(1, min(min_shards, len(wanted)))):
+        shard_vectors = None if vectors is None else vectors[part]
+        shards.append(TokenisedTexts.of(islice(unread, len(part)), shard_vectors))
+    return Shards(shards)
 
 
-def _read_there(settings: Settings, corpus: Corpus, serials: Ints) -> TokenisedTexts:
+def _read_on_worker(settings: Settings, corpus: Corpus, serials: Ints) -> TokenisedTexts:
     service = _connected(settings)
     texts = [text for _, batch in _batches(service, corpus, serials) for text in batch]
     by_serial = dict(zip(serials.tolist(), texts, strict=True))
@@ -62,7 +64,8 @@ def _batches(service: Service, corpus: Corpus, serials: Ints) -> Iterator[tuple[
     """Texts, each time with the number that came before."""
     step = max(1, min(connection.CHUNK, _TEXT_READ * corpus.documents // (1 + corpus.characters)))
     for start in range(0, len(serials), step):
-        found = service.truth.documents(corpus, some := serials[start : start + step].tolist())
+        some = serials[start : start + step].tolist()
+        found = service.truth.documents(corpus, some)
         # One that has just been deleted keeps a blank row, which is never offered.
         yield start, [found[serial].text if serial in found else "" for serial in some]
 

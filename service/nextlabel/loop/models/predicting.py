@@ -63,15 +63,16 @@ class Suggestion:
         model, corpus = snapshot.model, snapshot.fit.corpus
         if not model.has_opinion:
             return [Suggestion.none(corpus)] * len(probabilities)
-        confidence = model.confidence(probabilities, chosen := model.decide(probabilities))
+        chosen = model.decide(probabilities)
+        confidence = model.confidence(probabilities, chosen)
         return list(map(Suggestion, named_answers(corpus, chosen), confidence.tolist()))
 
 
 def suggestions(snapshot: Snapshot, features: Features) -> list[Suggestion]:
-    model, parts = snapshot.model, blocks(len(features), snapshot.model.task.n_classes)
-    return [
-        s for part in parts for s in Suggestion.each(snapshot, model.predict_new(features[part]))
-    ]
+    model = snapshot.model
+    parts = blocks(len(features), snapshot.model.task.n_classes)
+    by_block = (Suggestion.each(snapshot, model.predict_new(features[part])) for part in parts)
+    return [suggestion for block in by_block for suggestion in block]
 
 
 def for_texts(
@@ -84,12 +85,12 @@ def for_texts(
     _check_size(corpus, len(texts), options)
     for position, text in enumerate(texts):
         documents.check_length(service, text, f"texts[{position}]")
-    own = embeddings.of_new(service, corpus, texts, given)
+    vectors = embeddings.of_new(service, corpus, texts, given)
     snapshot = snapshots.current(service, corpus)
-    features = snapshot.build.index.features_of(texts, own)
+    features = snapshot.build.index.features_of(texts, vectors)
     matrix = snapshot.model.predict_new(features, propagate=options.propagate)
     named = _named(snapshot, [None] * len(texts), matrix)
-    return _explained(snapshot, named, texts, own, options) if options.explain else named
+    return _explained(snapshot, named, texts, vectors, options) if options.explain else named
 
 
 def for_ids(
@@ -108,9 +109,9 @@ def for_ids(
 def page(
     service: Service, corpus: Corpus, options: PredictOptions, limit: int, cursor: str | None
 ) -> Predictions:
-    most = (
-        MAX_EXPLAINED if options.explain else MAX_PROBABILITIES // 10 // max(1, len(corpus.classes))
-    )
+    most = MAX_PROBABILITIES // 10 // max(1, len(corpus.classes))
+    if options.explain:
+        most = MAX_EXPLAINED
     serials = paging.by_serial(service, corpus, State.PRESENT, min(limit, most), cursor)
     found = service.truth.documents(corpus, serials.items)
     return replace(_for_documents(service, corpus, found, options), next=serials.next)
@@ -120,12 +121,15 @@ def probabilities(
     service: Service, snapshot: Snapshot, asked: dict[int, Document], *, propagate: bool
 ) -> Floats:
     """Documents × classes. One that came after the build is predicted as a new text."""
-    model, rows = snapshot.model, snapshot.build.rows(np.array(list(asked), int))
+    model = snapshot.model
+    rows = snapshot.build.rows(np.array(list(asked), int))
     matrix = np.empty((len(rows), model.task.n_classes))
     matrix[rows >= 0] = model.predict(rows[rows >= 0], propagate=propagate)
-    if late := {at: asked[at].text for at, row in zip(asked, rows, strict=True) if row < 0}:
-        own = embeddings.of_documents(service, snapshot.fit.corpus, late)
-        features = model.index.features_of(late.values(), own)
+    if late := {
+        serial: asked[serial].text for serial, row in zip(asked, rows, strict=True) if row < 0
+    }:
+        vectors = embeddings.of_documents(service, snapshot.fit.corpus, late)
+        features = model.index.features_of(late.values(), vectors)
         matrix[rows < 0] = model.predict_new(features, propagate=propagate)
     return matrix
 
@@ -133,22 +137,21 @@ def probabilities(
 def _for_documents(
     service: Service, corpus: Corpus, asked: dict[int, Document], options: PredictOptions
 ) -> Predictions:
-    snapshot, texts = snapshots.current(service, corpus), {at: d.text for at, d in asked.items()}
+    snapshot = snapshots.current(service, corpus)
+    texts = {serial: d.text for serial, d in asked.items()}
     matrix = probabilities(service, snapshot, asked, propagate=options.propagate)
     named = _named(snapshot, [document.id for document in asked.values()], matrix)
     if not options.explain:
         return named
-    own = embeddings.of_documents(service, corpus, texts)
-    return _explained(snapshot, named, list(texts.values()), own, options)
+    vectors = embeddings.of_documents(service, corpus, texts)
+    return _explained(snapshot, named, list(texts.values()), vectors, options)
 
 
 def _named(snapshot: Snapshot, ids: Sequence[str | None], matrix: Floats) -> Predictions:
     corpus = snapshot.fit.corpus
     exact = snapshot.model.task.kind.in_double_precision(matrix)
-    names, decided = (
-        list(corpus.classes.values()),
-        named_answers(corpus, snapshot.model.decide(exact)),
-    )
+    names = list(corpus.classes.values())
+    decided = named_answers(corpus, snapshot.model.decide(exact))
     items = [
         Prediction(id_, label, names, p) for id_, label, p in zip(ids, decided, exact, strict=True)
     ]
@@ -159,19 +162,22 @@ def _explained(
     snapshot: Snapshot,
     named: Predictions,
     texts: Sequence[str],
-    own: Floats | None,
+    vectors: Floats | None,
     options: PredictOptions,
 ) -> Predictions:
-    def explain(at: int, item: Prediction) -> Prediction:
+    def explain(position: int, item: Prediction) -> Prediction:
         if not item.classes:
             return replace(item, words=[])
-        vector, winner = None if own is None else own[at], int(item.probabilities.argmax())
+        vector = None if vectors is None else vectors[position]
+        winner = int(item.probabilities.argmax())
         found = telling_words(
-            snapshot.model, texts[at], vector, winner, propagate=options.propagate
+            snapshot.model, texts[position], vector, winner, propagate=options.propagate
         )
         return replace(item, words=[{"word": word, "weight": weight} for word, weight in found])
 
-    return replace(named, items=[explain(at, item) for at, item in enumerate(named.items)])
+    return replace(
+        named, items=[explain(position, item) for position, item in enumerate(named.items)]
+    )
 
 
 def _check_size(corpus: Corpus, n: int, options: PredictOptions) -> None:

@@ -17,37 +17,44 @@ def hints(service: Service, corpus: Corpus, index: Index) -> list[Examples]:
     """A class's description is one more text of it, as is each word."""
     if not PRESETS[corpus.preset].uses_hints:
         return []
-    found, n_classes = [], len(corpus.classes)
+    examples = []
+    n_classes = len(corpus.classes)
     if entries := entries_of(corpus, service.truth.words(corpus)):
-        found.append(word_hints(index, n_classes, entries))
+        examples.append(word_hints(index, n_classes, entries))
     if texts := list(corpus.descriptions.values()):
         features = index.features_of(texts, embeddings.of_texts(service, corpus, texts))
         described = [[class_columns(corpus)[number]] for number in corpus.descriptions]
-        found.append(Examples(features, indicators(described, n_classes), are_labels=False))
-    return found
+        examples.append(Examples(features, indicators(described, n_classes), are_labels=False))
+    return examples
 
 
 def word_priors(service: Service, corpus: Corpus, index: Index) -> Floats | None:
     """The priors of the graph's words, if any has one."""
-    priors, order = service.truth.priors(corpus), list(corpus.classes)
-    if not ((entries := entries_of(corpus, priors.words)) or priors.carried):
+    priors = service.truth.priors(corpus)
+    order = list(corpus.classes)
+    entries = entries_of(corpus, priors.words)
+    if not (entries or priors.carried):
         return None
     # A class added since the round has no posterior, so then every word starts afresh.
-    then, carried = priors.corpus.round_classes, None
-    if set(then) == set(order):
+    round_classes = priors.corpus.round_classes
+    carried = None
+    if set(round_classes) == set(order):
         stored = np.frombuffer(b"".join(priors.carried.values()), "<f4")
-        posteriors = stored.reshape(len(priors.carried), len(then))[:, [*map(then.index, order)]]
+        posteriors = stored.reshape(len(priors.carried), len(round_classes))[
+            :, [*map(round_classes.index, order)]
+        ]
         carried = dict(zip(priors.carried, posteriors, strict=True))
     return lexicon.word_priors(index.vocabulary, len(order), entries, carried)
 
 
 def entries_of(corpus: Corpus, words: dict[str, list[int]]) -> dict[str, list[int]]:
     """`words` can be a moment newer than `corpus`, and so have a class that it lacks."""
-    where, entries = class_columns(corpus), {}
+    columns = class_columns(corpus)
+    entries = {}
     if poles := polarity(corpus):
         for word, is_positive in lexicon.vader().items():
-            entries[word] = [where[poles["positive" if is_positive else "negative"]]]
+            entries[word] = [columns[poles["positive" if is_positive else "negative"]]]
     for word, classes in words.items():
-        if known := [where[number] for number in classes if number in where]:
+        if known := [columns[number] for number in classes if number in columns]:
             entries[word] = known
     return entries

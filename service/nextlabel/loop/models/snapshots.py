@@ -36,7 +36,7 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_PATIENCE = 0.5  # seconds
+_PATIENCE = 0.5  # seconds that `latest` waits for the current model
 _refreshes: WeakValueDictionary[str, threading.Thread] = WeakValueDictionary()
 _guard = threading.Lock()
 
@@ -49,7 +49,7 @@ class Fit:
     labels: Labels
     times: Floats  # when each of those was first labelled
     held_out: Labels  # the test set and the audit, which the classifier has not seen
-    n_test: int  # of those
+    n_test: int  # how many of those are of the test set
     classifier: TrainedClassifier
     open_rows: Mask  # selectable and unlabelled
     skips: dict[str, Ints]  # the rows that each annotator has skipped
@@ -60,6 +60,8 @@ class Fit:
 
 @dataclass(frozen=True)
 class Snapshot:
+    """A build and a fit that belong together, and the model that they make."""
+
     build: Build
     fit: Fit
     model: Model
@@ -78,7 +80,8 @@ class _SharedCache(ModelCache):
 
     def __init__(self, derived: Derived, corpus: Corpus, build: Build) -> None:
         super().__init__()
-        self._derived, self._corpus = derived, corpus
+        self._derived = derived
+        self._corpus = corpus
         self._basis = f"{build.digest}.{corpus.version}"
 
     def get_or_compute(self, name: str, value_type: type[T], compute: Callable[[], T]) -> T:
@@ -89,7 +92,8 @@ class _SharedCache(ModelCache):
 
 def current(service: Service, corpus: Corpus) -> Snapshot:
     """It reflects every write up to `corpus.version`, and perhaps later ones."""
-    build, slot = builds.current(service, corpus), Slot(corpus, _FIT)
+    build = builds.current(service, corpus)
+    slot = Slot(corpus, _FIT)
     make = partial(_fit, service, corpus, build)
     return _snapshot(service, build, service.derived.get(slot, build.digest, corpus.version, make))
 
@@ -97,7 +101,8 @@ def current(service: Service, corpus: Corpus) -> Snapshot:
 def latest(service: Service, corpus: Corpus) -> Snapshot | None:
     """The current model if it is soon to be had, and otherwise the last that was finished."""
     with _guard:
-        if not ((refresh := _refreshes.get(corpus.uid)) and refresh.is_alive()):
+        refresh = _refreshes.get(corpus.uid)
+        if not (refresh and refresh.is_alive()):
             refresh = threading.Thread(target=_refresh, args=(service, corpus), daemon=True)
             _refreshes[corpus.uid] = refresh
             refresh.start()
@@ -114,13 +119,14 @@ def _refresh(service: Service, corpus: Corpus) -> None:
 
 def _snapshot(service: Service, build: Build, fit: Fit) -> Snapshot:
     word_priors = partial(priors.word_priors, service, fit.corpus, build.index)
-    recipe, memory = layers.recipe(fit.corpus), _SharedCache(service.derived, fit.corpus, build)
+    recipe = layers.recipe(fit.corpus)
+    memory = _SharedCache(service.derived, fit.corpus, build)
     model = Model(build.index, recipe, fit.labels, fit.classifier, word_priors, memory)
     return Snapshot(build, fit, model)
 
 
 def refitter(service: Service, snapshot: Snapshot) -> Callable[[Ints, Recipe], Model]:
-    """Makes the model that only some of the labels would have given, named by their positions."""
+    """A function that fits a model to only some of the labels, given their positions."""
     model = snapshot.model
     hints = priors.hints(service, snapshot.fit.corpus, model.index)
 
@@ -138,47 +144,61 @@ def held_out(corpus: Corpus, states: States) -> Mask:
 
 
 def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
-    began, labelling = time.perf_counter(), service.truth.labelling(corpus)
-    corpus, states, where = labelling.corpus, labelling.states, class_columns(labelling.corpus)
+    began = time.perf_counter()
+    labelling = service.truth.labelling(corpus)
+    corpus, states = labelling.corpus, labelling.states
     serials = states.serials(State.LABELLED)
-    consensus = Consensus.of(corpus, labelling.votes.values())
-    votes = [labelling.votes[serial] for serial in serials.tolist()]
-    decided = ([where[number] for number in consensus.decide(cast) or ()] for cast in votes)
-    every = Labels(rules.task(corpus), build.rows(serials), indicators([*decided], len(where)))
-    is_built, is_held = every.rows >= 0, held_out(corpus, states)[serials]
-    taught, withheld = np.flatnonzero(is_built & ~is_held), np.flatnonzero(is_built & is_held)
+    labels = _consensus_labels(labelling, serials, build)
+    is_built = labels.rows >= 0
+    is_held_out = held_out(corpus, states)[serials]
+    training = np.flatnonzero(is_built & ~is_held_out)
+    testing = np.flatnonzero(is_built & is_held_out)
 
     extra = priors.hints(service, corpus, build.index)
-    if late := service.truth.documents(corpus, serials[~is_built & ~is_held].tolist()):
+    # Labelled documents that came after the build are learnt from as new texts.
+    if late := service.truth.documents(corpus, serials[~is_built & ~is_held_out].tolist()):
         texts = {serial: document.text for serial, document in late.items()}
-        own = embeddings.of_documents(service, corpus, texts)
-        features = build.index.features_of(texts.values(), own)
-        extra.append(Examples(features, every.targets[np.searchsorted(serials, list(late))]))
-    model = Model.fit(build.index, layers.recipe(corpus), every[taught], extra=extra)
+        vectors = embeddings.of_documents(service, corpus, texts)
+        features = build.index.features_of(texts.values(), vectors)
+        extra.append(Examples(features, labels.targets[np.searchsorted(serials, list(late))]))
+    model = Model.fit(build.index, layers.recipe(corpus), labels[training], extra=extra)
 
     is_open = states.mask(State.SELECTABLE, lacking=State.LABELLED)
-    skipped: dict[str, list[int]] = {}
-    for serial in np.flatnonzero(is_open & states.mask(State.VOTED)).tolist():
-        for vote in labelling.votes[serial]:
-            skipped.setdefault(vote.annotator, []).append(serial)
-    skips = {who: np.setdiff1d(build.rows(np.array(at)), -1) for who, at in skipped.items()}
     open_rows = is_open[build.serials]
     pace, own_paces = _paces(labelling, build)
-    spent = {"corpus": corpus.name, "milliseconds": round(1000 * (time.perf_counter() - began), 1)}
-    log.debug("Fitted a model.", extra=spent)
-    return corpus.version, Fit(
+    fit = Fit(
         corpus=corpus,
         labels=model.labels,
-        times=np.array([votes[position][0].time for position in taught.tolist()]),
-        held_out=every[withheld],
-        n_test=int((~states.mask(State.SELECTABLE)[serials[withheld]]).sum()),
+        times=np.array([labelling.votes[serial][0].time for serial in serials[training].tolist()]),
+        held_out=labels[testing],
+        n_test=int((~states.mask(State.SELECTABLE)[serials[testing]]).sum()),
         classifier=model.classifier,
         open_rows=open_rows,
-        skips=skips,
+        skips=_skips(labelling, is_open, build),
         unbuilt=int(is_open.sum() - open_rows.sum()),
         pace=pace,
         own_paces=own_paces,
     )
+    milliseconds = round(1000 * (time.perf_counter() - began), 1)
+    log.debug("Fitted a model.", extra={"corpus": corpus.name, "milliseconds": milliseconds})
+    return corpus.version, fit
+
+
+def _consensus_labels(labelling: Labelling, serials: Ints, build: Build) -> Labels:
+    """The row of a document that came after the build is −1."""
+    consensus = Consensus.of(labelling.corpus, labelling.votes.values())
+    columns = class_columns(labelling.corpus)
+    decided = (consensus.decide(labelling.votes[serial]) or () for serial in serials.tolist())
+    targets = indicators([[columns[number] for number in each] for each in decided], len(columns))
+    return Labels(rules.task(labelling.corpus), build.rows(serials), targets)
+
+
+def _skips(labelling: Labelling, is_open: Mask, build: Build) -> dict[str, Ints]:
+    skipped = defaultdict(list)
+    for serial in np.flatnonzero(is_open & labelling.states.mask(State.VOTED)).tolist():
+        for vote in labelling.votes[serial]:
+            skipped[vote.annotator].append(serial)
+    return {who: np.setdiff1d(build.rows(np.array(each)), -1) for who, each in skipped.items()}
 
 
 def _paces(labelling: Labelling, build: Build) -> tuple[Pace, dict[str, Pace]]:

@@ -42,26 +42,27 @@ class Team:
 
 def report(service: Service, corpus: Corpus, limit: int, cursor: str | None = None) -> Team:
     labelling = service.truth.labelling(corpus)
-    corpus, every = labelling.corpus, labelling.votes.values()
+    corpus = labelling.corpus
+    every = labelling.votes.values()
     names, ballots = consensus.shared(corpus, every)
-    shared, agreed = agreement.concurrence(ballots)
+    shared, agreed = agreement.agreement_sums(ballots)
     figures = zip(shared, agreed, agreement.reliabilities(ballots), strict=True)
     compared = dict(zip(names, figures, strict=True))
 
-    cast: defaultdict[str, list[Vote]] = defaultdict(list)
+    votes_by: defaultdict[str, list[Vote]] = defaultdict(list)
     for vote in (vote for votes in every for vote in votes):
-        cast[vote.annotator].append(vote)
+        votes_by[vote.annotator].append(vote)
     holdings = service.leases.holdings(corpus)
 
     def describe(name: str) -> Annotator:
-        labels = [vote for vote in cast[name] if vote.classes is not None and not vote.final]
+        labels = [vote for vote in votes_by[name] if vote.classes is not None and not vote.final]
         seconds = [vote.seconds for vote in labels if vote.seconds]
         n_shared, n_agreed, reliability = compared.get(name, (0, 0, None))
         return Annotator(
             annotator=name or None,
             labels=len(labels),
-            skips=sum(vote.classes is None for vote in cast[name]),
-            decisions=sum(vote.final for vote in cast[name]),
+            skips=sum(vote.classes is None for vote in votes_by[name]),
+            decisions=sum(vote.final for vote in votes_by[name]),
             leased=len(holdings.of(name)),
             median_seconds=median(seconds) if seconds else None,
             shared=int(n_shared),
@@ -69,7 +70,7 @@ def report(service: Service, corpus: Corpus, limit: int, cursor: str | None = No
             reliability=reliability if labels else None,
         )
 
-    everyone = cast.keys() | {lease.annotator for lease in holdings.leases.values()}
+    everyone = votes_by.keys() | {lease.annotator for lease in holdings.leases.values()}
     page = paging.by_name(list(everyone), limit, cursor)
     overall = Agreement(
         documents=sum(

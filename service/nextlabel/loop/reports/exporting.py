@@ -23,68 +23,70 @@ _PAGE_WIDTH = 2000  # as if each row had this many more cells, for pages of at m
 
 def documents(service: Service, corpus: Corpus, form: str, *, propagate: bool) -> Iterator[bytes]:
     """Labels of one instant and predictions of one model, however long the download takes."""
-    snapshot, labelling = snapshots.current(service, corpus), service.truth.labelling(corpus)
+    snapshot = snapshots.current(service, corpus)
+    labelling = service.truth.labelling(corpus)
     corpus, model = labelling.corpus, snapshot.model
     if propagate:
         model.propagation()  # now, while a failure can still be reported
-    decide, names = (
-        Consensus.of(corpus, labelling.votes.values()).decide,
-        [*snapshot.fit.corpus.classes.values()],
-    )
-    serials, is_audit = labelling.states.serials(State.PRESENT), labelling.states.mask(State.AUDIT)
-    (label,) = named_answer(corpus, None)
+    consensus = Consensus.of(corpus, labelling.votes.values())
+    class_names = list(snapshot.fit.corpus.classes.values())
+    serials = labelling.states.serials(State.PRESENT)
+    is_audit = labelling.states.mask(State.AUDIT)
+    (label,) = named_answer(corpus, None)  # the column's name: `label` or `labels`
     columns = ["id", "text", label, f"predicted_{label}", "confidence", "source", "selectable"]
-    columns += [
-        "audit",
-        "meta",
-        *["vector"] * bool(corpus.dimensions),
-        "probabilities",
-        "votes",
-        "as_exported",
-    ]
+    columns += ["audit", "meta", "vector", "probabilities", "votes", "as_exported"]
+    if not corpus.dimensions:
+        columns.remove("vector")
 
     def shown(vote: Vote) -> dict[str, Any]:
         fields = dict(vars(VoteView.of(corpus, vote)))
+        fields = fields.pop("answer") | fields
         return {
             name: value
-            for name, value in (fields.pop("answer") | fields).items()
+            for name, value in fields.items()
             if value is not None and value is not False
         }
 
     def rows(some: list[int]) -> Iterator[exports.Row]:
-        found, own = service.truth.documents(corpus, some), service.truth.vectors(corpus, some)
+        found = service.truth.documents(corpus, some)
+        vectors = service.truth.vectors(corpus, some)
         matrix = predicting.probabilities(service, snapshot, found, propagate=propagate)
-        guesses = zip(Suggestion.each(snapshot, matrix), matrix.tolist(), strict=True)
-        for (at, document), (guess, odds) in zip(found.items(), guesses, strict=True):
-            given = decide(votes := labelling.votes.get(at, []))
+        predictions = zip(Suggestion.each(snapshot, matrix), matrix.tolist(), strict=True)
+        for (serial, document), (suggestion, probabilities) in zip(
+            found.items(), predictions, strict=True
+        ):
+            votes = labelling.votes.get(serial, [])
+            given = named_answer(corpus, consensus.decide(votes))[label]
             row = {
                 "id": document.id,
                 "text": document.text,
-                **named_answer(corpus, given),
-                f"predicted_{label}": guess.answer[label],
-                "confidence": guess.confidence and round(guess.confidence, 4),
+                label: given,
+                f"predicted_{label}": suggestion.answer[label],
+                "confidence": suggestion.confidence and round(suggestion.confidence, 4),
                 "source": "human" if given is not None else "model" if model.has_opinion else None,
                 "selectable": document.selectable,
-                "audit": bool(is_audit[at]),
+                "audit": bool(is_audit[serial]),
                 "meta": document.meta,
-                "vector": np.frombuffer(own.get(at, b""), "<f4").tolist(),
-                "probabilities": dict(zip(names, odds, strict=True)),
+                "vector": np.frombuffer(vectors.get(serial, b""), "<f4").tolist(),
+                "probabilities": dict(zip(class_names, probabilities, strict=True)),
                 "votes": list(map(shown, votes)),
-                "as_exported": named_answer(corpus, given)[label],
+                "as_exported": given,
             }
             yield {column: row[column] for column in columns}
 
     def pages() -> Iterator[list[exports.Row]]:
-        for part in blocks(len(serials), _PAGE_WIDTH + 10 * len(names)):
+        for part in blocks(len(serials), _PAGE_WIDTH + 10 * len(class_names)):
             yield list(rows(serials[part].tolist()))
         service.truth.refresh(corpus)  # had it been deleted meanwhile, rows would be missing
 
-    return exports.WRITERS[form][0](columns, pages())
+    write, _ = exports.WRITERS[form]
+    return write(columns, pages())
 
 
 def classifier(service: Service, corpus: Corpus, *, propagate: bool) -> bytes:
     snapshot = snapshots.current(service, corpus)
-    if not (corpus := snapshot.fit.corpus).classes:
+    corpus = snapshot.fit.corpus
+    if not corpus.classes:
         raise Conflict("The corpus has no classes yet, so there is no classifier. Add some labels.")
     about = offline.About(
         corpus=corpus.name,
@@ -93,5 +95,6 @@ def classifier(service: Service, corpus: Corpus, *, propagate: bool) -> bytes:
         embeddings=corpus.embeddings,
         propagate=propagate,
     )
-    offline.save(file := io.BytesIO(), snapshot.model, about)
+    file = io.BytesIO()
+    offline.save(file, snapshot.model, about)
     return file.getvalue()

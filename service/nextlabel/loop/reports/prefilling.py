@@ -24,25 +24,30 @@ def predict(service: Service, corpus: Corpus, config: str, tasks: Sequence[Task]
     """One for each task, and an empty one where there is nothing to say."""
     # Of several controls, the one that is most about this corpus's classes.
     control = max(labelling_config.controls(config), key=lambda c: len(_choices(corpus, c)))
-    found: list[Task] = [{"model_version": version(corpus), "score": 0, "result": []}] * len(tasks)
-    texts = {
-        at: text[: service.settings.max_text_length]
-        for at, task in enumerate(tasks)
-        if isinstance(text := task["data"].get(control.field), str)
-        and (task.get("meta") or {}).get("purpose") != "audit"
-    }
+    results: list[Task] = [{"model_version": version(corpus), "score": 0, "result": []}] * len(
+        tasks
+    )
+    texts = {}
+    for position, task in enumerate(tasks):
+        text = task["data"].get(control.field)
+        if isinstance(text, str) and (task.get("meta") or {}).get("purpose") != "audit":
+            texts[position] = text[: service.settings.max_text_length]
     if not texts or corpus.dimensions or not (snapshot := snapshots.latest(service, corpus)):
-        return found
-    own = embeddings.of_texts(service, corpus, list(texts.values()))
-    features = snapshot.build.index.features_of(texts.values(), own)
+        return results
+    vectors = embeddings.of_texts(service, corpus, list(texts.values()))
+    features = snapshot.build.index.features_of(texts.values(), vectors)
     choices = _choices(snapshot.fit.corpus, control)
-    for at, said in zip(texts, predicting.suggestions(snapshot, features), strict=True):
-        (answer,) = said.answer.values()
+    for position, suggestion in zip(texts, predicting.suggestions(snapshot, features), strict=True):
+        (answer,) = suggestion.answer.values()
         names = [answer] if isinstance(answer, str) else answer or []
         chosen = [choices[name] for name in names if name in choices]
         result = control.result(chosen if control.multiple else chosen[:1])
-        found[at] = {**found[at], "score": said.confidence or 0, "result": result}
-    return found
+        results[position] = {
+            **results[position],
+            "score": suggestion.confidence or 0,
+            "result": result,
+        }
+    return results
 
 
 def _choices(corpus: Corpus, control: Control) -> dict[str, str]:

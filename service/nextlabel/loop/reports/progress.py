@@ -18,7 +18,8 @@ FEWEST_HELD_OUT = 20
 FEWEST_LABELS, FEWEST_A_CLASS = 200, 5
 MIN_GAIN = 0.005
 _SHARE_CELLS = 1_000_000
-_POINTS, _RECENT = 8, 2  # of the curve, and of its last steps by which the gain is measured
+_POINTS = 8  # on the curve
+_RECENT = 2  # its last steps, over which the gain is measured
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def report(
     fit = snapshot.fit
     name = "propagated_curve" if propagate else "curve"
     curve = snapshot.model.memory.get_or_compute(
-        name, Curve, lambda: _trace(service, snapshot, propagate)
+        name, Curve, lambda: _learning_curve(service, snapshot, propagate)
     )
     accuracy = curve.points[-1].accuracy if curve.points else None
     return Progress(
@@ -94,45 +95,45 @@ def report(
     )
 
 
-def _trace(service: Service, snapshot: Snapshot, propagate: bool) -> Curve:
+def _learning_curve(service: Service, snapshot: Snapshot, propagate: bool) -> Curve:
     """Nothing is recorded along the way, so a corrected label corrects the curve's past too."""
-    fit, last, n = snapshot.fit, snapshot.model, len(snapshot.fit.labels.rows)
+    fit = snapshot.fit
+    last = snapshot.model
+    n = len(snapshot.fit.labels.rows)
     if not last.has_opinion:
         return Curve([])
     # Labels that came together are shuffled, since a file may be sorted by class.
     order = np.lexsort((last.index.digests[fit.labels.rows], fit.times))
-    refit, truth = snapshots.refitter(service, snapshot), fit.held_out.meant()
-    rest = evaluation.sample(last, np.arange(len(last.index)))
-    latest = Predicted.of(last, rest, propagate=propagate)
+    refit = snapshots.refitter(service, snapshot)
+    truth = fit.held_out.meant()
+    unlabelled = evaluation.sample(last, np.arange(len(last.index)))
+    latest = Predicted.of(last, unlabelled, propagate=propagate)
     # What the audit was drawn from. A test set is the user's choice, and may be unlike anything.
-    drawable = np.flatnonzero(snapshot.random_keys("audit") < fit.corpus.teamwork.audit_share)
-    is_drawn = not fit.n_test and np.isin(fit.held_out.rows, drawable).all()
+    audit_pool = np.flatnonzero(snapshot.random_keys("audit") < fit.corpus.teamwork.audit_share)
+    is_random_sample = not fit.n_test and np.isin(fit.held_out.rows, audit_pool).all()
 
     def accuracy(model: Model) -> Interval | None:
         if len(truth) < FEWEST_HELD_OUT:
             return None
-        said = Predicted.of(model, fit.held_out.rows, propagate=propagate)
-        right = (said.chosen == truth).all(axis=1)
-        if not is_drawn:
+        predicted = Predicted.of(model, fit.held_out.rows, propagate=propagate)
+        right = (predicted.chosen == truth).all(axis=1)
+        if not is_random_sample:
             return evaluation.wilson(int(right.sum()), len(right))
-        usual = Predicted.of(model, evaluation.sample(last, drawable), propagate=propagate)
-        return evaluation.accuracy(right, said.confidence, usual.confidence)
+        usual = Predicted.of(model, evaluation.sample(last, audit_pool), propagate=propagate)
+        return evaluation.accuracy(right, predicted.confidence, usual.confidence)
 
     def point(size: int, model: Model) -> Point:
-        then = Predicted.of(model, rest, propagate=propagate)
+        then = Predicted.of(model, unlabelled, propagate=propagate)
         return Point(size, accuracy(model), *evaluation.gain(last, latest, then))
 
     sizes = sorted({n * step // _POINTS for step in range(1, _POINTS)} - {0})
-    return Curve(
-        [
-            *(point(size, refit(np.sort(order[:size]), last.recipe)) for size in sizes),
-            point(n, last),
-        ]
-    )
+    earlier = [point(size, refit(np.sort(order[:size]), last.recipe)) for size in sizes]
+    return Curve([*earlier, point(n, last)])
 
 
 def advise(snapshot: Snapshot, curve: list[Point], min_gain: float) -> Stopping:
-    fit, n = snapshot.fit, len(snapshot.fit.labels.rows)
+    fit = snapshot.fit
+    n = len(snapshot.fit.labels.rows)
     if n and not (fit.open_rows.any() or fit.unbuilt):
         return Stopping("stop", "Every document that can be offered has a label.")
     fewest = max(FEWEST_LABELS, FEWEST_A_CLASS * len(fit.corpus.classes))
@@ -144,7 +145,8 @@ def advise(snapshot: Snapshot, curve: list[Point], min_gain: float) -> Stopping:
     earlier = curve[-1 - _RECENT]
     why = (
         f"The last {n - earlier.labels:,} labels changed {earlier.changed:.1%} of the predictions, "
-        f"for a gain of about {100 * earlier.gain:.1f} points. The bar is {100 * min_gain:g}."
+        f"for a gain of about {100 * earlier.gain:.1f} points. "
+        f"Stopping is advised when that gain falls below {100 * min_gain:g}."
     )
     evidence = why, n - earlier.labels, earlier.changed, earlier.gain
     return Stopping("stop" if earlier.gain < min_gain else "continue", *evidence)
@@ -170,23 +172,26 @@ def _classes(snapshot: Snapshot, propagate: bool) -> list[ClassFigures]:
     model, held_out = snapshot.model, snapshot.fit.held_out
     some = arrays.evenly_spaced(len(model.index), _SHARE_CELLS // max(100, model.task.n_classes))
     usual = Predicted.of(model, some, propagate=propagate).chosen
-    said, truth = Predicted.of(model, held_out.rows, propagate=propagate).chosen, held_out.meant()
-    hits, claims, actual = ((each.sum(axis=0).tolist()) for each in (said & truth, said, truth))
-    shares = usual.sum(axis=0) / max(1, len(usual)) * model.has_opinion
+    predicted = Predicted.of(model, held_out.rows, propagate=propagate).chosen
+    truth = held_out.meant()
+    hits, n_predicted, n_actual = (
+        each.sum(axis=0).tolist() for each in (predicted & truth, predicted, truth)
+    )
+    shares = usual.sum(axis=0) / max(1, len(usual))
     words = explanation.class_words(model, some)
 
     def rate(column: int, out_of: list[int]) -> Interval | None:
-        is_telling = model.has_opinion and len(truth) >= FEWEST_HELD_OUT and out_of[column]
-        return evaluation.wilson(hits[column], out_of[column]) if is_telling else None
+        is_known = model.has_opinion and len(truth) >= FEWEST_HELD_OUT and out_of[column]
+        return evaluation.wilson(hits[column], out_of[column]) if is_known else None
 
     return [
         ClassFigures(
             name=name,
             labels=int(model.classifier.counts[column]),
-            held_out=actual[column],
-            predicted_share=float(shares[column]),
-            precision=rate(column, claims),
-            recall=rate(column, actual),
+            held_out=n_actual[column],
+            predicted_share=float(shares[column]) if model.has_opinion else 0.0,
+            precision=rate(column, n_predicted),
+            recall=rate(column, n_actual),
             words=words[column],
         )
         for column, name in enumerate(snapshot.fit.corpus.classes.values())

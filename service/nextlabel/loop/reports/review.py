@@ -14,7 +14,7 @@ from nextlabel.loop.corpus.votes import VoteView
 from nextlabel.loop.models import snapshots
 from nextlabel.loop.models.predicting import Suggestion
 from nextlabel.loop.service import Service
-from nextlabel.store.records import Corpus
+from nextlabel.store.records import Corpus, Document
 
 KINDS = CONFLICT, SUSPECT = "conflict", "suspect"
 
@@ -42,37 +42,39 @@ class Review:
 def page(
     service: Service, corpus: Corpus, limit: int, cursor: str | None = None, kind: str | None = None
 ) -> Review:
-    """Held-out labels are never suspects: to mend just those that the model dislikes would
-    flatter it."""
-    start, snapshot = paging.number(cursor), snapshots.current(service, corpus)
-    model, labelling = snapshot.model, service.truth.labelling(corpus)
-    doubts = model.memory.get_or_compute(
-        "doubts", Doubts, lambda: label_errors.find(model, snapshots.refitter(service, snapshot))
-    )
+    """Held-out labels are never suspects: correcting only those would flatter the model."""
+    start = paging.number(cursor)
+    snapshot = snapshots.current(service, corpus)
+    labelling = service.truth.labelling(corpus)
     corpus, votes = labelling.corpus, labelling.votes
-    doubted = {at: i for i, at in enumerate(snapshot.build.serials[doubts.rows].tolist())}
-    conflicts = {at for at, cast in votes.items() if consensus.is_conflict(corpus, cast)}
-    undecided = (at for at in doubted if at in votes and not any(v.final for v in votes[at]))
-    found = {
-        CONFLICT: sorted(conflicts, key=lambda at: (doubted.get(at, np.inf), at)),
-        SUSPECT: [at for at in undecided if at not in conflicts],
-    }
-    serials = [at for each in KINDS if kind in (None, each) for at in found[each]]
 
-    decide, items = Consensus.of(corpus, votes.values()).decide, []
-    for at, document in service.truth.documents(corpus, serials[start : start + limit]).items():
-        score, suggestion = None, Suggestion.none(corpus)
-        if (i := doubted.get(at)) is not None:
-            (other,) = named_answers(snapshot.fit.corpus, doubts.suggested[[i]].toarray())
-            score, suggestion = (
-                float(doubts.scores[i]),
-                Suggestion(other, float(doubts.confidence[i])),
-            )
-        label, cast = named_answer(corpus, decide(votes[at])), votes[at]
-        own, views = (
-            CONFLICT if at in conflicts else SUSPECT,
-            [VoteView.of(corpus, v) for v in cast],
-        )
-        items.append(Item(document.id, document.text, own, score, label, suggestion, views))
+    def find_doubts() -> Doubts:
+        return label_errors.find(snapshot.model, snapshots.refitter(service, snapshot))
+
+    doubts = snapshot.model.memory.get_or_compute("doubts", Doubts, find_doubts)
+    ranks = {s: rank for rank, s in enumerate(snapshot.build.serials[doubts.rows].tolist())}
+    conflicts = {serial for serial in votes if consensus.is_conflict(corpus, votes[serial])}
+    undecided = (s for s in ranks if s in votes and not any(vote.final for vote in votes[s]))
+    by_kind = {
+        CONFLICT: sorted(conflicts, key=lambda serial: (ranks.get(serial, np.inf), serial)),
+        SUSPECT: [serial for serial in undecided if serial not in conflicts],
+    }
+    serials = by_kind[kind] if kind else by_kind[CONFLICT] + by_kind[SUSPECT]
+    decide = Consensus.of(corpus, votes.values()).decide
+
+    def item(serial: int, document: Document) -> Item:
+        score = None
+        suggestion = Suggestion.none(corpus)
+        if (rank := ranks.get(serial)) is not None:
+            (answer,) = named_answers(snapshot.fit.corpus, doubts.suggested[[rank]].toarray())
+            score = float(doubts.scores[rank])
+            suggestion = Suggestion(answer, float(doubts.confidence[rank]))
+        own_kind = CONFLICT if serial in conflicts else SUSPECT
+        label = named_answer(corpus, decide(votes[serial]))
+        views = [VoteView.of(corpus, vote) for vote in votes[serial]]
+        return Item(document.id, document.text, own_kind, score, label, suggestion, views)
+
+    documents = service.truth.documents(corpus, serials[start : start + limit])
+    items = [item(*pair) for pair in documents.items()]
     following = str(start + limit) if len(serials) > start + limit else None
-    return Review(items, following, len(conflicts), len(found[SUSPECT]), corpus.version)
+    return Review(items, following, len(conflicts), len(by_kind[SUSPECT]), corpus.version)

@@ -56,7 +56,7 @@ class StreamDecisions:
 
 
 @dataclass
-class Ledger:
+class StreamState:
     """What all replicas share of a corpus's stream."""
 
     budgets: dict[str, streams.Budget] = field(default_factory=dict)  # for each measure
@@ -67,29 +67,34 @@ def judge(
     service: Service, corpus: Corpus, arrivals: Sequence[NewDocument], query: StreamQuery
 ) -> StreamDecisions:
     choosing.check_strategy(corpus, query.strategy, streams.STRATEGY_NAMES)
-    texts, options = [each.text for each in arrivals], Options(**query.options)
+    texts = [each.text for each in arrivals]
+    options = Options(**query.options)
     for position, each in enumerate(texts):
         documents.check_length(service, each, f"texts[{position}]")
-    own = embeddings.of_new(
+    vectors = embeddings.of_new(
         service, corpus, texts, [each.vector for each in arrivals if each.vector]
     )
     snapshot = snapshots.current(service, corpus)
-    model, features = snapshot.model, snapshot.build.index.features_of(texts, own)
+    model = snapshot.model
+    features = snapshot.build.index.features_of(texts, vectors)
 
     measure = streams.measure_name(query.strategy, options)
-    usual = 0 if query.budget else streams.REGIONS[measure]
-    threshold = (usual if query.threshold is None else query.threshold) * model.is_informed
+    threshold = query.threshold
+    if not model.is_informed:
+        threshold = 0.0
+    elif threshold is None:
+        threshold = 0.0 if query.budget else streams.DEFAULT_THRESHOLDS[measure]
     scores = streams.scores(model, features, query.strategy, options).tolist()
     digests = np.array([text_digest(each) for each in texts], np.int64)
     is_open = ~np.isin(digests, _settled(snapshot))
     eligible = (is_open & np.greater_equal(scores, threshold)).tolist()
     decisions = [(is_eligible, False) for is_eligible in eligible]
     if query.budget:
-        with service.derived.editing(Slot(corpus, Kind("stream", Ledger))) as ledger:
-            spent = _spend(ledger, measure, query.budget, arrivals, scores, eligible)
-        decisions = [(ask and bool(is_open[at]), repeat) for at, (ask, repeat) in enumerate(spent)]
+        with service.derived.editing(Slot(corpus, Kind("stream", StreamState))) as state:
+            spent = _spend(state, measure, query.budget, arrivals, scores, eligible)
+        decisions = [(ask and bool(is_open[i]), repeat) for i, (ask, repeat) in enumerate(spent)]
 
-    if query.add and (asked := [at for at, (ask, _) in enumerate(decisions) if ask]):
+    if query.add and (asked := [i for i, (ask, _) in enumerate(decisions) if ask]):
         arrivals = _add(service, snapshot, arrivals, asked, digests)
     parts = zip(
         arrivals, decisions, scores, predicting.suggestions(snapshot, features), strict=True
@@ -97,7 +102,8 @@ def judge(
     items = [
         StreamDecision(d.id, *decision, score, suggested) for d, decision, score, suggested in parts
     ]
-    version, is_cold = snapshot.fit.corpus.version, not model.is_informed
+    version = snapshot.fit.corpus.version
+    is_cold = not model.is_informed
     return StreamDecisions(items, corpus.name, version, query.strategy, is_cold, threshold)
 
 
@@ -108,7 +114,7 @@ def _settled(snapshot: Snapshot) -> Ints:
 
 
 def _spend(
-    ledger: Ledger,
+    state: StreamState,
     measure: str,
     share: float,
     arrivals: Sequence[NewDocument],
@@ -116,14 +122,16 @@ def _spend(
     eligible: Sequence[bool],
 ) -> list[tuple[bool, bool]]:
     """Whether to ask about each, and whether that was decided before."""
-    budget, decisions = ledger.budgets.setdefault(measure, streams.Budget()), []
+    budget = state.budgets.setdefault(measure, streams.Budget())
+    decisions = []
     for arrival, score, is_eligible in zip(arrivals, scores, eligible, strict=True):
         identity = repr((measure, share, arrival.id, arrival.text)).encode()
         key = int.from_bytes(hashlib.blake2b(identity, digest_size=6).digest())
-        if not (is_repeat := key in ledger.recent):
-            ledger.recent[key] = budget.admits(score, share, key / 2**48, is_eligible=is_eligible)
-        decisions.append((ledger.recent[key], is_repeat))
-    ledger.recent = dict(list(ledger.recent.items())[-max(REMEMBERED, len(arrivals)) :])
+        is_repeat = key in state.recent
+        if not is_repeat:
+            state.recent[key] = budget.admits(score, share, key / 2**48, is_eligible=is_eligible)
+        decisions.append((state.recent[key], is_repeat))
+    state.recent = dict(list(state.recent.items())[-max(REMEMBERED, len(arrivals)) :])
     return decisions
 
 
@@ -138,17 +146,20 @@ def _add(
 
     One that has no id, and whose text the corpus holds already, stands for that document.
     """
-    corpus, build, named = snapshot.fit.corpus, snapshot.build, list(arrivals)
+    corpus = snapshot.fit.corpus
+    build = snapshot.build
+    named = list(arrivals)
     shared, _, rows = np.intersect1d(digests[asked], build.index.digests, return_indices=True)
     serials = dict(zip(shared.tolist(), build.serials[rows].tolist(), strict=True))
-    held, new = service.truth.documents(corpus, list(serials.values())), []
-    for at in asked:
-        if named[at].id is None and (twin := held.get(serials.get(digests[at], -1))):
-            named[at] = structs.replace(named[at], id=twin.id)
+    held = service.truth.documents(corpus, list(serials.values()))
+    new = []
+    for i in asked:
+        if named[i].id is None and (same_text := held.get(serials.get(digests[i], -1))):
+            named[i] = structs.replace(named[i], id=same_text.id)
         else:
-            named[at] = structs.replace(named[at], id=next(documents.ids_of([named[at]])))
-            new.append(at)
-    added = [named[at] for at in new]
-    now, _ = documents.add(service, corpus.name, added, lambda at: f"documents[{new[at]}]")
+            named[i] = structs.replace(named[i], id=next(documents.ids_of([named[i]])))
+            new.append(i)
+    added = [named[i] for i in new]
+    now, _ = documents.add(service, corpus.name, added, lambda i: f"documents[{new[i]}]")
     builds.ensure(service, now)
     return named

@@ -29,34 +29,41 @@ class Item:
 
 
 @dataclass(frozen=True)
-class Selection:
+class WordSelection:
     items: list[Item]
     corpus: str
     version: int
     cold_start: bool
 
 
-def select(service: Service, corpus: Corpus, n: int) -> Selection:
+def select(service: Service, corpus: Corpus, n: int) -> WordSelection:
     snapshot = snapshots.current(service, corpus)
-    corpus, answered = snapshot.fit.corpus, service.truth.words(corpus)
+    answered = service.truth.words(corpus)
+    corpus = snapshot.fit.corpus
     proposals = word_queries.propose(snapshot.model, n, {*answered, *priors.entries_of(corpus, {})})
     places = [
         snapshot.build.serials[p.rows[evenly_spaced(len(p.rows), _SNIPPETS)]] for p in proposals
     ]
-    found = service.truth.documents(corpus, [int(at) for serials in places for at in serials])
-    numbers, items = list(corpus.classes), []
+    found = service.truth.documents(
+        corpus, [int(serial) for serials in places for serial in serials]
+    )
+    numbers = list(corpus.classes)
+    items = []
     for proposal, serials in zip(proposals, places, strict=True):
-        documents = (found[at] for at in serials.tolist() if at in found)
+        documents = (found[serial] for serial in serials.tolist() if serial in found)
         snippets = [Snippet(d.id, _around(proposal.word, d.text)) for d in documents]
         likely = None if proposal.likely is None else [numbers[proposal.likely]]
         items.append(Item(proposal.word, named_answer(corpus, likely), proposal.score, snippets))
-    return Selection(items, corpus.name, corpus.version, not snapshot.model.has_opinion)
+    return WordSelection(items, corpus.name, corpus.version, not snapshot.model.has_opinion)
 
 
 def _around(word: str, text: str) -> str:
-    """The start of the text, if the word is there only in another Unicode form."""
+    """The text around the word, or its start if the word is there only in another Unicode form."""
     spelt = re.escape(word).replace("'", "['’]")
     match = re.search(rf"\b{spelt}\b", text, re.I) or re.search(spelt, text, re.I)
     start, end = match.span() if match else (0, _MARGIN)
-    start, end = max(0, start - _MARGIN), end + _MARGIN
-    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))
+    start = max(0, start - _MARGIN)
+    end = end + _MARGIN
+    before = "…" if start > 0 else ""
+    after = "…" if end < len(text) else ""
+    return before + text[start:end] + after

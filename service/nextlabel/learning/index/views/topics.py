@@ -73,6 +73,7 @@ def principal_axes(sample: Features) -> Floats:
         subspace, _ = linalg.qr(centred(image), mode="economic")
     spanned = sample.transpose_dot(centred(subspace))
     variances, rotation = linalg.eigh(spanned.T @ spanned)  # ascending
-    variances, rotation = variances[-N_TOPICS:], rotation[:, -N_TOPICS:]
+    variances = variances[-N_TOPICS:]
+    rotation = rotation[:, -N_TOPICS:]
     axes: Floats = spanned @ rotation * np.where(variances > 1e-4, variances, 0) ** 0.25
     return axes

@@ -121,7 +121,8 @@ class SelfTraining(Propagation):
             prior_scores = centred_priors * (damping * term_totals[:, None])[: len(word_priors)]
 
         # weight · (term scores − centre) + kept · (logits − their mean) always has variance 1.
-        weight, kept = 0.0, 1 / spread
+        weight = 0.0
+        kept = 1 / spread
         targets = labels.meant()
         for _ in range(_TURNS):
             offsets = mean_logits / spread / 2 - weight * centre - kept * mean_logits

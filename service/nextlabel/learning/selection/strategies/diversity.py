@@ -74,7 +74,8 @@ def _farthest_first(
     draw: Callable[[Floats], int | np.intp] = np.argmax,
 ) -> Picks:
     """`n` times, draw a row by its distance to the `nearest` that is taken, and take it."""
-    picks, scores = np.empty(n, int), np.empty(n)
+    picks = np.empty(n, int)
+    scores = np.empty(n)
     for step in range(n):
         pick = int(draw(nearest / costs))
         picks[step] = pick

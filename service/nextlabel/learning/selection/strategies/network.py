@@ -62,7 +62,8 @@ def _maximise(request: Request, entropies: Floats, pending_entropies: Floats) ->
 def _greedy(edges: Sparse, entropies: Floats, gains: Floats, penalties: Floats, n: int) -> Picks:
     """Algorithm 4. A pick lowers the gain of just the documents that share a word with it."""
     affinities_with = dot_product_rows(edges)
-    picks, scores = np.empty(n, int), np.empty(n)
+    picks = np.empty(n, int)
+    scores = np.empty(n)
     for step in range(n):
         pick = int(gains.argmax())
         picks[step] = pick

@@ -72,7 +72,8 @@ def greedy(covariance: Floats, weights: Floats, costs: Floats, n: int) -> Picks:
     variances = covariance.diagonal().copy()
     squared = scaled @ scaled.T if n > _FEW else None
     updates, images = np.zeros((2, n, len(weights)), covariance.dtype)
-    picks, scores = np.empty(n, int), np.empty(n)
+    picks = np.empty(n, int)
+    scores = np.empty(n)
     for step in range(n):
         gains = sums.clip(min=0) / (variances + NOISE) / costs
         gains[picks[:step]] = -1
