@@ -43,7 +43,7 @@ openapi: .venv/dev.installed
 	$(BIN)/python -m tests.support.openapi > openapi.yaml.new && mv openapi.yaml.new openapi.yaml
 
 $(BENCHMARKS): bench-%: .venv/bench.installed
-	$(BIN)/python -m benchmarks.$* $(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks.md))
+	$(BIN)/python -m benchmarks.$* $(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks/README.md))
 
 bench-screening: .venv/asreview/installed
 

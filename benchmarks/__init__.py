@@ -1,1 +1,1 @@
-"""Each module is one benchmark, and rewrites its own tables in docs/benchmarks.md."""
+"""Each module is one benchmark, and rewrites its own tables in docs/benchmarks/."""

@@ -21,7 +21,9 @@ IMAGES = PAGES.parent / "images"
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("data", type=Path, help="a folder of corpora: see docs/benchmarks.md")
+    parser.add_argument(
+        "data", type=Path, help="a folder of corpora: see docs/benchmarks/README.md"
+    )
     return parser
 
 

@@ -44,6 +44,15 @@ def logistic_regression(features: Features, classes: np.ndarray) -> list[str]:
     )
 
 
+def spherical(points: np.ndarray) -> np.ndarray:
+    """scikit-learn has no spherical k-means, but its centres can be normalised after each step."""
+    centres = points[::8]
+    for _ in range(2):
+        step = KMeans(len(centres), init=centres, n_init=1, max_iter=1).fit(points)
+        centres = arrays.unit_rows(step.cluster_centers_)
+    return centres
+
+
 def comparisons(tweets: list[dict], reviews: list[dict]) -> Iterator[list[str]]:
     index = Index.build([row["text"] for row in tweets], Recipe.of("paper"))
     _, emoji = np.unique([row["label"] for row in tweets], return_inverse=True)
@@ -66,9 +75,14 @@ def comparisons(tweets: list[dict], reviews: list[dict]) -> Iterator[list[str]]:
         )
 
     points = arrays.unit_rows(np.random.default_rng(0).standard_normal((16_000, 384), np.float32))
-    peer = KMeans(2000, init="random", n_init=1, max_iter=2)
-    work = "k-means: 16,000 random vectors, 2,000 centres"
-    yield compare(work, lambda: vectors.cluster(points), lambda: peer.fit(points))
+    work = "Spherical k-means: 16,000 random vectors, 2,000 centres"
+    yield compare(work, lambda: vectors.cluster(points), lambda: spherical(points))
+    euclidean = KMeans(2000, init="random", n_init=1, max_iter=2)
+    yield compare(
+        "The same, against Euclidean k-means",
+        lambda: vectors.cluster(points),
+        lambda: euclidean.fit(points),
+    )
 
 
 if __name__ == "__main__":

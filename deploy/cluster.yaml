@@ -1,4 +1,4 @@
-# Adds a Dask cluster to compose.yaml. See docs/cluster.md.
+# Adds a Dask cluster to compose.yaml. See docs/how-to/cluster.md.
 
 x-image: &image
   build: { context: .., args: { REQUIREMENTS: cluster } }

@@ -1,4 +1,4 @@
-# See docs/deployment.md.
+# See docs/how-to/deployment.md.
 name: nextlabel
 
 x-hardened: &hardened

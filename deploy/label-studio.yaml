@@ -1,4 +1,4 @@
-# nextlabel with Label Studio. See docs/label-studio.md.
+# nextlabel with Label Studio. See docs/how-to/label-studio.md.
 name: nextlabel
 include: [compose.yaml]
 

@@ -108,7 +108,7 @@ def worker(tmp_path):
 
 @pytest.fixture
 def corpora_folder():
-    """Public corpora, which are not part of the project: see docs/benchmarks.md."""
+    """Public corpora, which are not part of the project: see docs/benchmarks/README.md."""
     if not (folder := os.environ.get("CORPORA")):
         pytest.skip("CORPORA names no folder of labelled corpora")
     return folder

@@ -90,6 +90,13 @@ def test_every_setting_is_listed_with_its_default():
         assert f"| `{name}` | `{default}` |" in page
 
 
+def test_the_notebook_example_prints_what_is_shown(capsys):
+    page = read("docs/reference/python.md")
+    code, shown = re.findall(r"```(?:python|text)\n(.*?)```", page, re.DOTALL)
+    exec(code, {})
+    assert capsys.readouterr().out == shown
+
+
 def test_every_strategy_is_listed():
     page = read("docs/reference/strategies.md")
     listed = re.findall(r"^\| `(\w+)` \|", page, re.MULTILINE)

@@ -1,4 +1,4 @@
-"""The operator's settings: each field is the variable NEXTLABEL_<FIELD>. See docs/settings.md."""
+"""The operator's settings, read from NEXTLABEL_<FIELD>. See docs/reference/settings.md."""
 
 import os
 import re

@@ -196,7 +196,9 @@ def test_the_guides_auto_labelling_recipe(serve, project):
     service = serve(job_workers=0, admin_key="KEY")
     service.api.register(ROWS, labelled=8, name="reviews")
     guide = (
-        (ROOT / "docs/doccano.md").read_text("utf-8").replace("http://127.0.0.1:8000", service.url)
+        (ROOT / "docs/how-to/doccano.md")
+        .read_text("utf-8")
+        .replace("http://127.0.0.1:8000", service.url)
     )
     cells = dict(re.findall(r"^\| (url|method|params|headers|body) \| `(.*)` \|", guide, re.M))
     request = {name: json.loads(cell) if cell[0] == "{" else cell for name, cell in cells.items()}

@@ -1,4 +1,4 @@
-"""A corpus as one file of gzipped JSON Lines. docs/backups.md describes it."""
+"""A corpus as one file of gzipped JSON Lines. docs/reference/backup-file.md describes it."""
 
 import gzip
 import zlib

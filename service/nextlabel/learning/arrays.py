@@ -134,7 +134,7 @@ def column_counts(matrix: Sparse) -> Ints:
 
 
 def keep_columns(matrix: Sparse, columns: Ints) -> Sparse:
-    """matrix[:, columns], for ascending columns. A few rows cost little, however wide they are."""
+    """(rows, columns), for ascending columns. A few rows cost little, however wide they are."""
     if 20 * matrix.nnz >= matrix.shape[1]:
         return matrix[:, columns]
     positions, found = find_sorted(matrix.indices, columns)

@@ -1,4 +1,4 @@
-"""Label Studio Community. docs/label-studio.md says how its queue is steered."""
+"""Label Studio Community. docs/how-to/label-studio.md says how its queue is steered."""
 
 import json
 import logging

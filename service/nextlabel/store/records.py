@@ -1,4 +1,4 @@
-"""The stored format. Changing it means a new FORMAT and a migration: see docs/storage.md."""
+"""The stored format. A change needs a new FORMAT and a migration: see docs/reference/storage.md."""
 
 import re
 from collections.abc import Iterable

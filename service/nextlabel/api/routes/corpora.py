@@ -31,7 +31,7 @@ blueprint = Blueprint("corpora", "A corpus is a set of documents, with its class
 
 
 class SettingsSchema(Schema):
-    """The method's settings, then the team's. docs/settings.md says more."""
+    """The method's settings, then the team's. docs/reference/settings.md says more."""
 
     min_frequency = fields.Integer(
         strict=True,

@@ -29,7 +29,7 @@ class Features:
 
     @classmethod
     def of(cls, terms: Sparse) -> Self:
-        """With no other columns than these."""
+        """With no other columns than these, which are (documents, terms)."""
         shape = terms.shape[0], 0
         no_words = Sparse(shape, dtype=np.float32)
         return cls(terms, no_words, NO_SPELLINGS, np.zeros(shape, np.float32))
@@ -68,11 +68,11 @@ class Features:
         return np.concatenate([arrays.column_counts(self.terms), gram_counts])
 
     def used_columns(self) -> Ints:
-        """The sparse columns that any document has, ascending."""
+        """(some sparse columns,): those that any document has, ascending."""
         return np.flatnonzero(self.column_counts())
 
     def keep_columns(self, columns: Ints) -> Self:
-        """With only these sparse columns, which are ascending, and all the dense ones."""
+        """With all dense columns, and only these sparse ones: (columns,), ascending."""
         n_terms = self.terms.shape[1]
         first_gram = np.searchsorted(columns, n_terms)
         terms = arrays.keep_columns(self.terms, columns[:first_gram])

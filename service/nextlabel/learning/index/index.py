@@ -144,6 +144,7 @@ class Index:
         return arrays.mask(self.rows.originals[rows], len(self))[self.rows.originals]
 
     def features(self, rows: Ints) -> Features:
+        """Here and below, `rows` is (rows,): positions of documents, in any order."""
         return self.matrix.features(rows)
 
     def features_of(self, texts: Iterable[str], vectors: Floats | None = None) -> Features:

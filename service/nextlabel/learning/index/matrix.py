@@ -1,4 +1,7 @@
-"""The rows of a corpus, in shards: X[rows], and a function of each row."""
+"""The rows of a corpus, in shards: X[rows], and a function of each row.
+
+`rows` is always (rows,): positions in the whole corpus, in any order.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace

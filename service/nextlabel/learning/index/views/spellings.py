@@ -35,6 +35,7 @@ class Spellings(View, frozen=True):
         return cls(total.codes[is_kept], counting.idf(text_counts[is_kept], n_texts))
 
     def encode(self, texts: Texts, earlier: Blocks) -> Factored:
+        """(texts, words) · (words, n-grams)."""
         tokens = texts.tokens
         grams = counting.count_codes(*_hash_grams(tokens.words), self.hashes, len(tokens.words))
         spellings = arrays.with_data(grams, self.idf[grams.indices])

@@ -25,6 +25,7 @@ class Terms(View, frozen=True):
         return cls(corpus.term_idf)
 
     def encode(self, texts: Texts, earlier: Blocks) -> Sparse:
+        """(texts, terms)."""
         weighted = arrays.scaled(sublinear(texts.term_counts), columns=self.idf)
         norms = np.sqrt(arrays.squared_row_norms(weighted))
         return arrays.scaled(weighted, rows=arrays.reciprocal(norms))
@@ -41,4 +42,5 @@ class Presence(View, frozen=True):
         return cls()
 
     def encode(self, texts: Texts, earlier: Blocks) -> Sparse:
+        """(texts, terms)."""
         return texts.term_counts.sign()

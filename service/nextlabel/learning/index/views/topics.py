@@ -51,6 +51,7 @@ class Topics(View, frozen=True):
         return cls(columns, basis, (sample @ basis).mean(axis=0))
 
     def encode(self, texts: Texts, earlier: Blocks) -> Floats:
+        """(texts, topics)."""
         features = base.side_by_side(list(earlier.values()))
         return arrays.unit_rows(features.keep_columns(self.columns) @ self.basis - self.centre)
 

@@ -35,6 +35,7 @@ class Vectors(View, frozen=True):
         return None if sample is None else cls(_mean(sample))
 
     def encode(self, texts: Texts, earlier: Blocks) -> Floats:
+        """(texts, dimensions)."""
         if texts.vectors is None:
             return np.zeros((texts.tokens.n_texts, len(self.mean)), np.float32)
         return unit_rows(unit_rows(texts.vectors) - self.mean)
@@ -52,6 +53,7 @@ class Anchors(View, frozen=True):
         return None if sample is None else cls(cluster(unit_rows(sample - _mean(sample))))
 
     def encode(self, texts: Texts, earlier: Blocks) -> Sparse:
+        """(texts, anchors)."""
         if texts.vectors is None:
             return Sparse((texts.tokens.n_texts, len(self.centres)), dtype=np.float32)
         return _nearest(np.asarray(earlier[Vectors]), self.centres, _NEAREST)

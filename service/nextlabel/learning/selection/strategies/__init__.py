@@ -37,7 +37,7 @@ STRATEGIES = {
         variance.auto,
         summary="The batch that would teach the most about the documents that are most in doubt.",
         when="Unless you have a reason for another: any number of classes, any size of batch.",
-        source="Variance reduction in a Gaussian process; see docs/methods.md",
+        source="Variance reduction in a Gaussian process; see docs/how-it-works/methods.md",
     ),
     "margin": Strategy(
         highest(by_predictor(uncertainty.margin)),

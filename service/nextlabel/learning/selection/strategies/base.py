@@ -59,7 +59,7 @@ class Request:
         return self.model.score(self.rows, measure, propagate=False)
 
     def best(self, gains: Floats) -> Picks:
-        """From the gains of all the candidates, or of the first so many."""
+        """From the gains, (candidates,), of all the candidates or of the first so many."""
         scores = gains / self.costs[: len(gains)]
         picks = top(scores, self.n)
         return picks, scores[picks]
@@ -106,7 +106,7 @@ def highest(measure: Measure, sample: int | None = None) -> Pick:
 def in_groups(positions: Ints, n: int, size: int, choose: Callable[[Ints, int], Picks]) -> Picks:
     """For a choice whose cost is quadratic: `GROUP_PICKS` at a time, each from `size` candidates.
 
-    The groups are dealt from the front of `positions` like cards, so that they are alike.
+    The groups are dealt like cards from the front of `positions`, (candidates,), to be alike.
     """
     n_groups = math.ceil(n / GROUP_PICKS)
     picks, gains = [], []
