@@ -78,8 +78,8 @@ def compare(rows: list[dict], dask: Dask, alone: Rig, spread: Rig) -> tuple[dict
         "Dask's scheduler: its peak": peak_mb([psutil.Process(dask.scheduler.pid)]),
         "The job worker: its peak": spread.job_peak_mb,
         "An API worker: its peak in rounds": spread.api_peak_mb(),
-        "Redis: the truth": spread.redis_bytes("truth") / 1e6,
-        "Redis: the cache": spread.redis_bytes("cache") / 1e6,
+        "The main Redis": spread.redis_bytes("truth") / 1e6,
+        "The cache": spread.redis_bytes("cache") / 1e6,
     }
     with ThreadPoolExecutor(1) as pool:
         killed = pool.submit(turn, asks["`auto`"])

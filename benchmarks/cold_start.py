@@ -96,7 +96,7 @@ def table(results: Results, columns: dict[str, list[Callable]], summaries: dict[
         return [title, *cells]
 
     shown = dict.fromkeys(name for names in summaries.values() for name in names)
-    rows = [line(f"`{name}`" + " †" * (name in TUNED_ON), [name]) for name in shown]
+    rows = [line(f"`{name}`" + (" †" if name in TUNED_ON else ""), [name]) for name in shown]
     rows += [line(f"**{title}**", names) for title, names in summaries.items()]
     return common.table(["Corpus", *columns], rows)
 

@@ -164,7 +164,7 @@ def draw(results: Results, path: Path) -> None:
         labels = size * np.arange(2, BATCHES + 3)
         for strategy, propagated, colour, style in lines:
             mean = results[strategy][corpus, :, :, int(propagated)].mean(axis=0)
-            name = strategy + ", propagated" * propagated
+            name = strategy + (", propagated" if propagated else "")
             axis.plot(labels, mean, style, color=colour, marker=".", label=name)
         axis.set(title=NAMES[corpus], xlabel="Labels", ylabel="Test accuracy (%)")
         axis.spines[["top", "right"]].set_visible(False)

@@ -123,7 +123,9 @@ def costs(data: Path) -> None:
 def stream(data: Path) -> None:
     def cell(outcomes: np.ndarray) -> str:
         least, most = outcomes[:, 1].min(), outcomes[:, 1].max()
-        return f"{outcomes[:, 0].mean():.1f}" + f" ({least:.0f}–{most:.0f})" * bool(least < most)
+        return f"{outcomes[:, 0].mean():.1f}" + (
+            f" ({least:.0f}–{most:.0f})" if least < most else ""
+        )
 
     runs = {f"`{s}`": partial(streamed, s) for s in ("random", streams.DEFAULT, "qbc")}
     compare(data, "stream", NINE, runs, cell)
@@ -144,7 +146,7 @@ def multi_label(data: Path) -> None:
         [
             f"`{name}`",
             f"{f1.mean():.1f} ({f1[:, -1].mean():.1f})",
-            common.interval((f1 - found["random"]).mean(axis=1), 1) * (name != "random"),
+            "" if name == "random" else common.interval((f1 - found["random"]).mean(axis=1), 1),
         ]
         for name, f1 in found.items()
     ]

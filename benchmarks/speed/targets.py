@@ -47,8 +47,8 @@ class Run:
         self.sizes[name] = {
             "Peak of an API worker": f"{on.api_peak_mb():,.0f} MB",
             "Peak of the job worker": f"{on.job_peak_mb:,.0f} MB",
-            "Redis, bytes a document: the truth": f"{on.redis_bytes('truth') / n_documents:,.0f}",
-            "The same: the cache": f"{on.redis_bytes('cache') / n_documents:,.0f}",
+            "Bytes a document: the main Redis": f"{on.redis_bytes('truth') / n_documents:,.0f}",
+            "Bytes a document: the cache": f"{on.redis_bytes('cache') / n_documents:,.0f}",
         }
 
 

@@ -139,12 +139,12 @@ def load(file: str | PathLike[str] | IO[bytes]) -> Predictor:
         raise ValueError(f"The model is in format {fields['format']}. Upgrade nextlabel.")
     header = msgspec.convert(fields, _Header)
 
-    recipe = Recipe.of(**header.recipe)
+    recipe = msgspec.convert(header.recipe, Recipe)
     vocabulary = Vocabulary(recipe.indexing, header.words, arrays["terms"])
     views = [
         view(**_fields(arrays, view.FILE_ARRAYS))
         for view in recipe.views
-        if all(name in arrays for name in view.FILE_ARRAYS.values())
+        if not view.FILE_ARRAYS or any(name in arrays for name in view.FILE_ARRAYS.values())
     ]
     index = Index.of_columns(vocabulary, views, Graph(**_fields(arrays, _GRAPH)))
 

@@ -49,7 +49,7 @@ def test_every_route_with_every_kind_of_key(replica, service, who):
     grant, allowed, refusal = CALLERS[who]
     anyone = replica(admin_key="first")
     admin, spec = anyone.using("first"), anyone.get("/openapi.json")
-    key = access.create_key(service, "key", *grant) if grant else "wrong" * (who != "no key")
+    key = access.create_key(service, "key", *grant) if grant else {"a wrong key": "wrong"}.get(who)
     registration = spec["paths"]["/corpora"]["post"]["requestBody"]["content"]["application/json"]
     succeeded = set()
     for path, verb, operation in operations(spec):

@@ -86,3 +86,14 @@ def test_a_body_that_would_be_ignored_is_refused(api, path):
     assert "no body" in api.refusal(422, "POST", path, {"n": 1, "annotator": "a"})
     assert api.every("/corpora/c/leases") == []
     api.post(path, {})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
+def test_a_json_body_may_be_in_any_unicode_encoding(api, encoding):
+    body = '{"name": "c", "classes": ["阴天"]}'.encode(encoding)
+    assert api.post("/corpora", body)["classes"] == ["阴天"]
+
+
+@pytest.mark.parametrize("damage", [b"\xe9", b"\xed\xa0\x80"])
+def test_a_json_body_that_is_not_unicode_is_refused_with_the_way_out(api, damage):
+    assert "Save it as UTF-8" in api.refusal(400, "POST", "/corpora", b'{"name": "%b"}' % damage)

@@ -106,7 +106,9 @@ def test_the_service_agrees_with_a_plain_model(replica, database):
             self.apis[via].post(
                 "/corpora/c/labels", {"labels": labels}, status=[200 if is_valid else 422]
             )
-            for id_ in ids * is_valid:
+            if not is_valid:
+                return
+            for id_ in ids:
                 if (votes := self.votes[id_]).get(who, "none yet") != label:
                     self.holders.pop(id_, None)
                     votes.pop(who, None)

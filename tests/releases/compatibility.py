@@ -1,9 +1,11 @@
 """Compares two OpenAPI descriptions, and names each change that would break a client."""
 
+import math
+
 from tests.support.openapi import operations
 
 ROLES = [None, "read-only", "annotator", "admin"]
-LOWER_BOUNDS = "minimum", "minLength", "minItems"
+LOWER_BOUNDS = "minimum", "exclusiveMinimum", "minLength", "minItems"
 UPPER_BOUNDS = "maximum", "exclusiveMaximum", "maxLength", "maxItems"
 
 
@@ -85,11 +87,14 @@ def schema_breaks(old, new, where, is_reply=False):
 def narrowings(old, new, where):
     if "enum" in new and not ("enum" in old and set(old["enum"]) <= set(new["enum"])):
         yield f"{where}: it takes fewer values"
-    for key in old.keys() & new.keys():
-        is_raised = key in LOWER_BOUNDS and new[key] > old[key]
-        is_lowered = key in UPPER_BOUNDS and new[key] < old[key]
-        if is_raised or is_lowered:
+    for key in LOWER_BOUNDS:
+        if new.get(key, -math.inf) > old.get(key, -math.inf):
             yield f"{where}: its {key} is tighter"
+    for key in UPPER_BOUNDS:
+        if new.get(key, math.inf) < old.get(key, math.inf):
+            yield f"{where}: its {key} is tighter"
+    if new.get("pattern") not in (None, old.get("pattern")):
+        yield f"{where}: its pattern changed"
     if "default" in old and old["default"] != new.get("default"):
         yield f"{where}: its default changed"
 

@@ -49,6 +49,9 @@ def use(recipe, labels):
         *(model.is_informed, model.has_opinion, model.predict_new(new)),
         *(model.choose(probabilities), model.confidence(probabilities, chosen)),
         model.score(ROWS, lambda own, features: own.predict_new(features, propagate=True)[:, 0]),
+        model.score(
+            ROWS, lambda own, features: own.index.edges_of(features).sum(axis=1) * own.recipe.c
+        ),
         *(batch.rows, batch.scores, batch.strategy),
         *(loaded.predict(["goal"]), loaded.probabilities(["goal", "soup"])),
     ]

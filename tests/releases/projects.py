@@ -57,4 +57,19 @@ def embeddings(api, name):
     api.register(ROWS[:40], 9, name, embeddings=MODEL)
 
 
-PROJECTS = {each.__name__: each for each in [team, paper, multi_label, own_vectors, embeddings]}
+def two_layers(api, name):
+    """Large enough that later documents join the index without a full build."""
+    api.post("/corpora", {"name": name, "documents": texts.noise(10_000)})
+    later = [row | {"id": f"later-{row['id']}"} for row in ROWS[:20]]
+    api.post(f"/corpora/{name}/documents", {"documents": later})
+
+
+def example(api, name):
+    """`serve --demo` has registered it."""
+    api.label("r90", "positive", name)
+
+
+PROJECTS = {
+    each.__name__: each
+    for each in [team, paper, multi_label, own_vectors, embeddings, two_layers, example]
+}

@@ -28,7 +28,7 @@ def commands(command, path="nextlabel"):
                 "required": parameter.required,
                 "is_flag": is_option and parameter.is_flag,
                 "repeatable": parameter.multiple or parameter.nargs == -1,
-                "choices": list(getattr(parameter.type, "choices", [])),
+                "values": values(parameter),
                 "variables": [variables] if isinstance(variables, str) else variables,
             }
     found = {path: parameters}
@@ -36,6 +36,18 @@ def commands(command, path="nextlabel"):
         for name in command.list_commands(None):
             found |= commands(command.get_command(None, name), f"{path} {name}")
     return found
+
+
+def values(parameter):
+    """What a flag accepts, in JSON Schema's terms."""
+    info = parameter.to_info_dict()
+    schema = {
+        "enum": info["type"].get("choices"),
+        "minimum": info["type"].get("min"),
+        "maximum": info["type"].get("max"),
+        "default": info["default"],
+    }
+    return {key: value for key, value in schema.items() if value is not None}
 
 
 def python_names():

@@ -53,7 +53,7 @@ def test_commands_and_flags(old, new):
             assert now["is_flag"] == before["is_flag"], (command, name)
             assert now["repeatable"] >= before["repeatable"], (command, name)
             assert set(now["variables"]) >= set(before["variables"]), (command, name)
-            assert not now["choices"] or set(now["choices"]) >= set(before["choices"])
+            assert list(compatibility.narrowings(before["values"], now["values"], name)) == []
         required = {name for name, each in todays.items() if each["required"]}
         assert required <= {name for name, each in parameters.items() if each["required"]}
 
@@ -95,6 +95,7 @@ def schemas(spec):
         (lambda spec: schemas(spec)["NewLabel"]["properties"]["id"].update(type="string"), "type"),
         (lambda spec: schemas(spec)["NewCorpus"]["properties"]["preset"]["enum"].pop(), "fewer"),
         (lambda spec: schemas(spec)["Settings"]["properties"]["c"].update(maximum=1), "tighter"),
+        (lambda spec: schemas(spec)["Ids"]["properties"]["ids"].update(maxItems=9), "tighter"),
     ],
 )
 def test_the_comparison_notices_a_break(new, damage, complaint):

@@ -1,5 +1,7 @@
 """Stored data keeps opening: today's code reads all that a release wrote, whole and unchanged."""
 
+import gzip
+import json
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -70,6 +72,21 @@ def assert_keeps(old, new, path=""):
         assert old == new, path
 
 
+def assert_backs_up_the_same(written, folder, **settings):
+    """A backup shows what the API does not, such as vectors and the words' carried posteriors."""
+    assert run("backup", "--to", folder, **settings).returncode == 0
+    for name in PROJECTS:
+        old, new = (backup_lines(each, name) for each in (written.folder, folder))
+        assert_keeps(old, new, name)
+
+
+def backup_lines(folder, name):
+    with gzip.open(folder / f"{name}.backup.jsonl.gz") as file:
+        lines = [json.loads(line) for line in file]
+    del lines[0]["format"]
+    return lines
+
+
 @pytest.fixture(scope="module")
 def written(release_python, tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
@@ -82,7 +99,9 @@ def written(release_python, tmp_path_factory):
 
     keys = {name: nextlabel("keys", "create", name, *flags) for name, flags in KEYS.items()}
     nextlabel("keys", "revoke", "revoked")
-    serving = Serving(folder / "log", command=command, data_dir=folder / "data", **SETTINGS)
+    serving = Serving(
+        folder / "log", "--demo", command=command, data_dir=folder / "data", **SETTINGS
+    )
     api = serving.api.using(keys["admin"])
     found = Written(folder, keys, nextlabel("keys", "list"), {}, [], {}, {})
     try:
@@ -111,7 +130,8 @@ def upgraded(written, serve, tmp_path):
     return serve(**SETTINGS).api
 
 
-def test_the_data_folder_opens_and_the_work_goes_on(written, upgraded):
+def test_the_data_folder_opens_and_the_work_goes_on(written, upgraded, tmp_path):
+    assert_backs_up_the_same(written, tmp_path, data_dir=tmp_path / "data")
     api = upgraded.using(written.keys["admin"])
     assert written.leases
     assert_keeps(written.leases, api.every("/corpora/team/leases"))
@@ -123,7 +143,8 @@ def test_the_data_folder_opens_and_the_work_goes_on(written, upgraded):
 
     assert not api.post("/corpora/paper/rounds")["ended"]
     api.label("d70", "sport", "team")  # the class's former name
-    assert api.get("/corpora/team/documents", q=ROWS[70]["text"], state="labelled")["items"]
+    labels = api.every("/corpora/team/labels")
+    assert ("d70", "Games") in [(each["id"], each["label"]) for each in labels]
     for name in "multi_label", "own_vectors":  # a repeat is known by its stored digest
         PROJECTS[name](api, name)
 
@@ -138,9 +159,10 @@ def test_keys_keep_their_roles_and_corpora(written, upgraded, tmp_path):
     upgraded.refusal(401, "GET", "/corpora")
 
 
-def test_backups_restore(written, api, server):
+def test_backups_restore(written, api, server, tmp_path):
     done = run("restore", *written.folder.glob("*.backup.jsonl.gz"), redis_url=server.url)
     assert done.returncode == 0, done.stderr
+    assert_backs_up_the_same(written, tmp_path, redis_url=server.url)
     for name in PROJECTS:
         restored = contents(api, name)
         restored["corpus"]["version"] = written.contents[name]["corpus"]["version"]  # it restarts

@@ -87,6 +87,17 @@ def test_all_that_any_process_has_cached_for_a_corpus_is_forgotten_together(proc
     assert set(database.keys()) == kept
 
 
+def test_an_evicted_record_of_what_is_cached_is_made_whole_by_the_next_value(process, database):
+    corpus, worker = slot().corpus, process()
+    worker.get(slot(), "", 1, making(1))
+    database.delete(*database.keys("*:derived:keys"))
+    worker.get(Slot(corpus, Kind("later", Value)), "", 1, making(1))
+
+    process().forget_all(corpus)
+
+    assert database.keys() == []
+
+
 def test_threads_that_wait_for_a_turn_leave_redis_alone(process, monkeypatch):
     monkeypatch.setattr(lock, "attempt", Mock(wraps=lock.attempt))
     one, served = process(), []

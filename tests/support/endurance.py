@@ -135,8 +135,6 @@ def growth(folder, rounds=1000, warm_up=100):
                 api.post("/corpora/c/documents", {"documents": [{"id": step, "text": "w1 w2"}]})
                 api.post("/corpora/c/documents/delete", {"ids": [step]})
         gained = [now - then for now, then in zip(sizes(), before, strict=True)]
-        return dict(
-            zip(["Redis: the truth", "Redis: the cache", "The worker"], gained, strict=True)
-        )
+        return dict(zip(["The main Redis", "The cache", "The worker"], gained, strict=True))
     finally:
         serving.stop()

@@ -60,7 +60,9 @@ def parse(text: str, where: str = "The body") -> Any:
         return msgspec.json.decode(text)
     except RecursionError:
         raise Malformed(f"{where} is nested far past the limit of {MAX_NESTING} levels.") from None
-    except (msgspec.DecodeError, UnicodeError) as error:
+    except UnicodeError:
+        raise Malformed(f"{where} is not valid Unicode text. Save it as UTF-8.") from None
+    except msgspec.DecodeError as error:
         reason = str(error).removeprefix("JSON is malformed: ")
         if reason.startswith("trailing"):  # curl -d drops a file's line breaks
             reason += ". JSON Lines has one value a line; with curl, use --data-binary, not -d"

@@ -10,7 +10,7 @@ from scipy.sparse import csgraph
 
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Mask, Sparse
-from nextlabel.learning.task_kinds import MULTI_LABEL, SINGLE_LABEL, TaskKind
+from nextlabel.learning.task_kinds import TaskKind, kind_of
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Task:
 
     @property
     def kind(self) -> TaskKind:
-        return MULTI_LABEL if self.multi_label else SINGLE_LABEL
+        return kind_of(multi_label=self.multi_label)
 
     def probabilities(self, logits: Floats) -> Floats:
         """(rows, classes)."""

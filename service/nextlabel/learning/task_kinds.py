@@ -115,12 +115,12 @@ class SingleLabel(TaskKind):
         return float(np.exp(best.x)), 0
 
     def solve_for_classes(self, solve: Callable[[Floats], Floats], centred: Floats) -> Floats:
-        """Each row sums to 0, and so does each row of the solution: one class comes free."""
+        """Each row of the solution sums to 0, so the first class is minus the others' sum."""
         others = solve(centred[:, 1:])
         return np.column_stack([-others.sum(axis=1), others])
 
     def logit_levels(self, mean_logits: Floats) -> Floats:
-        """None, since only the differences between classes matter."""
+        """Zeros, since the softmax ignores a shift that is common to all classes."""
         return np.zeros_like(mean_logits)
 
 
@@ -190,6 +190,10 @@ class MultiLabel(TaskKind):
 SINGLE_LABEL = SingleLabel()
 MULTI_LABEL = MultiLabel()
 ALL_KINDS = SINGLE_LABEL, MULTI_LABEL
+
+
+def kind_of(*, multi_label: bool) -> TaskKind:
+    return MULTI_LABEL if multi_label else SINGLE_LABEL
 
 
 def _likeliest(probabilities: Floats) -> Mask:

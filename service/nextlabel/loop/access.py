@@ -11,11 +11,8 @@ from nextlabel.errors import Conflict, Forbidden, NotFound, TooMany, Unauthorize
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Key
 
-ROLES = READER, ANNOTATOR, ADMIN = (
-    "read-only",
-    "annotator",
-    "admin",
-)  # each can do all that those before it can
+# Each role can do all that those before it can.
+ROLES = READER, ANNOTATOR, ADMIN = "read-only", "annotator", "admin"
 
 
 @dataclass(frozen=True)

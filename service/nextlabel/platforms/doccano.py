@@ -60,7 +60,7 @@ class Doccano:
                     if given := self._annotations(number):
                         task = self._tasks[number]
                         self._tasks[number] = replace(task, annotations=given, is_open=False)
-            # If the counts moved during the reading, a mismatch shows no other change.
+            # Read everything again if the counts still differ, unless they moved meanwhile.
             afresh = self._known() != counts and counts == self._counts()
         if afresh:
             self._tasks = self._read()

@@ -64,7 +64,7 @@ class LabelStudio:
             self._tasks |= {task["id"]: task for task in self._read(self._since)}
             every = (each for task in self._tasks.values() for each in task["annotations"])
             known = len(self._tasks), sum(not each["was_cancelled"] for each in every)
-            # If the totals moved during the reading, a mismatch shows no deletion.
+            # Read everything again if the totals differ, unless they moved meanwhile.
             afresh = known != totals and totals == self._totals()
         if afresh:
             self._tasks = {task["id"]: task for task in self._read(None)}

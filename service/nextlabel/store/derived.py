@@ -157,10 +157,10 @@ class Derived:
 
     def forget_all(self, corpus: Corpus) -> None:
         with self._guard:
-            self._local.pop(corpus.uid, None)
+            loaded = self._local.pop(corpus.uid, {})
         record = keys.Contents(corpus).derived_keys()
         with suppress(Failure):
-            self._redis.unlink(record, *self._redis.smembers(record))
+            self._redis.unlink(record, *loaded, *self._redis.smembers(record))
 
     def unload_if_replaced(self, slot: Slot[Any]) -> bool:
         """Give up this process's copy, if Redis has another that is as good."""
@@ -172,9 +172,14 @@ class Derived:
         return False
 
     def _recording(self, slot: Slot[Any]) -> Client:
-        """A transaction that adds the slot to the record of what is cached for its corpus."""
+        """A transaction that adds the slot to the record of what is cached for its corpus.
+
+        It adds this process's other values again, in case the server has evicted the record.
+        """
         record = keys.Contents(slot.corpus).derived_keys()
-        return self._redis.pipeline().sadd(record, slot.key).expire(record, _LIFETIME)
+        with self._guard:
+            loaded = self._local.get(slot.corpus.uid, {})
+        return self._redis.pipeline().sadd(record, slot.key, *loaded).expire(record, _LIFETIME)
 
     def _publish(self, slot: Slot[Any], stamp: Stamp, data: memoryview) -> None:
         draft = f"{slot.key}:draft:{stamp.token}"

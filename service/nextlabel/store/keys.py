@@ -48,5 +48,5 @@ class Contents:
         return f"{self._prefix}:derived:{__version__}:{kind}"
 
     def derived_keys(self) -> str:
-        """The set of all keys that any release has cached for the corpus."""
+        """The set of the keys that are cached for the corpus. Releases from 0.2.0 on share it."""
         return f"{self._prefix}:derived:keys"

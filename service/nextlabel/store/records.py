@@ -86,9 +86,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     characters: int = 0
     next_serial: int = 0  # documents are numbered in order of arrival, and never renumbered
     revision: int = 0  # advances when the index must change
-    base: BuildMark = (
-        BuildMark()
-    )  # from which its columns are learnt; later documents only get rows
+    base: BuildMark = BuildMark()  # its columns are learnt from this; later documents only get rows
 
     round: int = 0
     round_labels: str = ""  # a digest of the labels at the end of the last round

@@ -74,7 +74,7 @@ def slow_terms(sentence):
         elif is_negation(token):
             clause, negated = [*clause, token], True
         elif is_word(token) and token not in STOP_WORDS:
-            clause.append("NOT_" * negated + token)
+            clause.append(f"NOT_{token}" if negated else token)
     return terms
 
 

@@ -94,8 +94,9 @@ class Model:
 
     def predictor(self, *, propagate: bool = False) -> Predictor:
         """With `propagate`, it can also give propagated probabilities."""
-        propagation = self.propagation() if propagate else None
-        return Predictor(self.task, self.classifier, self.index.graph, propagation)
+        if propagate:
+            return Predictor(self.task, self.classifier, self.index.graph, self.propagation())
+        return Predictor(self.task, self.classifier)
 
     def logits(self, rows: Ints) -> Floats:
         """(rows, classes)."""
@@ -123,19 +124,13 @@ class Model:
         """(rows,): the probability that exactly the `chosen` classes are right."""
         return self.predictor().confidence(probabilities, chosen)
 
-    def score(
-        self,
-        rows: Ints,
-        measure: Callable[[Predictor, Features], Floats],
-        *,
-        propagate: bool = True,
-    ) -> Floats:
-        """(rows,): `measure` of any number of rows, run at their shards and in bounded memory.
+    def score(self, rows: Ints, measure: Callable[[Self, Features], Floats]) -> Floats:
+        """(rows,): `measure` of any number of rows, a block at a time.
 
-        If it never asks for propagated probabilities, `propagate=False` saves working them out.
+        This is for users' programs. A strategy's scorer takes a predictor in place of the whole
+        model, since it may be sent to other machines.
         """
-        scorer = partial(measure, self.predictor(propagate=propagate))
-        return self.index.map_features(rows, scorer, width=self.task.n_classes)
+        return self.index.map_features(rows, partial(measure, self), width=self.task.n_classes)
 
     def _labels_among(self, rows: Ints) -> Labels:
         """The labels of those of `rows` that have one, each with its position in `rows`."""

@@ -17,7 +17,7 @@ from nextlabel.learning.task import Labels, Task
 class Predictor:
     task: Task
     classifier: Classifier
-    graph: Graph
+    graph: Graph | None = None  # only propagation needs it
     propagation: Propagation | None = None
 
     def predict_new(
@@ -27,7 +27,7 @@ class Predictor:
         logits = self.classifier.logits(features)
         if not propagate:
             return self.task.probabilities(logits)
-        if self.propagation is None:
+        if self.graph is None or self.propagation is None:
             raise ValueError("This predictor was made without propagation.")
         return self.propagation.probabilities(self.task, self.graph, features, logits, known)
 

@@ -40,6 +40,7 @@ class Recipe:
 
     @property
     def method(self) -> Preset:
+        """The object that `preset` names."""
         return PRESETS[self.preset]
 
     @property

@@ -57,9 +57,8 @@ class Classes:
                     f"classes: {listed([spellings[canonical(name)], name])} are one class."
                 )
             spellings[canonical(name)] = name
-        self._ids = ids_by_current_name(
-            self._edit.corpus
-        )  # a former name that is listed is a class again
+        # A former name that is listed becomes a class again.
+        self._ids = ids_by_current_name(self._edit.corpus)
         self._drop({number for key, number in self._ids.items() if key not in spellings})
         classes = {
             self._ids[key] if key in self._ids else self._add(name): name.strip()

@@ -11,8 +11,9 @@ from typing import Any
 import msgspec
 
 from nextlabel.errors import Conflict, Invalid, NotFound, listed, quoted
-from nextlabel.learning import Recipe, Task
+from nextlabel.learning import Recipe
 from nextlabel.learning.models.recipe import PRESETS
+from nextlabel.learning.task_kinds import kind_of
 from nextlabel.loop import paging
 from nextlabel.loop.access import Caller
 from nextlabel.loop.classes import rules
@@ -67,11 +68,13 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
     preset = PRESETS[wanted.preset]
     if wanted.embeddings and not preset.uses_vectors:
         raise Invalid(f"embeddings: The `{wanted.preset}` preset uses none.")
-    if Task(0, wanted.multi_label).kind not in preset.task_kinds:
+    if kind_of(multi_label=wanted.multi_label) not in preset.task_kinds:
         raise Invalid(f"multi_label: The `{wanted.preset}` preset gives each document one class.")
     origin = hashlib.sha256(msgspec.json.encode(wanted, order="sorted")).hexdigest()
+    name = check_name(wanted.name)
+    model = embeddings.allowed_model(service, wanted.embeddings) if wanted.embeddings else None
     blank = Corpus(
-        name=check_name(wanted.name),
+        name=name,
         uid=uuid.uuid4().hex,
         created=time.time(),
         origin=origin,
@@ -79,9 +82,7 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
         preset=wanted.preset,
         multi_label=wanted.multi_label,
         settings=Recipe.of(wanted.preset).settings,
-        embeddings=embeddings.allowed_model(service, wanted.embeddings)
-        if wanted.embeddings
-        else None,
+        embeddings=model,
     )
 
     def change(edit: Edit) -> Receipt | None:

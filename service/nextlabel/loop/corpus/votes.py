@@ -59,6 +59,7 @@ def add_vote(
     disagreement, so it is refused.
     """
     earlier = votes.get(voter(vote), vote)
+    # A vote with no time counts as the oldest in a file, and as the newest in a request.
     undated = 0 if is_file else math.inf
     if is_file and earlier.classes != vote.classes and not vote.time:
         raise Conflict(

@@ -27,7 +27,7 @@ def current(service: Service, corpus: Corpus) -> Build:
         if layers.is_quick(service, corpus):
             return layers.build_now(service, corpus)
         job = ensure(service, corpus)
-        if build := layers.find_previous(service, corpus):
+        if build := layers.find_newest(service, corpus):
             break
         if job.state == "failed":
             raise Conflict(

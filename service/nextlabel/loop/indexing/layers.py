@@ -86,7 +86,7 @@ def find_current(service: Service, corpus: Corpus) -> Build | None:
     return build
 
 
-def find_previous(service: Service, corpus: Corpus) -> Build | None:
+def find_newest(service: Service, corpus: Corpus) -> Build | None:
     """The newest build that there is, even if documents have changed since."""
     if not (base := service.derived.find_newest(Slot(corpus, BASE), _cluster_address(service))):
         return None
@@ -135,7 +135,7 @@ def forget(service: Service, corpus: Corpus) -> None:
 
 
 def _cluster_address(service: Service) -> str:
-    """The basis of a base: one that was made for another cluster, or for none, will not do."""
+    """A cached base is valid only for the cluster that it was built on, or for none."""
     return service.settings.dask_scheduler or ""
 
 

@@ -40,9 +40,8 @@ def word_priors(service: Service, corpus: Corpus, index: Index) -> Floats | None
     carried = None
     if set(round_classes) == set(order):
         stored = np.frombuffer(b"".join(priors.carried.values()), "<f4")
-        posteriors = stored.reshape(len(priors.carried), len(round_classes))[
-            :, [*map(round_classes.index, order)]
-        ]
+        stored = stored.reshape(len(priors.carried), len(round_classes))
+        posteriors = stored[:, [round_classes.index(number) for number in order]]
         carried = dict(zip(priors.carried, posteriors, strict=True))
     return lexicon.word_priors(index.vocabulary, len(order), entries, carried)
 

@@ -107,7 +107,7 @@ def latest(service: Service, corpus: Corpus) -> Snapshot | None:
             _refreshes[corpus.uid] = refresh
             refresh.start()
     refresh.join(_PATIENCE)
-    build = layers.find_previous(service, corpus)
+    build = layers.find_newest(service, corpus)
     fit = build and service.derived.find_newest(Slot(corpus, _FIT), build.digest)
     return _snapshot(service, build, fit) if build and fit else None
 

@@ -24,9 +24,8 @@ def predict(service: Service, corpus: Corpus, config: str, tasks: Sequence[Task]
     """One for each task, and an empty one where there is nothing to say."""
     # Of several controls, the one that is most about this corpus's classes.
     control = max(labelling_config.controls(config), key=lambda c: len(_choices(corpus, c)))
-    results: list[Task] = [{"model_version": version(corpus), "score": 0, "result": []}] * len(
-        tasks
-    )
+    blank: Task = {"model_version": version(corpus), "score": 0, "result": []}
+    results = [blank] * len(tasks)
     texts = {}
     for position, task in enumerate(tasks):
         text = task["data"].get(control.field)

@@ -80,7 +80,7 @@ def why_short(request: BatchRequest, candidates: Candidates, n_picks: int) -> st
     if n_candidates and not n_picks:
         quickest = request.seconds(candidates.rows).min()
         return f"The quickest document left should take {quickest:,.1f} seconds."
-    if not n_candidates <= n_picks < request.query.n:
+    if n_picks >= request.query.n or n_picks < n_candidates:
         return None
     counts = "".join(f"; {why}: {count:,}" for why, count in candidates.withheld.items() if count)
     sentence = f"Documents left to offer: {n_candidates:,}{counts}."

@@ -88,20 +88,17 @@ def judge(
     digests = np.array([text_digest(each) for each in texts], np.int64)
     is_open = ~np.isin(digests, _settled(snapshot))
     eligible = (is_open & np.greater_equal(scores, threshold)).tolist()
-    decisions = [(is_eligible, False) for is_eligible in eligible]
+    asks, repeats = eligible, [False] * len(arrivals)
     if query.budget:
         with service.derived.editing(Slot(corpus, Kind("stream", StreamState))) as state:
-            spent = _spend(state, measure, query.budget, arrivals, scores, eligible)
-        decisions = [(ask and bool(is_open[i]), repeat) for i, (ask, repeat) in enumerate(spent)]
+            asks, repeats = _spend(state, measure, query.budget, arrivals, scores, eligible)
+        asks = (is_open & np.array(asks, bool)).tolist()
 
-    if query.add and (asked := [i for i, (ask, _) in enumerate(decisions) if ask]):
-        arrivals = _add(service, snapshot, arrivals, asked, digests)
-    parts = zip(
-        arrivals, decisions, scores, predicting.suggestions(snapshot, features), strict=True
-    )
-    items = [
-        StreamDecision(d.id, *decision, score, suggested) for d, decision, score, suggested in parts
-    ]
+    if query.add and any(asks):
+        arrivals = _add(service, snapshot, arrivals, np.flatnonzero(asks).tolist(), digests)
+    ids = [arrival.id for arrival in arrivals]
+    suggestions = predicting.suggestions(snapshot, features)
+    items = list(map(StreamDecision, ids, asks, repeats, scores, suggestions))
     version = snapshot.fit.corpus.version
     is_cold = not model.is_informed
     return StreamDecisions(items, corpus.name, version, query.strategy, is_cold, threshold)
@@ -120,19 +117,20 @@ def _spend(
     arrivals: Sequence[NewDocument],
     scores: Sequence[float],
     eligible: Sequence[bool],
-) -> list[tuple[bool, bool]]:
+) -> tuple[list[bool], list[bool]]:
     """Whether to ask about each, and whether that was decided before."""
     budget = state.budgets.setdefault(measure, streams.Budget())
-    decisions = []
+    asks, repeats = [], []
     for arrival, score, is_eligible in zip(arrivals, scores, eligible, strict=True):
         identity = repr((measure, share, arrival.id, arrival.text)).encode()
         key = int.from_bytes(hashlib.blake2b(identity, digest_size=6).digest())
         is_repeat = key in state.recent
         if not is_repeat:
             state.recent[key] = budget.admits(score, share, key / 2**48, is_eligible=is_eligible)
-        decisions.append((state.recent[key], is_repeat))
+        asks.append(state.recent[key])
+        repeats.append(is_repeat)
     state.recent = dict(list(state.recent.items())[-max(REMEMBERED, len(arrivals)) :])
-    return decisions
+    return asks, repeats
 
 
 def _add(

@@ -59,10 +59,12 @@ class View(msgspec.Struct, frozen=True, tag=True):
 
     # Its part in the dot product of a text with itself: without sentence vectors, and with them.
     SHARES: ClassVar[tuple[float, float]]
-    # For each field, the name of its array in a model file. These names are a stored format.
-    FILE_ARRAYS: ClassVar[dict[str, str]] = {}
-    # If it does not depend on other views, the name under which `conflict` gives its opinion.
-    INDEPENDENT_AS: ClassVar[str | None] = None
+    # For each field, the name of its array in a model file. A file has a view if it has these, so
+    # a new view needs at least one, and a new `offline.FORMAT`.
+    FILE_ARRAYS: ClassVar[dict[str, str]]
+    # Its name among the opinions of `conflict`, if it does not depend on other views. `relevant`
+    # ranks by the one that is named "words".
+    OPINION_NAME: ClassVar[str | None] = None
 
     @classmethod
     def learn(cls, corpus: WholeCorpus, earlier: Sequence["View"]) -> Self | None:
@@ -70,7 +72,10 @@ class View(msgspec.Struct, frozen=True, tag=True):
         raise NotImplementedError
 
     def encode(self, texts: Texts, earlier: Blocks) -> Block:
-        """(texts, its width), in single precision. Each row should have length 1, or be empty."""
+        """(texts, its width), in single precision. Each row should have length 1, or be empty.
+
+        Sparse columns count as terms, so they also take part in self-training.
+        """
         raise NotImplementedError
 
 

@@ -19,7 +19,7 @@ Part = Literal["terms", "words", "dense"]  # of `Features`
 class Span:
     """Where one view is among the features, and the factor on its columns."""
 
-    independent_as: str | None
+    opinion_name: str | None
     part: Part
     start: int
     stop: int
@@ -35,13 +35,13 @@ class Layout:
     def of(cls, blocks: Blocks) -> Self:
         """From the views' blocks for any texts."""
         has_vectors = Vectors in blocks
-        total = sum(view.SHARES[has_vectors] for view in blocks)
+        shares = {view: view.SHARES[1 if has_vectors else 0] for view in blocks}
         widths: Counter[Part] = Counter()
         spans = []
         for view, block in blocks.items():
             part, width = _part_and_width(block)
-            scale = (view.SHARES[has_vectors] / total) ** 0.5
-            spans.append(Span(view.INDEPENDENT_AS, part, widths[part], widths[part] + width, scale))
+            scale = (shares[view] / sum(shares.values())) ** 0.5
+            spans.append(Span(view.OPINION_NAME, part, widths[part], widths[part] + width, scale))
             widths[part] += width
         return cls(spans, has_vectors)
 
@@ -53,9 +53,9 @@ class Layout:
     def apart(self, features: Features) -> dict[str, Features]:
         """Each independent view on its own, with the scaling undone."""
         return {
-            span.independent_as: _alone(features, span) if len(self.spans) > 1 else features
+            span.opinion_name: _alone(features, span) if len(self.spans) > 1 else features
             for span in self.spans
-            if span.independent_as
+            if span.opinion_name
         }
 
 

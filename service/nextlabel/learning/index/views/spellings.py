@@ -21,7 +21,7 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio. Model f
 class Spellings(View, frozen=True):
     SHARES = 0.35, 0.15
     FILE_ARRAYS: ClassVar = {"hashes": "grams", "idf": "gram_weights"}
-    INDEPENDENT_AS = "characters"
+    OPINION_NAME = "characters"
 
     hashes: Ints  # (n-grams,), sorted: those that have a column
     idf: Floats  # (n-grams,)

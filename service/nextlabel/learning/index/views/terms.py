@@ -16,7 +16,7 @@ class Terms(View, frozen=True):
 
     SHARES = 0.35, 0.15
     FILE_ARRAYS: ClassVar = {"idf": "term_weights"}
-    INDEPENDENT_AS = "words"
+    OPINION_NAME = "words"
 
     idf: Floats  # (terms,)
 
@@ -35,7 +35,8 @@ class Presence(View, frozen=True):
     """The paper's features: whether a text has each term. Its rows are not normalised."""
 
     SHARES = 1, 1
-    INDEPENDENT_AS = "words"
+    FILE_ARRAYS: ClassVar = {}
+    OPINION_NAME = "words"
 
     @classmethod
     def learn(cls, corpus: WholeCorpus, earlier: Sequence[View]) -> Self:

@@ -25,7 +25,7 @@ class Vectors(View, frozen=True):
 
     SHARES = 0, 0.425
     FILE_ARRAYS: ClassVar = {"mean": "vector_mean"}
-    INDEPENDENT_AS = "vectors"
+    OPINION_NAME = "vectors"
 
     mean: Floats  # (dimensions,)
 

@@ -110,7 +110,8 @@ class SelfTraining(Propagation):
 
         scores = np.zeros((len(term_totals), task.n_classes), np.float32)
         centre = np.zeros_like(mean_logits)  # the documents' mean term scores
-        spread = variances(centre)[0] ** 0.5  # of the logits
+        logit_variance, _, _ = variances(centre)
+        spread = logit_variance**0.5
         if spread < _TINY:
             return cls(scores, 0, 1, np.zeros(task.n_classes, np.float32))
 
@@ -125,6 +126,7 @@ class SelfTraining(Propagation):
         kept = 1 / spread
         targets = labels.meant()
         for _ in range(_TURNS):
+            # Half of each class's mean logit is added back, as a prior on how common it is.
             offsets = mean_logits / spread / 2 - weight * centre - kept * mean_logits
             blend = _Blend(weight, kept, offsets)
             sums = documents.total(lambda p, blend=blend: p.sum_by_term(p.sharpened(task, blend)))

@@ -56,7 +56,7 @@ class Request:
 
     def classifier_scores(self, measure: Callable[[Predictor, Features], Floats]) -> Floats:
         """(candidates,), by a measure that needs only the classifier."""
-        return self.model.score(self.rows, measure, propagate=False)
+        return self.scores(partial(measure, self.model.predictor()))
 
     def best(self, gains: Floats) -> Picks:
         """From the gains, (candidates,), of all the candidates or of the first so many."""

@@ -22,7 +22,7 @@ def relevant(request: Request) -> Picks:
     target = rarest(model) if request.options.target is None else request.options.target
     is_target = model.labels.meant()[:, target]
     if is_target.all() or not is_target.any():  # there is nothing to train a ranker on
-        scores = request.classifier_scores(lambda own, x: own.predict_new(x)[:, target])
+        scores = request.classifier_scores(lambda predictor, x: predictor.predict_new(x)[:, target])
         return request.best(special.expit(_standardised(scores)))
 
     layout = model.index.layout
