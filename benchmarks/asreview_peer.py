@@ -17,7 +17,8 @@ def main() -> None:
     task = json.load(sys.stdin)
     cycle = ActiveLearningCycle.from_meta(get_ai_config()["value"])
     features = cycle.transform(pd.DataFrame({"title": "", "abstract": task["texts"]}))
-    relevant, orders = np.array(task["relevant"]), []
+    relevant = np.array(task["relevant"])
+    orders = []
     for seen in task["starts"]:
         while relevant[seen].sum() < relevant.sum():
             rest = np.setdiff1d(np.arange(len(relevant)), seen)

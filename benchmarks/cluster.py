@@ -37,8 +37,11 @@ def propagated(on: Rig, rows: list[dict]) -> np.ndarray:
 
 def compare(rows: list[dict], dask: Dask, alone: Rig, spread: Rig) -> tuple[dict, dict]:
     """How the two compare, in words; and what the cluster moves and holds, in MB."""
-    found, sizes, builds = {}, {}, []
-    file, unlabelled = as_file(rows), iter(range(LABELS, len(rows), BATCH))
+    found = {}
+    sizes = {}
+    builds = []
+    file = as_file(rows)
+    unlabelled = iter(range(LABELS, len(rows), BATCH))
     for on in spread, alone:
         on.create("default")
         on.upload(file)
@@ -50,7 +53,8 @@ def compare(rows: list[dict], dask: Dask, alone: Rig, spread: Rig) -> tuple[dict
 
     def turn(ask: Callable[[Rig], object]) -> tuple[float, float, int, object, object]:
         """Both get the same 250 labels, and are then asked."""
-        start, answers = next(unlabelled), []
+        start = next(unlabelled)
+        answers = []
         for on in spread, alone:
             on.label(rows[start : start + BATCH])
         before = wire_bytes()
@@ -104,7 +108,9 @@ def projected(small: dict[str, float], large: dict[str, float]) -> str:
 
 
 def main() -> None:
-    rows, columns, sizes = tweets(common.arguments(__doc__).parse_args().data, n_classes=2), {}, {}
+    rows = tweets(common.arguments(__doc__).parse_args().data, n_classes=2)
+    columns = {}
+    sizes = {}
     for n in SIZES:
         with (
             TemporaryDirectory() as folder,

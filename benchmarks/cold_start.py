@@ -38,8 +38,11 @@ def embedded(texts: list[str]) -> np.ndarray:
 
 def run_corpus(data: Path, name: str) -> dict[str, np.ndarray]:
     rows = common.read(data, name)
-    texts, truth = [r["text"] for r in rows], np.unique([r["label"] for r in rows], False, True)[1]
-    recipe, found, known = Recipe.of("default"), {}, common.truth(rows)
+    texts = [r["text"] for r in rows]
+    truth = np.unique([r["label"] for r in rows], False, True)[1]
+    recipe = Recipe.of("default")
+    found = {}
+    known = common.truth(rows)
 
     def mean(run: Callable[[int], Iterable]) -> np.ndarray:
         return 100 * np.mean([[astuple(step) for step in run(seed)] for seed in SEEDS], axis=0)

@@ -39,7 +39,9 @@ def by_cleanlab(name: str, texts: list[str], given: np.ndarray) -> list[np.ndarr
     """Rankings from a few settings of the peer, which is then credited with its best."""
     analyzer = "char" if name.startswith("zh") else "word"
     features = TfidfVectorizer(analyzer=analyzer, ngram_range=(1, 2), sublinear_tf=True)
-    matrix, folds, rankings = features.fit_transform(texts), KFold(5), []
+    matrix = features.fit_transform(texts)
+    folds = KFold(5)
+    rankings = []
     for c in PENALTIES:
         model = LogisticRegression(C=c, max_iter=300)
         probabilities = cross_val_predict(model, matrix, given, cv=folds, method="predict_proba")
@@ -50,7 +52,8 @@ def by_cleanlab(name: str, texts: list[str], given: np.ndarray) -> list[np.ndarr
 
 def precisions(data: Path, job: tuple[str, int]) -> list[list[float]]:
     """At each of the `TOPS`: ours, then each of the peer's. A short list counts as misses."""
-    name, rng = job[0], np.random.default_rng(job[1])
+    name = job[0]
+    rng = np.random.default_rng(job[1])
     texts, truth = sample(data, name, rng)
     given = np.where(rng.permutation(LABELS) < FLIPPED, wrong(truth, rng), truth)
     rows = [{"id": at, "text": texts[at], "label": int(given[at])} for at in range(LABELS)]

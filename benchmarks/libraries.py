@@ -28,7 +28,9 @@ def compare(work: str, ours: Callable[[], object], theirs: Callable[[], object])
 
 
 def logistic_regression(features: Features, classes: np.ndarray) -> list[str]:
-    n, n_classes, c = len(classes), classes.max() + 1, Recipe.of("paper").c
+    n = len(classes)
+    n_classes = classes.max() + 1
+    c = Recipe.of("paper").c
     features = features.keep_columns(features.used_columns())
     targets = np.eye(n_classes, dtype=np.float32)[classes]
     design = sparse.hstack([features.terms * c**0.5, np.ones((n, 1))], "csr", np.float32)

@@ -75,7 +75,9 @@ def run_corpus(data: Path, name: str, setup: Setup) -> dict[str, list]:
     first_priors = lexicon.word_priors(index.vocabulary, 2, words)
 
     def curve(strategy: str, test: np.ndarray, pool: np.ndarray, seed: int) -> list:
-        labelled, priors, accuracies = pool[: 2 * CORPORA[name]], first_priors, []
+        labelled = pool[: 2 * CORPORA[name]]
+        priors = first_priors
+        accuracies = []
         for _ in range(BATCHES + 1):
             model = Model.fit(index, setup.recipe, Labels.of(labelled, truth[labelled], 2), priors)
             guesses = [model.predict(test, propagate=p).argmax(axis=1) for p in (False, True)]

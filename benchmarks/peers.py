@@ -42,7 +42,8 @@ def small_text_setups(texts: list[str], *, is_unspaced: bool) -> Iterator[tuple]
 
 def small_text(features, strategy, truth: np.ndarray, seed: int) -> Iterator[Step]:
     np.random.seed(seed)  # noqa: NPY002 (it uses the global generator)
-    (test, pool), classes = split(len(truth), seed), np.arange(truth.max() + 1)
+    (test, pool) = split(len(truth), seed)
+    classes = np.arange(truth.max() + 1)
     factory = SklearnClassifierFactory(ConfidenceEnhancedLinearSVC(), len(classes))
     dataset = SklearnDataset(features[pool], truth[pool], target_labels=classes)
     learner = PoolBasedActiveLearner(factory, strategy(), dataset)
@@ -61,8 +62,10 @@ def small_text(features, strategy, truth: np.ndarray, seed: int) -> Iterator[Ste
 
 def on_vectors(vectors: np.ndarray, truth: np.ndarray, strategy: str, seed: int) -> Iterator[Step]:
     """Logistic regression, with margin sampling or scikit-activeml's BADGE."""
-    (test, pool), n_classes = split(len(truth), seed), truth.max() + 1
-    labelled, rng = pool[first_batch(pool, truth)], np.random.default_rng(seed)
+    (test, pool) = split(len(truth), seed)
+    n_classes = truth.max() + 1
+    labelled = pool[first_batch(pool, truth)]
+    rng = np.random.default_rng(seed)
     for step in range(1, ROUNDS + 1):
         model = LogisticRegression(C=10, max_iter=1000).fit(vectors[labelled], truth[labelled])
         probabilities = np.zeros((len(test), n_classes))

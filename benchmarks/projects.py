@@ -42,7 +42,9 @@ class Project:
     def __init__(self, api: Client, data: Path, name: str, seed: int) -> None:
         rows = common.read(data, name)
         test, pool = ([rows[at] for at in part] for part in split(len(rows), seed))
-        self.api, self.test, self.seed = api, test, seed
+        self.api = api
+        self.test = test
+        self.seed = seed
         self.answers = {str(row["id"]): row["label"] for row in pool}
         api.register(pool, classes=sorted({row["label"] for row in rows}))
 
@@ -63,18 +65,21 @@ def estimated(data: Path, job: tuple[str, int]) -> tuple[bool, float, float, flo
         project = Project(api, data, name, seed)
         for _ in range(BUDGETS[seed % len(BUDGETS)] // 50):
             project.label(50)
-        truth, found = project.accuracy(), api.get("/corpora/c/progress")["accuracy"]
+        truth = project.accuracy()
+        found = api.get("/corpora/c/progress")["accuracy"]
         audit = [d for d in api.every("/corpora/c/documents", state="labelled") if d["audit"]]
         said = api.post("/predict", {"ids": [d["id"] for d in audit]})["items"]
     hits = sum(a["label"] == b["label"] for a, b in zip(said, audit, strict=True))
-    plain, (estimate, low, high) = wilson(hits, len(audit)), found.values()
+    plain = wilson(hits, len(audit))
+    (estimate, low, high) = found.values()
     return low <= truth <= high, estimate - truth, high - low, plain.high - plain.low
 
 
 def stopped(data: Path, job: tuple[str, int]) -> tuple[int, float, float]:
     """The labels at the first advice to stop, the accuracy then, and that at the end."""
     with service() as api:
-        project, first = Project(api, data, *job), None
+        project = Project(api, data, *job)
+        first = None
         for labels in range(100, MOST_LABELS + 1, 100):
             project.label(100)
             if not first and labels % 200 == 0:

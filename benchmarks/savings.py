@@ -30,19 +30,23 @@ Run = Callable[[Index, Labels, np.ndarray, int], Iterator[Model]]
 
 def with_words(n_words: int, index: Index, truth: Labels, pool: np.ndarray, seed: int):
     """Ten rounds that each take the time of 20 documents, some of it spent on words."""
-    presence, n_classes = index.edges(pool).sign(), truth.task.n_classes
+    presence = index.edges(pool).sign()
+    n_classes = truth.task.n_classes
     shares = (presence.T @ truth[pool].targets).toarray() / presence.sum(axis=0).clip(min=1)[
         :, None
     ]
     usual = truth[pool].targets.mean(axis=0)
     # The stand-in for a person knows a word's class if it is that much likelier with the word.
     lifts = dict(zip(index.vocabulary.unigrams, (shares - usual) / (1 - usual), strict=True))
-    model, answers = Model.fit(index, RECIPE, truth[pool[:0]]), {}
+    model = Model.fit(index, RECIPE, truth[pool[:0]])
+    answers = {}
     for _ in range(10):
         for proposal in propose(model, n_words, answers) if n_words else ():
             answers[proposal.word] = np.flatnonzero(lifts[proposal.word] >= 0.4).tolist()
         chosen = select(model, pool, 20 - n_words // WORDS_A_DOCUMENT, "auto", seed=seed).rows
-        labels, priors, hints = truth[np.concatenate([model.labels.rows, chosen])], None, []
+        labels = truth[np.concatenate([model.labels.rows, chosen])]
+        priors = None
+        hints = []
         if told := {word: classes for word, classes in answers.items() if classes}:
             priors = lexicon.word_priors(index.vocabulary, n_classes, told)
             hints = [word_hints(index, n_classes, told)]
@@ -52,10 +56,12 @@ def with_words(n_words: int, index: Index, truth: Labels, pool: np.ndarray, seed
 def by_time(per_second: bool, index: Index, truth: Labels, pool: np.ndarray, seed: int):
     """Twenty rounds of ten minutes. The learner is told a document's time only with its label."""
     noise = np.random.default_rng(seed).lognormal(0, 0.3, len(index))
-    actual, left = (5 + 0.3 * index.lengths) * noise, 0
+    actual = (5 + 0.3 * index.lengths) * noise
+    left = 0
     model = Model.fit(index, RECIPE, truth[pool[:0]])
     for _ in range(20):
-        rows, left = model.labels.rows, left + 600
+        rows = model.labels.rows
+        left = left + 600
         seconds = Pace.fit(index.lengths[rows], actual[rows]).seconds(index.lengths)
         context = Context(seconds if per_second else None)
         choose = partial(select, model, strategy="auto", seed=seed, context=context)
@@ -67,7 +73,8 @@ def by_time(per_second: bool, index: Index, truth: Labels, pool: np.ndarray, see
 
 def streamed(strategy: str, index: Index, truth: Labels, pool: np.ndarray, seed: int):
     """3,000 texts arrive, and the model is refitted after each 100. `random` takes every tenth."""
-    model, budget = Model.fit(index, RECIPE, truth[pool[:0]]), streams.Budget()
+    model = Model.fit(index, RECIPE, truth[pool[:0]])
+    budget = streams.Budget()
     rng = np.random.default_rng(seed)
     for arrivals in np.split(pool[:3000], 30):
         if strategy == "random":

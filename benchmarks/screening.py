@@ -38,7 +38,8 @@ def piles(data: Path) -> Iterator[tuple[str, list[str], np.ndarray, int]]:
 
 def screen(texts: list[str], relevant: np.ndarray, starts: list[list[int]]) -> list[list[int]]:
     recipe = Recipe.of()
-    index, orders = Index.build(texts, recipe), []
+    index = Index.build(texts, recipe)
+    orders = []
     for start in starts:
         seen = np.array(start)
         while relevant[seen].sum() < RECALL * relevant.sum():

@@ -36,8 +36,11 @@ LABELLED, WANTED, TIMES = 2000, 250, 3
 
 
 def accuracies(data: Path, name: str) -> dict[str, float]:
-    rows, recipe, found = common.read(data, name), Recipe.of(), {}
-    index, truth = Index.build([row["text"] for row in rows], recipe), common.truth(rows)
+    rows = common.read(data, name)
+    recipe = Recipe.of()
+    found = {}
+    index = Index.build([row["text"] for row in rows], recipe)
+    truth = common.truth(rows)
     for title, variant in VARIANTS.items():
         play = partial(replay, index, recipe, truth, *variant, batch=BATCH, rounds=ROUNDS)
         found[title] = 100 * np.mean([step.accuracy for s in SEEDS for _, step in play(seed=s)])
@@ -67,7 +70,8 @@ def measure(file: Path, labels: Labels, title: str) -> tuple[float, float]:
 
 
 def speeds(data: Path) -> dict[str, tuple[float, float]]:
-    rows, titles = tweets(data, n_classes=2), ["peer", *VARIANTS]
+    rows = tweets(data, n_classes=2)
+    titles = ["peer", *VARIANTS]
     labels = common.truth(rows)[np.arange(LABELLED)]
     alone = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
     with TemporaryDirectory() as folder, alone:

@@ -78,7 +78,8 @@ def api(application, database):
 @pytest.fixture
 def serve(tmp_path):
     """Starts `nextlabel serve` processes, with the test's own data folder by default."""
-    started, numbers = [], count()
+    started = []
+    numbers = count()
 
     def start(*arguments, **settings):
         settings.setdefault("data_dir", tmp_path / "data")

@@ -92,7 +92,8 @@ def made_by(dask, worker):
 
 def test_shards_are_shared_out_even_if_their_worker_is_busy(tmp_path):
     with Dask(tmp_path) as dask:
-        cluster, one = Cluster(dask.address), min(dask.client.nthreads())
+        cluster = Cluster(dask.address)
+        one = min(dask.client.nthreads())
         matrix = made_by(dask, one)
         half = sum(dask.held()) // 2
         # Dask takes a task from a busy worker only if one of that name has been slow.
@@ -110,7 +111,8 @@ def test_shards_are_shared_out_even_if_their_worker_is_busy(tmp_path):
 
 def test_shards_are_kept_if_a_worker_dies_while_they_are_shared_out(tmp_path):
     with Dask(tmp_path, n_workers=1) as dask, ThreadPoolExecutor(1) as pool:
-        cluster, matrix = Cluster(dask.address), made_by(dask, None)
+        cluster = Cluster(dask.address)
+        matrix = made_by(dask, None)
         dask.start_worker()
         dask.client.wait_for_workers(2, 120)
 

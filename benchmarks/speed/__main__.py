@@ -11,7 +11,8 @@ def duration(seconds: float) -> str:
 
 
 def row(timing: Timing) -> list[str]:
-    ours, ratios = median(timing.ours), timing.ratios
+    ours = median(timing.ours)
+    ratios = timing.ratios
     spread = f" ({min(ratios):.2g} to {max(ratios):.2g})" if len(ratios) > 1 else ""
     return [
         timing.work,

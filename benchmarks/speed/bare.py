@@ -11,7 +11,8 @@ from flask import Flask
 
 
 def create_app(url: str) -> Flask:
-    app, client = Flask(__name__), redis.Redis.from_url(url, protocol=2)
+    app = Flask(__name__)
+    client = redis.Redis.from_url(url, protocol=2)
     app.add_url_rule("/", "read", lambda: {"version": int(client.get("nextlabel:{c}:version"))})
     return app
 

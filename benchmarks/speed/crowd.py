@@ -26,7 +26,9 @@ def measure(rows: list[dict], pause: float) -> dict[str, str]:
 
 def _crowd(on: Rig, answers: dict[str, str], pause: float) -> dict[str, str]:
     waits: dict[str, list[float]] = {"A label": [], "The next document": [], "`/readyz`": []}
-    errors, end, logged = [], time.monotonic() + SECONDS, len(on.serving.log.read_text())
+    errors = []
+    end = time.monotonic() + SECONDS
+    logged = len(on.serving.log.read_text())
 
     def ask(call: Connection, kind: str, *request: object) -> dict:
         reply = {}
@@ -37,11 +39,9 @@ def _crowd(on: Rig, answers: dict[str, str], pause: float) -> dict[str, str]:
         return reply
 
     def annotate(who: int) -> None:
-        call, rng, lease = (
-            Connection(on.serving.url),
-            random.Random(who),
-            f"/select?n=1&annotator={who}",
-        )
+        call = Connection(on.serving.url)
+        rng = random.Random(who)
+        lease = f"/select?n=1&annotator={who}"
         time.sleep(rng.uniform(0, pause))
         while time.monotonic() < end:
             for item in ask(call, "The next document", "POST", lease).get("items", []):

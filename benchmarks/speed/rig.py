@@ -122,7 +122,8 @@ class Rig:
 
     def await_build(self) -> None:
         """Looking costs processor time too, so it looks less often as time goes by."""
-        began, worker = time.perf_counter(), self.serving.running("jobs")[0]
+        began = time.perf_counter()
+        worker = self.serving.running("jobs")[0]
         while (status := self.call("GET", "/corpora/c")["status"]) == "building":
             self.job_peak_mb = max(self.job_peak_mb, peak_mb(worker.children()))
             time.sleep(min(0.1, 0.01 + (time.perf_counter() - began) / 50))
@@ -139,7 +140,8 @@ class Rig:
 
     def rounds(self, rows: list[dict], strategy: str, first: int = FIRST) -> Callable[[], float]:
         """Times one more round at each call. One connection stays with one worker."""
-        by_id, path = {row["id"]: row for row in rows}, f"/select?strategy={strategy}&n={BATCH}"
+        by_id = {row["id"]: row for row in rows}
+        path = f"/select?strategy={strategy}&n={BATCH}"
         self.label(rows[:first])
         batch = self.call("GET", path)["items"]
 

@@ -53,7 +53,8 @@ class Run:
 
 
 def on_tweets(run: Run, preset: str, floor: float) -> None:
-    rows, strategy = tweets(run.data, 2), STRATEGIES[preset]
+    rows = tweets(run.data, 2)
+    strategy = STRATEGIES[preset]
     with rig() as on:
         for n_classes in 20, 2:
             _round(run, on, preset, n_classes, floor)
@@ -64,7 +65,8 @@ def on_tweets(run: Run, preset: str, floor: float) -> None:
             on.create(preset)
             return timed(lambda: (on.upload(file), on.await_build()))
 
-        file, peer = as_file(rows), partial(run.peer, peers.tf_idf)
+        file = as_file(rows)
+        peer = partial(run.peer, peers.tf_idf)
         times = in_turns(3, upload, peer)
         work = f"Upload to ready, `{preset}`"
         run.record(Timing(work, "scikit-learn's TF-IDF", *times, UPLOAD_BARS[preset]), on, upload)
@@ -74,7 +76,8 @@ def on_tweets(run: Run, preset: str, floor: float) -> None:
         few = on.rounds(rows, strategy, 1750)
         few_seconds = median(few() for _ in range(3))
         many = on.rounds(rows, strategy, 49_500)
-        work, seconds = f"Round, `{preset}`, 50,000 labels", [many() for _ in range(3)]
+        work = f"Round, `{preset}`, 50,000 labels"
+        seconds = [many() for _ in range(3)]
         run.record(Timing(work, "2,000 labels", seconds, [few_seconds], 25), on, many)
 
 
@@ -135,7 +138,10 @@ def _addition(run: Run, on: Rig, preset: str, rows: list[dict]) -> None:
 def at_a_million(run: Run) -> None:
     """Both services stay up, so that their rounds can take turns."""
     with rig(workers=1) as small, rig(workers=1) as large:
-        builds, rounds, uploads, sends = [], [], [], []
+        builds = []
+        rounds = []
+        uploads = []
+        sends = []
         for on, times in (large, 10), (small, 1):
             rows = paired(tweets(run.data, 2), times)
             on.create("default")

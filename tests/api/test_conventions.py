@@ -58,7 +58,9 @@ def test_json_is_read_whatever_its_content_type(api, content_type):
 
 
 def test_a_body_past_the_limit_is_refused_however_it_is_sent(replica):
-    api, path, lines = replica(max_body_mb=1), "/corpora/c/documents", b'{"text": "12"}\n' * 70_000
+    api = replica(max_body_mb=1)
+    path = "/corpora/c/documents"
+    lines = b'{"text": "12"}\n' * 70_000
     api.post("/corpora", {"name": "c"})
     chunked = {"wsgi.input_terminated": True, "CONTENT_LENGTH": ""}
     for options in [

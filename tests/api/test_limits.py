@@ -25,7 +25,8 @@ def test_a_text_of_1_mb_and_1000_classes_fit(api):
     ids=["gzip", "arrays", "rows"],
 )
 def test_a_small_body_cannot_claim_much_memory(replica, make, limit):
-    api, body = replica(max_body_mb=20, max_documents=1000), make()
+    api = replica(max_body_mb=20, max_documents=1000)
+    body = make()
     api.post("/corpora", {"name": "c"})
     tracemalloc.start()
     detail = api.refusal(413, "POST", "/corpora/c/documents", body)

@@ -31,7 +31,8 @@ def test_it_stops_with_its_children_and_keeps_the_data(serve, tmp_path, stop):
     folder = tmp_path / "a folder whose path is too long for a socket 100%" / ("é" * 40)
     serving = serve("--data-dir", folder)
     serving.api.register(ROWS, labelled=6)
-    before, family = serving.api.everything(), serving.family()
+    before = serving.api.everything()
+    family = serving.family()
 
     serving.process.send_signal(stop)
 
@@ -45,7 +46,8 @@ def test_it_stops_with_its_children_and_keeps_the_data(serve, tmp_path, stop):
 def test_after_kill_9_the_next_start_adopts_the_server(serve, tmp_path):
     first = serve()
     first.api.register(ROWS, labelled=6)
-    before, family = first.api.everything(), first.family()
+    before = first.api.everything()
+    family = first.family()
     pid = (tmp_path / "data/truth/pid").read_text()
     first.process.kill()
     first.process.wait()
@@ -61,7 +63,8 @@ def test_after_kill_9_the_next_start_adopts_the_server(serve, tmp_path):
 def test_a_killed_redis_is_started_again_with_every_label(serve, tmp_path):
     serving = serve()
     serving.api.register(ROWS, labelled=6)
-    before, pid = serving.api.everything(), int((tmp_path / "data/truth/pid").read_text())
+    before = serving.api.everything()
+    pid = int((tmp_path / "data/truth/pid").read_text())
     (victim,) = (process for process in serving.family() if process.pid == pid)
     victim.kill()
     eventually(lambda: not alive(victim) and serving.api.send("GET", "/readyz").ok)
@@ -114,7 +117,8 @@ def test_broken_http_gets_a_problem_and_half_a_file_is_not_imported(serve):
         "too large"
         in exchange(serving.url, b"GET /" + b"a" * 9000 + b" HTTP/1.1\r\n\r\n")["detail"]
     )
-    start, line = b"POST /corpora/c/documents HTTP/1.1\r\nHost: localhost\r\n", b'{"text":"a"}\n'
+    start = b"POST /corpora/c/documents HTTP/1.1\r\nHost: localhost\r\n"
+    line = b'{"text":"a"}\n'
     for rest in b"Content-Length: 99\r\n\r\n", b"Transfer-Encoding: chunked\r\n\r\nd\r\n":
         assert exchange(serving.url, start + rest + line)["status"] == 400
     assert serving.api.every("/corpora/c/documents") == []

@@ -32,7 +32,9 @@ def test_labels_saved_by_hand():
 
 
 def test_no_test_label_reaches_the_learner(monkeypatch):
-    taught, fit, recipe = set(), Model.fit, Recipe.of()
+    taught = set()
+    fit = Model.fit
+    recipe = Recipe.of()
     monkeypatch.setattr(Model, "fit", lambda *given: taught.update(given[2].rows) or fit(*given))
     index = Index.build([row["text"] for row in texts.documents(50)], recipe)
     truth = Labels.of(np.arange(50), np.arange(50) % 2, 2)
@@ -66,7 +68,8 @@ def test_an_unusable_file_is_refused_with_its_cause(rows, cause):
 
 
 def test_a_multi_label_file_is_replayed_by_the_strategies_that_can():
-    file, arguments = lines(texts.tagged(60)), ["-", "--runs", "2", "--strategy"]
+    file = lines(texts.tagged(60))
+    arguments = ["-", "--runs", "2", "--strategy"]
     assert "micro-F1" in CliRunner().invoke(simulate, [*arguments, "auto"], file).stdout
     assert (
         "these strategies: auto" in CliRunner().invoke(simulate, [*arguments, "eer"], file).stderr

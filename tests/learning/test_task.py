@@ -42,7 +42,8 @@ def test_of_two_classes_that_exclude_each_other_the_likelier_stays():
 
 
 def test_it_learns_texts_of_no_class_one_and_two():
-    model, rows = texts.tagged_model(200, labelled=80), texts.tagged(200)[80:]
+    model = texts.tagged_model(200, labelled=80)
+    rows = texts.tagged(200)[80:]
     truth = np.array([[topic in row["labels"] for topic in texts.TOPICS][:3] for row in rows])
     for propagate in False, True:
         found = model.predict(texts.pool(model), propagate=propagate)

@@ -154,7 +154,9 @@ def test_reading_changes_nothing_and_the_seed_decides(api):
 @pytest.fixture
 def fits(monkeypatch):
     """Functions to call during each fit, and the number of labels that each fit had."""
-    during, sizes, fit = [], [], PRESETS["default"].trainer
+    during = []
+    sizes = []
+    fit = PRESETS["default"].trainer
 
     def watched(features, *arguments):
         sizes.append(len(features))

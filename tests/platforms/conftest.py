@@ -26,7 +26,9 @@ class Platform:
     """A server that a test can stop and start."""
 
     def __init__(self, command, port, folder, **variables):
-        self.url, self._command, self._folder = f"http://127.0.0.1:{port}", command, folder
+        self.url = f"http://127.0.0.1:{port}"
+        self._command = command
+        self._folder = folder
         self.variables = {name: str(value) for name, value in variables.items()}
 
     def start(self, **more):
@@ -56,7 +58,8 @@ class Platform:
 @pytest.fixture(scope="session")
 def studio(tmp_path_factory):
     """With its default security settings, apart from allowing legacy tokens."""
-    folder, port = tmp_path_factory.mktemp("label-studio"), free_port()
+    folder = tmp_path_factory.mktemp("label-studio")
+    port = free_port()
     command = [ROOT / ".venv/label-studio/bin/label-studio", "start", "--no-browser"]
     command += ["--internal-host", "127.0.0.1", "--port", str(port), "--username", LEAD]
     command += ["--password", PASSWORD, "--user-token", TOKEN, "--enable-legacy-api-token"]
@@ -69,11 +72,9 @@ def studio(tmp_path_factory):
 @pytest.fixture(scope="session")
 def doccano(tmp_path_factory):
     """Under gunicorn directly, since `doccano webserver` would listen on every address."""
-    folder, port, programs = (
-        tmp_path_factory.mktemp("doccano"),
-        free_port(),
-        ROOT / ".venv/doccano/bin",
-    )
+    folder = tmp_path_factory.mktemp("doccano")
+    port = free_port()
+    programs = ROOT / ".venv/doccano/bin"
     env = environ() | {"DOCCANO_HOME": str(folder)}
     for arguments in ["init"], ["createuser", "--username", "lead", "--password", PASSWORD]:
         subprocess.run([programs / "doccano", *arguments], env=env, check=True, capture_output=True)
@@ -88,7 +89,8 @@ def doccano(tmp_path_factory):
 @pytest.fixture
 def connect(tmp_path):
     """Starts `nextlabel connect` processes. Each has its output in `log`."""
-    started, numbers = [], count()
+    started = []
+    numbers = count()
 
     def start(*arguments):
         with (log := tmp_path / f"bridge{next(numbers)}.log").open("w") as output:

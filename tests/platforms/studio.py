@@ -41,7 +41,8 @@ def sign_up(url, email):
 
 class Project:
     def __init__(self, url, xml, texts=()):
-        self.url, self.lead = url, user(url)
+        self.url = url
+        self.lead = user(url)
         self.number = self.lead.post("/api/projects/", {"title": "A test", "label_config": xml})[
             "id"
         ]

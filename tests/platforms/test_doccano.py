@@ -39,7 +39,9 @@ def users(doccano):
 
 class Project:
     def __init__(self, url, users, **settings):
-        self.url, self.users, self.lead = url, users, users["lead"]
+        self.url = url
+        self.users = users
+        self.lead = users["lead"]
         body = {"name": "A test", "description": "-", "project_type": "DocumentClassification"}
         body |= {"resourcetype": "TextClassificationProject", "collaborative_annotation": True}
         self.number = self.lead.post(
@@ -105,7 +107,9 @@ def labels(service, name="c"):
 
 
 def test_the_best_are_dealt_in_turn_and_a_quick_annotator_never_runs_dry(service, project):
-    best, bridge, done = service.api.selected(n=8), project.bridge(service, queue=4), {}
+    best = service.api.selected(n=8)
+    bridge = project.bridge(service, queue=4)
+    done = {}
     bridge.step()
     assert (project.documents("a"), project.documents("b")) == (best[::2], best[1::2])
     for _ in range(10):
@@ -145,7 +149,8 @@ def test_a_projects_own_examples_are_assigned_in_place_and_can_have_several_labe
     for text in list(TRUTH)[:30]:
         project.lead.post(f"{project.path}/examples", {"text": text})
     (bridge := project.bridge(service, queue=4)).step()
-    name, own = f"doccano-{project.number}", project.examples("b")
+    name = f"doccano-{project.number}"
+    own = project.examples("b")
     assert {f"{name}-{e['id']}" for e in own} == set(service.api.leased(name, corpus=name)[1::2])
     project.choose("b", own[0], "sport", "food")
     project.toggle("b", own[0])
@@ -157,7 +162,8 @@ def test_a_projects_own_examples_are_assigned_in_place_and_can_have_several_labe
 def test_an_example_whose_reply_is_lost_is_assigned_and_not_made_again(
     service, project, monkeypatch
 ):
-    bridge, call = project.bridge(service, queue=4), Api.call
+    bridge = project.bridge(service, queue=4)
+    call = Api.call
 
     def lossy(self, method, path, *args, **kwargs):
         reply = call(self, method, path, *args, **kwargs)
@@ -177,7 +183,8 @@ def test_an_example_whose_reply_is_lost_is_assigned_and_not_made_again(
 
 
 def test_it_outlasts_kills_and_doccano_being_down(service, project, doccano, connect):
-    rng, done = random.Random(0), []
+    rng = random.Random(0)
+    done = []
     for _ in range(4):
         bridge = connect(*project.arguments(service), "--queue", 4)
         done += [(project.work(who), who) for who in "ab" * 5]

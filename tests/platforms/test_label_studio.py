@@ -61,7 +61,8 @@ def labels(service, name="c"):
 
 def test_two_annotators_get_the_order_of_select_across_refills(service, project, second):
     service.api.patch(settings={"audit_share": 0})
-    expected, served = service.api.selected(n=6), []
+    expected = service.api.selected(n=6)
+    served = []
     bridge = project.bridge(service, queue=6)
     bridge.step()
     assert project.documents() == expected
@@ -136,7 +137,8 @@ def test_clearing_a_project_retracts_nothing_until_that_is_allowed(service, proj
 
 
 def test_a_push_whose_reply_is_lost_makes_no_duplicate(service, project, monkeypatch):
-    bridge, call = project.bridge(service, queue=5), Api.call
+    bridge = project.bridge(service, queue=5)
+    call = Api.call
 
     def lossy(self, method, path, *args, **kwargs):
         reply = call(self, method, path, *args, **kwargs)
@@ -152,7 +154,9 @@ def test_a_push_whose_reply_is_lost_makes_no_duplicate(service, project, monkeyp
 
 
 def test_it_outlasts_kills_and_either_side_being_down(serve, connect, studio, project):
-    port, rng, done = free_port(), random.Random(0), {}
+    port = free_port()
+    rng = random.Random(0)
+    done = {}
     service = serve("--port", port, job_workers=0)
     service.api.register(ROWS, labelled=4)
 
@@ -185,7 +189,8 @@ def test_a_project_with_tasks_of_its_own_is_ranked_in_place(service, studio, sec
     project = Project(studio.url, config(["sport", "food"]), TRUTH)
     for task in project.tasks()[:4]:
         project.annotate(task, TRUTH[task["data"]["body"]])
-    bridge, name = project.bridge(service, queue=4), f"label-studio-{project.number}"
+    bridge = project.bridge(service, queue=4)
+    name = f"label-studio-{project.number}"
     for _ in range(5):
         bridge.step()
         best = service.api.leased(name, n=2, corpus=name)
@@ -234,7 +239,8 @@ def test_shared_ids_edited_texts_and_a_new_corpus_never_put_a_label_on_another_t
 def test_a_document_that_lacks_a_field_or_is_refused_holds_up_no_other(
     service, studio, monkeypatch
 ):
-    shown, call = '<View><Text name="t" value="$title"/>', Api.call
+    shown = '<View><Text name="t" value="$title"/>'
+    call = Api.call
 
     def fussy(self, method, path, body=None, **params):
         if path.endswith("/import") and any(task["data"]["doc_id"] == "2" for task in body):
@@ -345,7 +351,8 @@ def test_300_labels_of_trec6_beat_the_first_300(serve, studio, second, corpora_f
     with gzip.open(Path(corpora_folder) / "trec6.jsonl.gz") as lines:
         rows = list(map(json.loads, lines))
     test, pool = ([rows[at] for at in sorted(part)] for part in split(len(rows), 0))
-    answers, service = {row["text"]: row["label"] for row in pool}, serve(job_workers=0)
+    answers = {row["text"]: row["label"] for row in pool}
+    service = serve(job_workers=0)
     service.api.register(pool)
     service.api.register(pool, labelled=300, name="in-order")
     project = Project(studio.url, config(sorted(set(answers.values()))))

@@ -101,7 +101,8 @@ def narrowings(old, new, where):
 
 def flattened(schema):
     """One schema in place of alternatives, with the set of all their `types`."""
-    merged, types = {}, set()
+    merged = {}
+    types = set()
     for part in [schema, *schema.get("anyOf", []), *schema.get("allOf", [])]:
         merged |= part
         own = part.get("type", [])

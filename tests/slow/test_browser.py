@@ -15,7 +15,8 @@ def page():
 
 
 def test_the_docs_page_works_with_no_other_host(serve, page):
-    url, asked = serve("--demo").url, []
+    url = serve("--demo").url
+    asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.goto(f"{url}/docs")
     page.get_by_text("Choose the documents to label next").click()
@@ -29,7 +30,8 @@ MARKUP = "<img src=x onerror=alert(1)></td></style><b id=injected>{{7*7}}&amp;"
 
 
 def test_the_status_page_shows_markup_as_text_and_fetches_nothing(serve, page):
-    serving, asked = serve(admin_key="secret"), []
+    serving = serve(admin_key="secret")
+    asked = []
     rows = [row | {"selectable": at >= 30} for at, row in enumerate(texts.documents(80))]
     serving.api.register([*rows, {"id": f"<i>{MARKUP}", "text": f"text {MARKUP}"}], labelled=80)
     serving.api.patch(rename={"food": f"class {MARKUP}"})

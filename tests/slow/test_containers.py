@@ -40,7 +40,8 @@ def build(root, **arguments):
     for name, default in re.findall(r"^ARG (\w+)=(.*)", text, re.M):
         text = text.replace(f"${{{name}}}", arguments.get(name, default))
     context = {line[1:] for line in (ROOT / ".dockerignore").read_text().split() if line[0] == "!"}
-    settings, folder = {"PATH": f"{Path(sys.executable).resolve().parent}:/usr/bin:/bin"}, None
+    settings = {"PATH": f"{Path(sys.executable).resolve().parent}:/usr/bin:/bin"}
+    folder = None
     found = {"ENV": settings}
     for step, rest in re.findall(r"^([A-Z]+) (.*)", text, re.M):
         if step == "WORKDIR":

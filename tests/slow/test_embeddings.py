@@ -39,7 +39,8 @@ def test_meaning_counts_in_documents_new_texts_and_descriptions(serve, folder, s
 
 
 def test_a_build_embeds_only_what_is_new(replica, server, monkeypatch):
-    embedded, encode = [], Encoder.encode
+    embedded = []
+    encode = Encoder.encode
     monkeypatch.setattr(Encoder, "encode", lambda own, t: embedded.append(len(t)) or encode(own, t))
     api = replica(embedding_models=MODEL)
     service = Service.connect(Settings(redis_url=server.url, embedding_models=MODEL))

@@ -23,10 +23,8 @@ def test_it_runs_the_loop(serve, tmp_path, source):
     subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
     subprocess.run([programs / "pip", "install", "-q", source(tmp_path)], check=True)
 
-    installed, checkout = (
-        serve("--demo", command=[programs / "nextlabel"]),
-        serve("--demo", data_dir=tmp_path / "other"),
-    )
+    installed = serve("--demo", command=[programs / "nextlabel"])
+    checkout = serve("--demo", data_dir=tmp_path / "other")
 
     assert installed.api.selected() == checkout.api.selected()
     assert installed.api.probabilities("lovely", propagate=True)["positive"] > 0.5

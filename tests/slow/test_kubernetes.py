@@ -16,11 +16,9 @@ pytestmark = pytest.mark.xdist_group("kubernetes")
 @pytest.fixture(scope="module")
 def apply(tmp_path_factory):
     folder = tmp_path_factory.mktemp("kubernetes")
-    clients, peers, port = (
-        f"http://127.0.0.1:{free_port()}",
-        f"http://127.0.0.1:{free_port()}",
-        free_port(),
-    )
+    clients = f"http://127.0.0.1:{free_port()}"
+    peers = f"http://127.0.0.1:{free_port()}"
+    port = free_port()
     (folder / "tokens").write_text("token,admin,1,system:masters\n")
     subprocess.run(["openssl", "genrsa", "-out", folder / "key"], check=True)
     etcd = f"""etcd --listen-client-urls {clients} --advertise-client-urls {clients}

@@ -64,7 +64,8 @@ def test_a_process_remembers_only_what_fits(process, database):
 
 
 def test_a_corpus_too_large_to_fit_keeps_all_its_values(process, database):
-    small, other = process(memory=1000), Slot(slot().corpus, Kind("other", Other))
+    small = process(memory=1000)
+    other = Slot(slot().corpus, Kind("other", Other))
     small.get(slot(), "", 1, making(1, size=500))
     small.get(other, "", 1, lambda: (1, Other(np.ones(3, np.int8), np.ones(3))))
     database.flushall()
@@ -88,7 +89,8 @@ def test_all_that_any_process_has_cached_for_a_corpus_is_forgotten_together(proc
 
 
 def test_an_evicted_record_of_what_is_cached_is_made_whole_by_the_next_value(process, database):
-    corpus, worker = slot().corpus, process()
+    corpus = slot().corpus
+    worker = process()
     worker.get(slot(), "", 1, making(1))
     database.delete(*database.keys("*:derived:keys"))
     worker.get(Slot(corpus, Kind("later", Value)), "", 1, making(1))
@@ -100,7 +102,8 @@ def test_an_evicted_record_of_what_is_cached_is_made_whole_by_the_next_value(pro
 
 def test_threads_that_wait_for_a_turn_leave_redis_alone(process, monkeypatch):
     monkeypatch.setattr(lock, "attempt", Mock(wraps=lock.attempt))
-    one, served = process(), []
+    one = process()
+    served = []
 
     def take_turn(who):
         with one.exclusive(slot().corpus, "turn"):

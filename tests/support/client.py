@@ -49,7 +49,8 @@ class Client:
         return problem["detail"]
 
     def every(self, path, limit=1000, **params):
-        items, page = [], {"next": ""}
+        items = []
+        page = {"next": ""}
         while page["next"] is not None:
             page = self.get(path, limit=limit, cursor=page["next"], **params)
             items += page["items"]

@@ -12,8 +12,10 @@ from tests.support.processes import environ, free_port
 class Dask(ExitStack):
     def __init__(self, folder, n_workers=2):
         super().__init__()
-        self._folder, self._port = folder, free_port()
-        self.address, self.workers = f"tcp://127.0.0.1:{self._port}", []
+        self._folder = folder
+        self._port = free_port()
+        self.address = f"tcp://127.0.0.1:{self._port}"
+        self.workers = []
         self._log = self.enter_context((folder / "dask.log").open("w"))
         self.start_scheduler()
         for _ in range(n_workers):

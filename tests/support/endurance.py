@@ -24,8 +24,11 @@ def kills(folder, n):
 
     Each request casts three votes under a name of its own. Half of those that fail are sent again.
     """
-    rows, stop = texts.noise(3000), threading.Event()
-    sent, acknowledged, statuses = {}, set(), []
+    rows = texts.noise(3000)
+    stop = threading.Event()
+    sent = {}
+    acknowledged = set()
+    statuses = []
 
     def post(api, path, body):
         try:
@@ -41,7 +44,8 @@ def kills(folder, n):
         for step in count():
             if stop.is_set():
                 return
-            who, api = f"{writer}.{step}", rng.choice(replicas).api
+            who = f"{writer}.{step}"
+            api = rng.choice(replicas).api
             labels = [{"id": r["id"], "label": rng.choice("xyz")} for r in rng.sample(rows, 3)]
             sent[who] = {(each["id"], who, each["label"]) for each in labels}
             body = {"labels": [each | {"annotator": who} for each in labels]}
@@ -66,10 +70,8 @@ def kills(folder, n):
         truth.start()
 
     with ExitStack() as stack:
-        truth, cache = (
-            Server(folder / "truth", durable=True),
-            Server(folder / "cache", durable=False),
-        )
+        truth = Server(folder / "truth", durable=True)
+        cache = Server(folder / "cache", durable=False)
         for server in truth, cache:
             server.start()
             stack.callback(server.stop)
@@ -122,7 +124,8 @@ def growth(folder, rounds=1000, warm_up=100):
         return *stored, serving.running("web")[1].memory_info().rss
 
     try:
-        api, rng = serving.api, random.Random(0)
+        api = serving.api
+        rng = random.Random(0)
         api.register(texts.noise(2000), classes=list("xyz"), preset="paper")
         for step in range(warm_up + rounds):
             if step == warm_up:

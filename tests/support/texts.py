@@ -19,7 +19,9 @@ FILLER = "today really quite new big small said people week again".split()
 
 def documents(n, topics=2, seed=0):
     """Distinct texts `d0`, `d1`, … that take the topics in turn."""
-    rng, names, texts = random.Random(seed), list(TOPICS)[:topics], {}
+    rng = random.Random(seed)
+    names = list(TOPICS)[:topics]
+    texts = {}
     while len(texts) < n:
         topic = names[len(texts) % topics]
         words = rng.sample(TOPICS[topic], rng.randint(2, 4)) + rng.sample(FILLER, rng.randint(1, 3))
@@ -43,19 +45,19 @@ def labels(rows):
 
 def model(texts, classes=None, n_classes=2, priors=None, vectors=None, **settings):
     """`classes` maps the labelled rows to their classes. The preset is `paper` unless given."""
-    recipe, classes = Recipe.of(**{"preset": "paper"} | settings), classes or {}
+    recipe = Recipe.of(**{"preset": "paper"} | settings)
+    classes = classes or {}
     given = Labels.of(np.array(list(classes), int), list(classes.values()), n_classes)
     # As the service has them: read-only, from Redis.
-    index, given = (
-        unpack(pack(Index.build(texts, recipe, vectors)), Index),
-        unpack(pack(given), Labels),
-    )
+    index = unpack(pack(Index.build(texts, recipe, vectors)), Index)
+    given = unpack(pack(given), Labels)
     return Model.fit(index, recipe, given, priors)
 
 
 def tagged(n):
     """Texts of no topic, one or two, for a multi-label corpus."""
-    rng, rows = random.Random(0), []
+    rng = random.Random(0)
+    rows = []
     for i in range(n):
         topics = rng.sample(list(TOPICS)[:3], (1, 2, 1, 0)[i % 4])
         words = [word for topic in topics for word in rng.sample(TOPICS[topic], 3)]
@@ -65,7 +67,8 @@ def tagged(n):
 
 
 def tagged_model(n=60, labelled=20, rules=()):
-    rows, recipe = tagged(n), Recipe.of()
+    rows = tagged(n)
+    recipe = Recipe.of()
     sets = [sorted(map(list(TOPICS).index, row["labels"])) for row in rows[:labelled]]
     given = Labels(Task(3, True, rules), np.arange(labelled), indicators(sets, 3))
     return Model.fit(Index.build([row["text"] for row in rows], recipe), recipe, given)
@@ -86,7 +89,8 @@ def features(index):
 
 def blurred(n):
     """Documents that mix the topics with many other words, so that no two score alike."""
-    rng, rows = random.Random(0), []
+    rng = random.Random(0)
+    rows = []
     anything = [word for words in TOPICS.values() for word in words]
     for i in range(n):
         topic = list(TOPICS)[i % len(TOPICS)]

@@ -66,13 +66,17 @@ def test_the_papers_cutoff_is_lowered_only_for_small_corpora(n, expected):
 
 
 def slow_terms(sentence):
-    terms, clause, negated = [], [], False
+    terms = []
+    clause = []
+    negated = False
     for token in [*tokenise(sentence), "."]:
         if token_kind(token) & TokenKind.BREAK:
             terms += [*clause, *pairwise(clause)]
-            clause, negated = [], False
+            clause = []
+            negated = False
         elif is_negation(token):
-            clause, negated = [*clause, token], True
+            clause = [*clause, token]
+            negated = True
         elif is_word(token) and token not in STOP_WORDS:
             clause.append(f"NOT_{token}" if negated else token)
     return terms
@@ -88,10 +92,8 @@ def test_features_equal_those_of_a_plain_loop(texts, new, cutoff):
     sets = [kept.intersection(slow_terms(sentence)) for sentence in texts + new]
 
     index = paper(texts, min_frequency=cutoff)
-    features, again = (
-        index.features(np.arange(len(texts))).terms,
-        index.features_of(texts + new).terms.toarray(),
-    )
+    features = index.features(np.arange(len(texts))).terms
+    again = index.features_of(texts + new).terms.toarray()
 
     assert features.shape == (len(texts), len(kept))
     assert (again[: len(texts)] == features.toarray()).all()

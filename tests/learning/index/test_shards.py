@@ -32,7 +32,8 @@ def readings(*cuts, vectors=None):
 
 @pytest.fixture(scope="module", params=["paper", "default", "default with vectors"])
 def whole_and_cut(request):
-    recipe, has_vectors = Recipe.of(request.param.split()[0]), "vectors" in request.param
+    recipe = Recipe.of(request.param.split()[0])
+    has_vectors = "vectors" in request.param
     vectors = np.random.default_rng(0).normal(size=(700, 8)).astype("f") if has_vectors else None
     parts = readings(0, 1, 300, 300, 520, 700, vectors=vectors)
     indexes = Index.build(TEXTS, recipe, vectors), Index.learn(parts, recipe).extended(parts)
@@ -97,7 +98,8 @@ def test_later_documents_leave_the_graph_normalised():
 def test_the_quick_products_equal_the_plain_ones(n, width, density, n_classes):
     rng = np.random.default_rng(n)
     matrix = sparse.random_array((n, width), density=density, dtype="f", rng=rng, format="csr")
-    plain, values = matrix.toarray(), rng.random((width, n_classes), "f")
+    plain = matrix.toarray()
+    values = rng.random((width, n_classes), "f")
     columns = np.flatnonzero(rng.random(width) < 0.5)
     assert np.array_equal(arrays.keep_columns(matrix, columns).toarray(), plain[:, columns])
     assert np.allclose(arrays.dot_products(matrix, matrix[::2]), plain @ plain[::2].T, rtol=1e-4)

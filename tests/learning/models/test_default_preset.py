@@ -40,17 +40,17 @@ def test_rows_are_one_long_and_a_new_text_gets_the_same_row(given):
 
 
 def test_the_operator_equals_its_dense_matrix():
-    features, rng = texts.features(default().index), np.random.default_rng(0)
+    features = texts.features(default().index)
+    rng = np.random.default_rng(0)
     features = Features.stack([features[np.array([5, 2])], features[np.arange(30, 40)]])
     columns = np.flatnonzero(features.column_counts())
     whole = dense(features)
     n_sparse = whole.shape[1] - features.dense.shape[1]
     assert columns.tolist() == np.flatnonzero(whole[:, :n_sparse].any(axis=0)).tolist()
-    narrow, matrix = (
-        features.keep_columns(columns),
-        whole[:, [*columns, *range(n_sparse, whole.shape[1])]],
-    )
-    weights, values = rng.normal(size=(matrix.shape[1], 3)), rng.normal(size=(12, 3))
+    narrow = features.keep_columns(columns)
+    matrix = whole[:, [*columns, *range(n_sparse, whole.shape[1])]]
+    weights = rng.normal(size=(matrix.shape[1], 3))
+    values = rng.normal(size=(12, 3))
     assert narrow @ weights == pytest.approx(matrix @ weights, abs=1e-5)
     assert narrow.transpose_dot(values) == pytest.approx(matrix.T @ values, abs=1e-5)
 
@@ -68,7 +68,8 @@ def test_the_classifier_equals_ridge_regression_in_the_primal(monkeypatch, exact
     monkeypatch.setattr(ridge, "EXACT", exact)
     model = default(labelled=31)
     design = np.hstack([dense(texts.features(model.index)), np.full((60, 1), 0.1**0.5)])
-    known, targets = design[:31], np.eye(3)[EVERY[:31] % 3] - 1 / 3
+    known = design[:31]
+    targets = np.eye(3)[EVERY[:31] % 3] - 1 / 3
     penalty = np.eye(design.shape[1]) / model.recipe.c
     expected = design @ np.linalg.solve(known.T @ known + penalty, known.T @ targets)
     logits = model.logits(EVERY)
@@ -88,7 +89,8 @@ def test_the_preconditioner_is_exact_for_the_dense_columns_and_the_commonest_ter
 @pytest.mark.parametrize("noise", [0, 0.3, 0.6])
 @pytest.mark.parametrize("propagate", [False, True])
 def test_confidence_follows_accuracy_however_noisy_the_labels(noise, propagate):
-    rng, sentences = np.random.default_rng(0), [row["text"] for row in texts.documents(2400, 3)]
+    rng = np.random.default_rng(0)
+    sentences = [row["text"] for row in texts.documents(2400, 3)]
     truth = np.where(rng.random(2400) < noise, rng.integers(3, size=2400), np.arange(2400) % 3)
     model = texts.model(sentences, dict(enumerate(truth[:400])), 3, preset="default")
     found = Step.of_likeliest(

@@ -26,7 +26,8 @@ def test_it_equals_a_dense_solve(alpha, weight):
     n_words = len(texts.topic_model().index.vocabulary.unigrams)
     f0 = np.random.default_rng(0).dirichlet(np.ones(3), n_words).astype(np.float32)
     model = texts.topic_model(priors=f0, alpha=alpha, edge_weight=weight)
-    w, i0 = dense_graph(model, weight == "idf"), document_priors(model)
+    w = dense_graph(model, weight == "idf")
+    i0 = document_priors(model)
 
     scores = np.linalg.solve(np.eye(40) - alpha**2 * w @ w.T, (1 - alpha) * (i0 + alpha * w @ f0))
 
@@ -36,7 +37,9 @@ def test_it_equals_a_dense_solve(alpha, weight):
 
 def test_it_is_where_the_papers_algorithm_1_ends():
     model = texts.topic_model()
-    w, i0, alpha = dense_graph(model), document_priors(model), model.recipe.alpha
+    w = dense_graph(model)
+    i0 = document_priors(model)
+    alpha = model.recipe.alpha
     f0 = np.full((w.shape[1], 3), 1 / 3)
     i, f = i0, f0
     for _ in range(300):
@@ -68,7 +71,8 @@ def test_a_document_with_no_edge_keeps_its_prior():
 
 @pytest.mark.parametrize("propagate", [False, True])
 def test_a_new_text_gets_what_the_same_text_in_the_corpus_gets(propagate):
-    model, text = texts.topic_model(edge_weight="idf"), texts.documents(40, 3)[30]["text"]
+    model = texts.topic_model(edge_weight="idf")
+    text = texts.documents(40, 3)[30]["text"]
     known = model.predict(np.array([30]), propagate=propagate)
     assert model.predict_new(model.index.features_of([text]), propagate=propagate) == pytest.approx(
         known

@@ -27,7 +27,8 @@ def test_alpha_is_one_less_the_ratio_of_observed_to_expected_disagreement():
 
 @pytest.mark.parametrize("n_answers", [2, 6])
 def test_reliabilities_are_recovered_from_pairs_alone(n_answers):
-    rng, skills = np.random.default_rng(0), np.array([0.95, 0.9, 0.8, 0.65, 0.55])
+    rng = np.random.default_rng(0)
+    skills = np.array([0.95, 0.9, 0.8, 0.65, 0.55])
     slips = (rng.random((5, 6000)) > skills[:, None]) * rng.integers(1, n_answers, (5, 6000))
     table = (rng.integers(n_answers, size=6000) + slips) % n_answers
     table[rng.random(table.shape).argsort(axis=0) > 1] = -1
@@ -36,16 +37,15 @@ def test_reliabilities_are_recovered_from_pairs_alone(n_answers):
 
 @pytest.mark.parametrize("overconfidence", [-0.1, 0, 0.1])
 def test_the_interval_holds_the_truth_even_if_the_model_misjudges_itself(overconfidence):
-    rng, found = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    found = []
     confidence = rng.uniform(0.3, 0.9, 5000)
     truth = confidence.mean() - overconfidence
     for _ in range(1000):
         drawn = rng.choice(confidence, 50)
         right = rng.random(50) < drawn - overconfidence
-        own, plain = (
-            evaluation.accuracy(right, drawn, confidence),
-            evaluation.wilson(right.sum(), 50),
-        )
+        own = evaluation.accuracy(right, drawn, confidence)
+        plain = evaluation.wilson(right.sum(), 50)
         assert own.high - own.low <= plain.high - plain.low + 1e-12
         found.append((own.low <= truth <= own.high, own.estimate - truth))
     assert np.mean(found, axis=0) == pytest.approx((0.9, 0), abs=0.03)

@@ -57,7 +57,8 @@ DRIFTS = {
 @pytest.mark.parametrize("share", [0.03, 0.1, 0.5, 1])
 @pytest.mark.parametrize("drift", DRIFTS)
 def test_a_stream_keeps_within_a_tenth_of_its_budget_however_scores_drift(drift, share):
-    rng, budget = np.random.default_rng(0), Budget()
+    rng = np.random.default_rng(0)
+    budget = Budget()
     noise = rng.random(4000)
     scores = DRIFTS[drift](noise, np.linspace(0, 1, 4000)).tolist()
     asked = np.array([budget.admits(score, share, rng.random()) for score in scores])

@@ -67,7 +67,8 @@ def test_with_costs_it_prefers_what_is_cheap(strategy, preset):
 
 
 def test_only_the_pool_is_offered(strategy, preset):
-    model, pool = texts.topic_model(preset=preset), np.arange(20, 30)
+    model = texts.topic_model(preset=preset)
+    pool = np.arange(20, 30)
     assert sorted(select(model, pool, 15, strategy).rows) == pool.tolist()
 
 

@@ -34,7 +34,8 @@ def numerical_gradient_length(model, row, target):
 
 
 def test_gradient_lengths_equal_numerical_gradients():
-    model, indicators = texts.topic_model(16, labelled=10), np.eye(3)
+    model = texts.topic_model(16, labelled=10)
+    indicators = np.eye(3)
     found = {strategy: scores(model, strategy) for strategy in ("mgl", "mgl_soft", "egl")}
     for row in texts.pool(model):
         own, propagated = (model.predict(np.array([row]), propagate=p)[0] for p in (False, True))
@@ -55,13 +56,13 @@ def equation_8(a, h, batch, pool, mu):
 @pytest.mark.parametrize(("n", "mu"), [(3, 1), (8, 0), (8, 1), (4, 40), (91, 1)])
 def test_network_gain_equals_greedy_search_over_a_dense_equation_8(strategy, n, mu):
     model = texts.topic_model(100)
-    pool, w = (
-        texts.pool(model).tolist(),
-        model.index.edges(np.arange(len(model.index))).toarray().astype(float),
-    )
-    a, everyone = w @ w.T, np.arange(100)
+    pool = texts.pool(model).tolist()
+    w = model.index.edges(np.arange(len(model.index))).toarray().astype(float)
+    a = w @ w.T
+    everyone = np.arange(100)
     h = stats.entropy(model.predict(everyone), axis=1) if strategy == "bng" else np.ones(100)
-    chosen, values = [], [0]
+    chosen = []
+    values = [0]
     while len(chosen) < min(n, 12):
         gains = {k: equation_8(a, h, [*chosen, k], pool, mu) for k in pool if k not in chosen}
         chosen.append(max(gains, key=gains.get))
@@ -107,14 +108,16 @@ def test_margin():
 
 def test_variance_reduction_equals_greedy_search_with_a_refit_for_each_candidate():
     rng = np.random.default_rng(0)
-    points, weights = rng.normal(size=(25, 6)), rng.random(25)
+    points = rng.normal(size=(25, 6))
+    weights = rng.random(25)
     kernel = points @ points.T / 6
 
     def remaining(batch):
         given = np.linalg.inv(kernel[np.ix_(batch, batch)] + variance.NOISE * np.eye(len(batch)))
         return weights @ np.diag(kernel - kernel[:, batch] @ given @ kernel[batch])
 
-    chosen, values = [], [weights @ np.diag(kernel)]
+    chosen = []
+    values = [weights @ np.diag(kernel)]
     for _ in range(8):
         chosen.append(min(set(range(25)) - set(chosen), key=lambda k: remaining([*chosen, k])))
         values.append(remaining(chosen))

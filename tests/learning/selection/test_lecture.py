@@ -92,7 +92,8 @@ def test_qbc_equals_scikit_activemls_measures_of_models_fitted_to_resamples(pres
 @PRESETS
 def test_the_posterior_is_that_of_bayesian_linear_regression(preset):
     model = texts.topic_model(preset=preset)
-    gaussian, features = model.classifier.gaussian, texts.features(model.index)
+    gaussian = model.classifier.gaussian
+    features = texts.features(model.index)
     x = np.c_[design(features), np.full(40, gaussian.intercept**0.5)]
     expected = x @ np.linalg.solve(np.eye(x.shape[1]) + x[:9].T @ x[:9] / gaussian.noise, x.T)
     posterior = Posterior.of(model)
@@ -102,8 +103,10 @@ def test_the_posterior_is_that_of_bayesian_linear_regression(preset):
 
 def test_a_posterior_committee_disagrees_as_one_of_whole_drawn_classifiers_does(monkeypatch):
     monkeypatch.setattr(committee, "DRAWS", 12_000)
-    model, rng = texts.topic_model(preset="default"), np.random.default_rng(1)
-    gaussian, rows = model.classifier.gaussian, texts.pool(model)
+    model = texts.topic_model(preset="default")
+    rng = np.random.default_rng(1)
+    gaussian = model.classifier.gaussian
+    rows = texts.pool(model)
     x = np.c_[design(texts.features(model.index)), np.full(40, gaussian.intercept**0.5)]
     root = np.linalg.cholesky(np.linalg.inv(np.eye(x.shape[1]) + x[:9].T @ x[:9] / gaussian.noise))
     moves = gaussian.amplitude * x[rows] @ root @ rng.normal(size=(12_000, x.shape[1], 3))
@@ -114,7 +117,8 @@ def test_a_posterior_committee_disagrees_as_one_of_whole_drawn_classifiers_does(
 
 def test_qbd_equals_training_the_most_general_and_the_most_specific_hypothesis():
     model = texts.topic_model(preset="default")
-    rows, gaussian = texts.pool(model), model.classifier.gaussian
+    rows = texts.pool(model)
+    gaussian = model.classifier.gaussian
     weights = np.r_[np.ones(9), np.full(40, version_space.BACKGROUND_WEIGHT)]
     own = model.logits(np.arange(40)).astype(float)
     # The background is pushed up or down from where the classifier has it.
@@ -135,7 +139,8 @@ def losses(p, loss):
 @pytest.mark.parametrize("loss", ["log", "zero_one"])
 def test_eer_equals_retraining_for_every_candidate_and_answer_at_the_same_temperature(loss):
     model = texts.topic_model(24, preset="default")
-    rows, known = texts.pool(model), model.labels.targets.toarray()
+    rows = texts.pool(model)
+    known = model.labels.targets.toarray()
 
     def after(row, answer):
         fitted = refit(model, [*range(9), row], np.r_[known, [answer]] - 1 / 3)
@@ -148,8 +153,10 @@ def test_eer_equals_retraining_for_every_candidate_and_answer_at_the_same_temper
 
 @PRESETS
 def test_eer_ranks_as_refitting_the_whole_model_does(preset):
-    model, sentences = texts.topic_model(30, preset=preset), texts.documents(30, 3)
-    rows, known = texts.pool(model), {row: row % 3 for row in range(9)}
+    model = texts.topic_model(30, preset=preset)
+    sentences = texts.documents(30, 3)
+    rows = texts.pool(model)
+    known = {row: row % 3 for row in range(9)}
 
     def after(row, answer):
         again = texts.model([d["text"] for d in sentences], known | {row: answer}, 3, preset=preset)
@@ -173,8 +180,10 @@ def test_coreset_equals_scikit_activemls_greedy_k_centre(preset):
 def test_badge_starts_from_the_longest_gradient_and_draws_by_squared_distance():
     model = texts.topic_model(15, preset="default")
     rows = texts.pool(model)
-    p, x = model.predict(rows), profiles(model)[rows]
-    residuals, units = p - np.eye(3)[p.argmax(axis=1)], x / np.linalg.norm(x, axis=1, keepdims=True)
+    p = model.predict(rows)
+    x = profiles(model)[rows]
+    residuals = p - np.eye(3)[p.argmax(axis=1)]
+    units = x / np.linalg.norm(x, axis=1, keepdims=True)
     gradients = np.array([np.kron(r, u) for r, u in zip(residuals, units, strict=True)])
     first = np.linalg.norm(gradients, axis=1).argmax()
     weights = np.delete(((gradients - gradients[first]) ** 2).sum(axis=1), first)

@@ -25,7 +25,8 @@ def test_a_list_stands_wherever_a_label_would(api):
     assert register(api)["counts"]["labelled"] == 60
     api.post("/corpora/c/words", {"words": [{"word": "goal", "labels": ["news", "Sport"]}]})
     _, documents, labels, words = api.everything()
-    predictions, selected = api.every("/predict"), api.get("/select")["items"]
+    predictions = api.every("/predict")
+    selected = api.get("/select")["items"]
 
     assert [set(d["labels"]) for d in documents[:60]] == [set(r["labels"]) for r in ROWS[:60]]
     assert [each["labels"] for each in labels] == [d["labels"] for d in documents[:60]]

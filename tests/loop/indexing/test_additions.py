@@ -13,7 +13,8 @@ NEW = [{"id": f"new{i}", "text": f"quokka wombat {i}"} for i in range(6)]
 @pytest.fixture
 def full_builds(monkeypatch):
     monkeypatch.setattr("nextlabel.store.edit._FEWEST_DOCUMENTS", 100)
-    calls, learn = [], Index.learn
+    calls = []
+    learn = Index.learn
     monkeypatch.setattr(Index, "learn", lambda *given: calls.append(1) or learn(*given))
     return calls
 

@@ -76,7 +76,8 @@ def test_only_a_few_requests_wait_for_a_build(api, replica, worker, settings):
 def test_progress_is_reported(api, replica, service, monkeypatch):
     monkeypatch.setattr("nextlabel.loop.indexing.reading._TEXT_READ", 300)
     api.register(ROWS)
-    seen, read = [], type(service.truth).documents
+    seen = []
+    read = type(service.truth).documents
 
     def watched(*arguments):
         seen.append(api.get("/corpora/c")["build"])

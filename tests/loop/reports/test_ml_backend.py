@@ -45,7 +45,8 @@ def test_several_choices(api):
 def test_while_a_fit_is_stuck_everything_answers_from_the_model_before(api, monkeypatch):
     api.register(rows := texts.documents(20), labelled=8)
     api.probabilities("goal")
-    release, fit = threading.Event(), snapshots._fit
+    release = threading.Event()
+    fit = snapshots._fit
     monkeypatch.setattr(snapshots, "_fit", lambda *given: release.wait(60) and fit(*given))
     api.post("/corpora/c/labels", {"labels": [{"id": row["id"], "label": "food"} for row in rows]})
 

@@ -180,7 +180,8 @@ def test_a_filter_holds_for_selections_and_leases_and_is_named_in_a_short_batch(
 
 def test_a_repeated_selection_is_chosen_again_only_when_it_could_differ(api, monkeypatch):
     api.register(texts.blurred(60), labelled=9, settings={"audit_share": 0})
-    calls, choose = [], choosing.choose
+    calls = []
+    choose = choosing.choose
     monkeypatch.setattr(choosing, "choose", lambda *given: calls.append(1) or choose(*given))
     first = api.get("/select")
     assert (api.get("/select"), len(calls)) == (first, 1)

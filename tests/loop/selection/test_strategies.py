@@ -17,7 +17,8 @@ CHOICES = [
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_every_strategy_gives_the_same_batch_on_another_replica(api, replica, preset):
     api.register(ROWS, labelled=9, preset=preset)
-    other, batches = replica(), []
+    other = replica()
+    batches = []
     for choice in CHOICES:
         reply = api.get("/select", **choice)
         assert (reply["strategy"], len(reply["items"])) == (choice["strategy"], 10)

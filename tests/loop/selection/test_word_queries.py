@@ -17,8 +17,10 @@ def proposed(api, n=6):
 
 def test_a_word_is_worth_its_lift_times_its_reach_and_the_doubt_in_its_documents():
     rng = np.random.default_rng(0)
-    has, beliefs = rng.random((4, 50)) < 0.3, rng.dirichlet(np.ones(3), 50)
-    usual, found = beliefs.mean(axis=0), word_queries.worth(Sparse(has * 1.0), beliefs, Task(3))
+    has = rng.random((4, 50)) < 0.3
+    beliefs = rng.dirichlet(np.ones(3), 50)
+    usual = beliefs.mean(axis=0)
+    found = word_queries.worth(Sparse(has * 1.0), beliefs, Task(3))
     for word, worth in zip(has, found, strict=True):
         lift = (np.vstack([beliefs[word], *[usual] * 10]).mean(axis=0) - usual) / (1 - usual)
         doubt = 1.001 - beliefs[word].max(axis=1).mean()
@@ -36,7 +38,8 @@ def test_a_word_takes_the_topics_of_the_documents_that_have_it():
 @pytest.mark.parametrize("preset", ["default", "paper"])
 def test_each_class_gets_its_words_with_snippets(api, preset):
     api.register(ROWS, labelled=15, preset=preset)
-    items, text_of = proposed(api), {row["id"]: row["text"] for row in ROWS}
+    items = proposed(api)
+    text_of = {row["id"]: row["text"] for row in ROWS}
     assert sorted(item["suggested_label"] for item in items[:3]) == ["food", "space", "sport"]
     for item in items:
         assert item["word"] in texts.TOPICS[item["suggested_label"]]
@@ -59,7 +62,8 @@ def test_answered_and_skipped_words_do_not_return_and_a_skip_teaches_nothing(api
 
 
 def test_an_answer_reaches_the_graph_as_well_as_the_classifier():
-    sentences, classes = [row["text"] for row in ROWS], {row: row % 3 for row in range(9)}
+    sentences = [row["text"] for row in ROWS]
+    classes = {row: row % 3 for row in range(9)}
     plain = texts.model(sentences, classes, 3, preset="default")
     priors = lexicon.word_priors(plain.index.vocabulary, 3, {"today": [2]})
     told = texts.model(sentences, classes, 3, priors, preset="default")
