@@ -27,11 +27,8 @@ def read(text: str, encoding: str, hints: Hints, target: Target, form: str | Non
     heads = {each: _head(text, each, hints) for each in choices}
     headers = {d: tables.find_header(head, hints, target) for d, head in heads.items()}
     is_table = form in ("csv", "tsv") or bool(hints.columns or hints.delimiter or hints.header_row)
-    if found := [
-        (header_at, -len(heads[d][header_at]), d)
-        for d, header_at in headers.items()
-        if header_at is not None
-    ]:
+    found = [(row, -len(heads[d][row]), d) for d, row in headers.items() if row is not None]
+    if found:  # the highest header, and then the one with most cells
         header_at, _, delimiter = min(found)
     else:
         delimiter = max(heads, key=lambda each: _evenness(heads[each]))

@@ -75,9 +75,8 @@ class CorpusClient:
             stored: known.get(canonical(shown)) or known.get(canonical(stored)) or shown.strip()
             for stored, shown in project.choices.items()
         }
-        if new := [
-            name for name in dict.fromkeys(classes.values()) if canonical(name) not in known
-        ]:
+        new = [name for name in dict.fromkeys(classes.values()) if canonical(name) not in known]
+        if new:
             self._api.call("PATCH", self._path, {"classes": [*found["classes"], *new]})
             log.info("Added the classes %s.", listed(new))
         return classes

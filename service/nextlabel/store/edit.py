@@ -69,9 +69,8 @@ class Edit:
         self._put(self._keys.documents, ((serial, encode(d)) for serial, d in documents.items()))
         for serial, document in documents.items():
             self.mark(serial, State.SELECTABLE, is_set=document.selectable)
-        self._drop(
-            self._keys.leases, [serial for serial, d in documents.items() if not d.selectable]
-        )
+        held_out = [serial for serial, document in documents.items() if not document.selectable]
+        self._drop(self._keys.leases, held_out)
 
     def mark(self, serial: int, state: State, *, is_set: bool) -> None:
         bit = 8 * serial + 8 - state.bit_length()  # Redis counts from the top of the byte
@@ -83,9 +82,7 @@ class Edit:
             for key in own.documents, own.vectors, own.votes, own.leases:
                 self._drop(key, list(documents))
             self._drop(self._keys.serials, [document.id for document in documents.values()])
-            self._commands += [
-                ("SETRANGE", self._keys.states, serial, b"\0") for serial in documents
-            ]
+            self._commands += [("SETRANGE", own.states, serial, b"\0") for serial in documents]
             self._resize(list(documents.values()), -1)
             self.revise(min(documents))
 

@@ -51,15 +51,10 @@ class Leases:
     def take(self, corpus: Corpus, leases: Mapping[int, Lease], since: Holdings) -> bool:
         """Grant or renew all of these, or none if one is no longer to be had."""
         keys = Contents(corpus)
-        flat = [
-            part
-            for serial, lease in leases.items()
-            for part in (
-                serial,
-                msgspec.json.encode(lease),
-                "renew" if serial in since.leases else "new",
-            )
-        ]
+        flat: list[int | bytes | str] = []
+        for serial, lease in leases.items():
+            action = "renew" if serial in since.leases else "new"
+            flat += serial, msgspec.json.encode(lease), action
         arguments = keys.leases, keys.states, since.now, *flat
         return not flat or bool(self._redis.eval(_TAKE, 2, *arguments))
 

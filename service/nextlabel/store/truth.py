@@ -110,11 +110,8 @@ class Truth:
         if not serials:
             return corpus, {}
         now, (votes,) = self._at_once(corpus, ("HMGET", keys.Contents(corpus).votes, *serials))
-        return now, {
-            serial: decode_votes(now, cast)
-            for serial, cast in zip(serials, votes, strict=True)
-            if cast
-        }
+        pairs = zip(serials, votes, strict=True)
+        return now, {serial: decode_votes(now, stored) for serial, stored in pairs if stored}
 
     def words(self, corpus: Corpus) -> dict[str, list[int]]:
         return decode_words(corpus, self._redis.hgetall(keys.Contents(corpus).words))

@@ -66,9 +66,9 @@ def page(service: Service, name: str, query: SearchQuery) -> Page[DocumentView]:
 
     def view(serial: int, d: Document) -> DocumentView:
         classes = labels.get(serial)
-        state = (
-            "labelled" if classes is not None else "skipped" if serial in votes else "unlabelled"
-        )
+        state = "unlabelled"
+        if serial in votes:
+            state = "skipped" if classes is None else "labelled"
         answer = named_answer(corpus, classes)
         audit = bool(is_audit[serial])
         return DocumentView(d.id, d.text, answer, state, d.selectable, audit, d.meta or {})

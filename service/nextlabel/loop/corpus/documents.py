@@ -84,9 +84,8 @@ def merge(
 
     rows = zip(ids, documents, strict=True)
     placed = [(serials[id_], new) for id_, new in rows if new.vector or new.audit is not None]
-    embeddings.store(
-        service, edit, {serial: new.vector for serial, new in placed if new.vector}, len(fresh)
-    )
+    vectors = {serial: new.vector for serial, new in placed if new.vector}
+    embeddings.store(service, edit, vectors, len(fresh))
     if audits := {serial: new.audit for serial, new in placed if new.audit is not None}:
         drawn = set(truth.states(corpus).serials(State.AUDIT).tolist())
         for serial, is_audit in audits.items():
@@ -107,9 +106,8 @@ def _votes(
     given: dict[str, Votes] = {}
     for position, (id_, document) in enumerate(zip(ids, documents, strict=True)):
         for new in document.votes:
-            add_vote(
-                given.setdefault(id_, {}), new.stored(classes, place(position)), place(position)
-            )
+            vote = new.stored(classes, place(position))
+            add_vote(given.setdefault(id_, {}), vote, place(position))
     return given
 
 

@@ -55,9 +55,8 @@ def _locate(
 ) -> list[Serials]:
     """A text beside an id must be that document's: another tool's ids can pass for ours."""
     serials = documents.locate(service, corpus, [new.id for new in labels if new.id is not None])
-    found: dict[str, list[int]] = {
-        canonical(new.text): [] for new in labels if new.text is not None
-    }
+    texts = (canonical(new.text) for new in labels if new.text is not None)
+    found: dict[str, list[int]] = {text: [] for text in texts}
     if found:
         searched = [*serials.values()]
         if any(new.id is None for new in labels):

@@ -65,9 +65,8 @@ def store(service: Service, edit: Edit, given: Mapping[int, Sequence[float]], n_
         edit.set(dimensions=max(sizes, default=None))
     known = service.truth.vectors(corpus, list(given))
     packed = {serial: np.array(vector, "<f4").tobytes() for serial, vector in given.items()}
-    edit.put_vectors(
-        {serial: vector for serial, vector in packed.items() if vector != known.get(serial)}
-    )
+    changed = {serial: vector for serial, vector in packed.items() if vector != known.get(serial)}
+    edit.put_vectors(changed)
 
 
 def of_texts(service: Service, corpus: Corpus, texts: Sequence[str]) -> Floats | None:
@@ -126,9 +125,8 @@ def of_corpus(
     if not known:
         return None
     absent = np.zeros_like(next(iter(known.values())))
-    embedded = Embedded(
-        np.array(serials), np.array([known.get(serial, absent) for serial in serials])
-    )
+    vectors = np.array([known.get(serial, absent) for serial in serials])
+    embedded = Embedded(np.array(serials), vectors)
     service.derived.put(slot, "", corpus.revision, embedded)
     return embedded.vectors[first:]
 

@@ -69,12 +69,9 @@ def is_quick(service: Service, corpus: Corpus) -> bool:
     """Whether so little is left to make that a request can wait for it."""
     if is_small(service, corpus):
         return True
-    is_small_addition = (
-        corpus.added_size <= service.settings.background_size and not corpus.embeddings
-    )
-    return is_small_addition and is_stored(
-        service, structs.replace(corpus, revision=corpus.base.revision)
-    )
+    if corpus.embeddings or corpus.added_size > service.settings.background_size:
+        return False
+    return is_stored(service, structs.replace(corpus, revision=corpus.base.revision))
 
 
 def find_current(service: Service, corpus: Corpus) -> Build | None:
@@ -106,12 +103,11 @@ def is_stored(service: Service, corpus: Corpus) -> bool:
 def build_now(service: Service, corpus: Corpus) -> Build:
     """Like `find_current`, but it makes whatever is missing."""
     derived = service.derived
+    address = _cluster_address(service)
     while not (build := find_current(service, corpus)):
         try:
             make = partial(_make_base, service, corpus)
-            base = derived.get(
-                Slot(corpus, BASE), _cluster_address(service), corpus.base.revision, make
-            )
+            base = derived.get(Slot(corpus, BASE), address, corpus.base.revision, make)
             layers = [base.layer]
             if base.layer.revision < corpus.revision:
                 slot = Slot(corpus, ADDITION)
@@ -140,11 +136,8 @@ def _cluster_address(service: Service) -> str:
 
 
 def _find(service: Service, corpus: Corpus) -> Build | None:
-    if not (
-        base := service.derived.find(
-            Slot(corpus, BASE), _cluster_address(service), corpus.base.revision
-        )
-    ):
+    base = service.derived.find(Slot(corpus, BASE), _cluster_address(service), corpus.base.revision)
+    if not base:
         return None
     if base.layer.revision >= corpus.revision:
         return _assemble(service, corpus, base)

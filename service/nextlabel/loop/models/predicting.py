@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -125,9 +126,8 @@ def probabilities(
     rows = snapshot.build.rows(np.array(list(asked), int))
     matrix = np.empty((len(rows), model.task.n_classes))
     matrix[rows >= 0] = model.predict(rows[rows >= 0], propagate=propagate)
-    if late := {
-        serial: asked[serial].text for serial, row in zip(asked, rows, strict=True) if row < 0
-    }:
+    late = {serial: asked[serial].text for serial in compress(asked, rows < 0)}
+    if late:
         vectors = embeddings.of_documents(service, snapshot.fit.corpus, late)
         features = model.index.features_of(late.values(), vectors)
         matrix[rows < 0] = model.predict_new(features, propagate=propagate)
@@ -170,14 +170,12 @@ def _explained(
             return replace(item, words=[])
         vector = None if vectors is None else vectors[position]
         winner = int(item.probabilities.argmax())
-        found = telling_words(
-            snapshot.model, texts[position], vector, winner, propagate=options.propagate
-        )
+        text = texts[position]
+        found = telling_words(snapshot.model, text, vector, winner, propagate=options.propagate)
         return replace(item, words=[{"word": word, "weight": weight} for word, weight in found])
 
-    return replace(
-        named, items=[explain(position, item) for position, item in enumerate(named.items)]
-    )
+    items = [explain(position, item) for position, item in enumerate(named.items)]
+    return replace(named, items=items)
 
 
 def _check_size(corpus: Corpus, n: int, options: PredictOptions) -> None:

@@ -67,9 +67,8 @@ class Snapshot:
     model: Model
 
     def random_keys(self, draw: str) -> Floats:
-        return sampling_plan.random_keys(
-            self.build.index.digests, f"{draw} {self.fit.corpus.origin}"
-        )
+        digests = self.build.index.digests
+        return sampling_plan.random_keys(digests, f"{draw} {self.fit.corpus.origin}")
 
 
 _FIT = Kind("fit", Fit)

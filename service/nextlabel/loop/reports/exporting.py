@@ -41,20 +41,15 @@ def documents(service: Service, corpus: Corpus, form: str, *, propagate: bool) -
     def shown(vote: Vote) -> dict[str, Any]:
         fields = dict(vars(VoteView.of(corpus, vote)))
         fields = fields.pop("answer") | fields
-        return {
-            name: value
-            for name, value in fields.items()
-            if value is not None and value is not False
-        }
+        return {k: v for k, v in fields.items() if v is not None and v is not False}
 
     def rows(some: list[int]) -> Iterator[exports.Row]:
         found = service.truth.documents(corpus, some)
         vectors = service.truth.vectors(corpus, some)
         matrix = predicting.probabilities(service, snapshot, found, propagate=propagate)
-        predictions = zip(Suggestion.each(snapshot, matrix), matrix.tolist(), strict=True)
-        for (serial, document), (suggestion, probabilities) in zip(
-            found.items(), predictions, strict=True
-        ):
+        suggestions = Suggestion.each(snapshot, matrix)
+        for serial, suggestion, probabilities in zip(found, suggestions, matrix, strict=True):
+            document = found[serial]
             votes = labelling.votes.get(serial, [])
             given = named_answer(corpus, consensus.decide(votes))[label]
             row = {
@@ -68,7 +63,7 @@ def documents(service: Service, corpus: Corpus, form: str, *, propagate: bool) -
                 "audit": bool(is_audit[serial]),
                 "meta": document.meta,
                 "vector": np.frombuffer(vectors.get(serial, b""), "<f4").tolist(),
-                "probabilities": dict(zip(class_names, probabilities, strict=True)),
+                "probabilities": dict(zip(class_names, probabilities.tolist(), strict=True)),
                 "votes": list(map(shown, votes)),
                 "as_exported": given,
             }

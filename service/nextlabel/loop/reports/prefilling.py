@@ -41,11 +41,7 @@ def predict(service: Service, corpus: Corpus, config: str, tasks: Sequence[Task]
         names = [answer] if isinstance(answer, str) else answer or []
         chosen = [choices[name] for name in names if name in choices]
         result = control.result(chosen if control.multiple else chosen[:1])
-        results[position] = {
-            **results[position],
-            "score": suggestion.confidence or 0,
-            "result": result,
-        }
+        results[position] = {**blank, "score": suggestion.confidence or 0, "result": result}
     return results
 
 

@@ -1,6 +1,7 @@
 """How good the model is, how it got there, and whether to stop."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -77,9 +78,8 @@ def report(
     snapshot = snapshots.current(service, corpus)
     fit = snapshot.fit
     name = "propagated_curve" if propagate else "curve"
-    curve = snapshot.model.memory.get_or_compute(
-        name, Curve, lambda: _learning_curve(service, snapshot, propagate)
-    )
+    compute = partial(_learning_curve, service, snapshot, propagate)
+    curve = snapshot.model.memory.get_or_compute(name, Curve, compute)
     accuracy = curve.points[-1].accuracy if curve.points else None
     return Progress(
         corpus=corpus.name,
@@ -99,15 +99,15 @@ def _learning_curve(service: Service, snapshot: Snapshot, propagate: bool) -> Cu
     """Nothing is recorded along the way, so a corrected label corrects the curve's past too."""
     fit = snapshot.fit
     last = snapshot.model
-    n = len(snapshot.fit.labels.rows)
+    n = len(fit.labels.rows)
     if not last.has_opinion:
         return Curve([])
     # Labels that came together are shuffled, since a file may be sorted by class.
     order = np.lexsort((last.index.digests[fit.labels.rows], fit.times))
     refit = snapshots.refitter(service, snapshot)
     truth = fit.held_out.meant()
-    unlabelled = evaluation.sample(last, np.arange(len(last.index)))
-    latest = Predicted.of(last, unlabelled, propagate=propagate)
+    unseen = evaluation.sample(last, np.arange(len(last.index)))
+    latest = Predicted.of(last, unseen, propagate=propagate)
     # What the audit was drawn from. A test set is the user's choice, and may be unlike anything.
     audit_pool = np.flatnonzero(snapshot.random_keys("audit") < fit.corpus.teamwork.audit_share)
     is_random_sample = not fit.n_test and np.isin(fit.held_out.rows, audit_pool).all()
@@ -123,7 +123,7 @@ def _learning_curve(service: Service, snapshot: Snapshot, propagate: bool) -> Cu
         return evaluation.accuracy(right, predicted.confidence, usual.confidence)
 
     def point(size: int, model: Model) -> Point:
-        then = Predicted.of(model, unlabelled, propagate=propagate)
+        then = Predicted.of(model, unseen, propagate=propagate)
         return Point(size, accuracy(model), *evaluation.gain(last, latest, then))
 
     sizes = sorted({n * step // _POINTS for step in range(1, _POINTS)} - {0})
@@ -133,7 +133,7 @@ def _learning_curve(service: Service, snapshot: Snapshot, propagate: bool) -> Cu
 
 def advise(snapshot: Snapshot, curve: list[Point], min_gain: float) -> Stopping:
     fit = snapshot.fit
-    n = len(snapshot.fit.labels.rows)
+    n = len(fit.labels.rows)
     if n and not (fit.open_rows.any() or fit.unbuilt):
         return Stopping("stop", "Every document that can be offered has a label.")
     fewest = max(FEWEST_LABELS, FEWEST_A_CLASS * len(fit.corpus.classes))
@@ -174,9 +174,9 @@ def _classes(snapshot: Snapshot, propagate: bool) -> list[ClassFigures]:
     usual = Predicted.of(model, some, propagate=propagate).chosen
     predicted = Predicted.of(model, held_out.rows, propagate=propagate).chosen
     truth = held_out.meant()
-    hits, n_predicted, n_actual = (
-        each.sum(axis=0).tolist() for each in (predicted & truth, predicted, truth)
-    )
+    hits = (predicted & truth).sum(axis=0).tolist()
+    n_predicted = predicted.sum(axis=0).tolist()
+    n_actual = truth.sum(axis=0).tolist()
     shares = usual.sum(axis=0) / max(1, len(usual))
     words = explanation.class_words(model, some)
 
