@@ -141,6 +141,7 @@ def load(file: str | PathLike[str] | IO[bytes]) -> Predictor:
 
     recipe = msgspec.convert(header.recipe, Recipe)
     vocabulary = Vocabulary(recipe.indexing, header.words, arrays["terms"])
+    # A view that the corpus lacked, such as that of vectors, left no arrays in the file.
     views = [
         view(**_fields(arrays, view.FILE_ARRAYS))
         for view in recipe.views

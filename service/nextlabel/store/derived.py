@@ -70,7 +70,8 @@ Loaded = dict[str, tuple[Stamp, Any]]  # a process's copies of one corpus's valu
 class Derived:
     def __init__(self, client: Client, memory: int) -> None:
         def size(loaded: Loaded) -> int:
-            # A corpus above the bound is still kept, alone, or every request would load it.
+            # A corpus that is larger than the whole cache counts as just filling it. Otherwise it
+            # would never be kept, and every request would load it again.
             return min(sum(stamp.size for stamp, _ in loaded.values()), memory)
 
         self._redis = client
@@ -131,7 +132,8 @@ class Derived:
         thread_lock = self._thread_lock(key)
         has_to_queue = thread_lock.locked()
         with thread_lock:
-            if has_to_queue:  # or this process would pass the lock on before another could try
+            if has_to_queue:
+                # Give other processes a turn, or this one's threads would keep the lock for ever.
                 time.sleep(2 * _POLL)
             while True:
                 with lock.attempt(self._redis, key) as is_ours:

@@ -99,7 +99,10 @@ class Child:
 
 
 def freeze_imports() -> None:
-    """Hide imported objects from the garbage collector, or it takes half a large upload's time."""
+    """Tell the garbage collector to pass over everything that has been imported so far.
+
+    Otherwise, scanning those objects again and again takes half the time of a large upload.
+    """
     gc.freeze()
 
 

@@ -20,7 +20,7 @@ from nextlabel.learning import Index, Recipe
 from nextlabel.learning.arrays import Floats
 from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.learning.quality.simulation import replay
-from nextlabel.learning.selection.strategies import STRATEGIES
+from nextlabel.learning.selection.strategies import STRATEGIES, serving
 from nextlabel.learning.task_kinds import TaskKind
 
 
@@ -117,7 +117,7 @@ def _check(options: dict[str, Any]) -> None:
 
 
 def _check_task(kind: TaskKind, recipe: Recipe, strategies: tuple[str, ...]) -> None:
-    able = [name for name, strategy in STRATEGIES.items() if kind in strategy.task_kinds]
+    able = serving(kind)
     if kind not in recipe.method.task_kinds or not set(strategies) <= set(able):
         raise click.UsageError(
             f"A multi-label file takes the default preset, and these strategies: {', '.join(able)}."

@@ -31,3 +31,7 @@ class Graph:
     def edges(self, links: Sparse) -> Sparse:
         """(texts, words): rows of W̃."""
         return scaled(links, columns=self.scales)
+
+    def edges_of(self, terms: Sparse) -> Sparse:
+        """(texts, terms) → (texts, words): rows of W̃, for texts whose links are not stored."""
+        return self.edges(self.links(terms))

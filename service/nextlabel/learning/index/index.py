@@ -1,7 +1,7 @@
 """All that is known of a corpus before any label: its columns, and a row for each document.
 
 The columns are learnt first, from counts that add up over shards. Each shard is then turned into
-rows on its own, and so can documents that come later.
+rows on its own. Documents that are added later get their rows in the same way.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -96,7 +96,8 @@ class Index:
     def extended(self, readings: Shards[TokenisedTexts]) -> Self:
         """With a row for each of these texts too, and no new column."""
         old = self.rows
-        columns = replace(self, rows=Rows.empty(self.graph))  # all that the shards need be sent
+        # This copy may travel to other machines, so it leaves the existing rows behind.
+        columns = replace(self, rows=Rows.empty(self.graph))
         shards = readings.map(columns._encode_shard)
         word_counts = old.word_counts + shards.total(lambda s: arrays.column_counts(s.links))
         new_digests = readings.collect(lambda texts: texts.digests)
@@ -156,7 +157,9 @@ class Index:
     ) -> Floats:
         """(rows, …): `function` of any number of rows, run at their shards, a block at a time.
 
-        `width` is how many numbers it needs for a row. It is sent with all that it closes over.
+        `width` is how many numbers `function` holds in memory for each row. It sets the size of
+        a block. On a cluster, `function` is sent to the workers with every object that it refers
+        to, so keep those small.
         """
 
         def map_shard(shard: Shard, local: Ints | None) -> Floats:
@@ -172,10 +175,14 @@ class Index:
 
     def edges_of(self, features: Features) -> Sparse:
         """(texts, words): the same for new texts, leaving the words' degrees as they are."""
-        return self.graph.edges(self.graph.links(features.terms))
+        return self.graph.edges_of(features.terms)
 
     def profiles(self, rows: Ints) -> Features:
-        """What to compare documents by: features, or else edges, in which rare words weigh more."""
+        """The vectors by which documents are compared with each other.
+
+        They are the features, unless the settings ask for the graph's edges, in which rare words
+        weigh more.
+        """
         if self.vocabulary.settings.compares_by_graph:
             return Features.of(self.edges(rows))
         return self.features(rows)

@@ -28,7 +28,8 @@ class Candidates:
 def find(request: BatchRequest) -> Candidates:
     fit, build = request.snapshot.fit, request.snapshot.build
     states = request.holdings.states.of(build.serials)
-    # A skip that came after the fit may be this very annotator's, so it closes a row for now.
+    # A vote that came after the fit may be this annotator's own skip, so its document is not
+    # offered until the next fit says whose it was.
     has_new_vote = states.mask(State.VOTED)
     for rows in fit.skips.values():
         has_new_vote[rows] = False

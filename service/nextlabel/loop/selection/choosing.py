@@ -6,7 +6,7 @@ from nextlabel.errors import Invalid
 from nextlabel.learning import Batch, Context, Options, select
 from nextlabel.learning.arrays import Ints
 from nextlabel.learning.selection.batch import fill_time
-from nextlabel.learning.selection.strategies import STRATEGIES, relevance
+from nextlabel.learning.selection.strategies import STRATEGIES, relevance, serving
 from nextlabel.loop.classes import rules
 from nextlabel.loop.classes.names import class_column
 from nextlabel.loop.selection.candidates import Candidates
@@ -15,9 +15,9 @@ from nextlabel.store.records import Corpus
 
 
 def check_strategy(corpus: Corpus, strategy: str, among: Collection[str] = STRATEGIES) -> None:
-    kind = rules.task(corpus).kind
-    if kind not in STRATEGIES[strategy].task_kinds:
-        able = ", ".join(name for name in among if kind in STRATEGIES[name].task_kinds)
+    serving_task = serving(rules.task(corpus).kind)
+    if strategy not in serving_task:
+        able = ", ".join(name for name in among if name in serving_task)
         raise Invalid(f"strategy: {strategy} cannot serve a multi-label corpus. These can: {able}.")
 
 
@@ -34,7 +34,7 @@ def choose(request: BatchRequest, candidates: Candidates) -> tuple[list[Pick], s
     if query.seconds is None or not query.n:
         batch = best(candidates.rows, query.n)
     else:
-        seconds = request.seconds(slice(None))
+        seconds = request.seconds(slice(None)) if costs is None else costs
         batch = fill_time(best, candidates.rows, seconds, query.seconds, query.n)
     ranked = zip(batch.rows.tolist(), batch.scores.tolist(), strict=True)
     return [Pick(row, score, "learn") for row, score in ranked], batch.strategy

@@ -60,9 +60,8 @@ def _audit(request: BatchRequest, rows: Ints, n: int) -> tuple[Ints, list[int]]:
     states = request.holdings.states
     share = fit.corpus.teamwork.audit_share
     purposes = [lease.purpose for lease in request.holdings.leases.values()]
-    issued = (
-        states.count(State.SELECTABLE | State.VOTED) + len(purposes) - purposes.count("overlap")
-    )
+    first_leases = len(purposes) - purposes.count("overlap")  # not those for a second opinion
+    issued = states.count(State.SELECTABLE | State.VOTED) + first_leases
     # Screening must be free to reach every document, and its aim is not the model's accuracy.
     if request.query.strategy == "relevant" or fit.n_test >= share * (issued + n):
         return rows[:0], []

@@ -88,7 +88,7 @@ def encode_each(views: Iterable[View], texts: Texts) -> Blocks:
 
 
 def side_by_side(blocks: Sequence[Block]) -> Features:
-    """The first block is the terms."""
+    """Join the views' blocks into one set of features. The block of terms must come first."""
     sparse_blocks = list(filter(sparse.issparse, blocks))
     dense_blocks = [block for block in blocks if isinstance(block, np.ndarray)]
     factored = [block for block in blocks if isinstance(block, Factored)]

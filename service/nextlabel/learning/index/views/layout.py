@@ -33,7 +33,7 @@ class Layout:
 
     @classmethod
     def of(cls, blocks: Blocks) -> Self:
-        """From the views' blocks for any texts."""
+        """Work out each view's columns and weight. Only the blocks' types and widths are read."""
         has_vectors = Vectors in blocks
         shares = {view: view.SHARES[1 if has_vectors else 0] for view in blocks}
         widths: Counter[Part] = Counter()
@@ -46,7 +46,7 @@ class Layout:
         return cls(spans, has_vectors)
 
     def join(self, blocks: Sequence[Block]) -> Features:
-        """From a block for each view, in order."""
+        """Weight the blocks and join them. There must be one for each view, in order."""
         pairs = zip(blocks, self.spans, strict=True)
         return side_by_side([_scaled(block, span.scale) for block, span in pairs])
 

@@ -15,7 +15,7 @@ from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Sparse, unit_rows
 from nextlabel.learning.index.views.base import Blocks, Texts, View, WholeCorpus
 
-_DOCUMENTS_AN_ANCHOR, _MOST_ANCHORS = 8, 2000
+_DOCUMENTS_PER_ANCHOR, _MOST_ANCHORS = 8, 2000
 _NEAREST = 5
 _SHARPNESS = 10  # how quickly an anchor's weight falls with its distance
 
@@ -61,7 +61,7 @@ class Anchors(View, frozen=True):
 
 def cluster(points: Floats) -> Floats:
     """(points, dimensions) → (anchors, dimensions), by two steps of spherical k-means."""
-    centres = np.random.default_rng(0).permutation(points)[::_DOCUMENTS_AN_ANCHOR]
+    centres = np.random.default_rng(0).permutation(points)[::_DOCUMENTS_PER_ANCHOR]
     for _ in range(2):
         centres = unit_rows(_nearest(points, centres, 1).T @ points)
     return centres
@@ -70,7 +70,7 @@ def cluster(points: Floats) -> Floats:
 def _sample(corpus: WholeCorpus) -> Floats | None:
     """Some of the corpus's vectors, at length 1, if it has any."""
     parts = corpus.sample(
-        _DOCUMENTS_AN_ANCHOR * _MOST_ANCHORS,
+        _DOCUMENTS_PER_ANCHOR * _MOST_ANCHORS,
         lambda shard, rows: None if shard.vectors is None else shard.vectors[rows],
     )
     present = [part for part in parts if part is not None]

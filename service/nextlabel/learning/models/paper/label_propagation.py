@@ -69,7 +69,7 @@ class LabelPropagation(Propagation):
         priors = softmax(logits)  # I⁰ (section II-D)
         if known is not None:
             priors[known.rows] = known.targets.toarray()
-        return row_shares(self.blend(graph.edges(graph.links(features.terms)), priors))
+        return row_shares(self.blend(graph.edges_of(features.terms), priors))
 
 
 def _inflow(classifier: Classifier, shard: Shard) -> Floats:

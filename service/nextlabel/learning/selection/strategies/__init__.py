@@ -22,9 +22,9 @@ from nextlabel.learning.selection.strategies.base import (
     by_predictor,
     highest,
 )
-from nextlabel.learning.task_kinds import SINGLE_LABEL
+from nextlabel.learning.task_kinds import SINGLE_LABEL, TaskKind
 
-__all__ = ["COLD_START", "DEFAULT", "STRATEGIES", "Options", "Request", "Strategy"]
+__all__ = ["COLD_START", "DEFAULT", "STRATEGIES", "Options", "Request", "Strategy", "serving"]
 
 DEFAULT = "auto"
 COLD_START = "representative"
@@ -169,3 +169,8 @@ STRATEGIES = {
         needs=None,
     ),
 }
+
+
+def serving(kind: TaskKind) -> list[str]:
+    """The names of the strategies that can serve this kind of task."""
+    return [name for name, strategy in STRATEGIES.items() if kind in strategy.task_kinds]
