@@ -199,7 +199,7 @@ paths:
               - mixed
               settings:
                 c: 0.5
-      summary: Change the classes, their descriptions and rules, the lexicon, settings or encoders
+      summary: Change the goal, the classes, their descriptions and rules, the lexicon, settings or encoders
       description: 'What is left out stays as it is. A class can be renamed or merged at any time, and
         labels
 
@@ -2849,6 +2849,42 @@ components:
       - title
       - type
       additionalProperties: false
+    Goal:
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+          - classify
+          - detect
+          - find
+          - complete
+          description: What the project is for. See docs/how-to/goals.md.
+          examples:
+          - classify
+        precision:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: 'For `detect`: the least precision. Without it, the aim is the best F1.'
+        recall:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: 'For `find`: the share to find. By default 0.95.'
+        accuracy:
+          type: number
+          minimum: 0.0
+          maximum: 1.0
+          description: 'For `complete`: the share to get right. By default 0.95.'
+        class:
+          type:
+          - string
+          - integer
+          description: The class to `detect` or `find`.
+      required:
+      - kind
+      additionalProperties: false
     Rule:
       type: object
       properties:
@@ -2936,7 +2972,7 @@ components:
           type: number
           minimum: 0.0
           maximum: 1.0
-          description: 'Of leased documents: drawn at random and held out, to measure by.'
+          description: 'Of leased documents: drawn at random, to measure the model by.'
           examples:
           - 0.1
         overlap_share:
@@ -3127,6 +3163,8 @@ components:
     NewCorpus:
       type: object
       properties:
+        goal:
+          $ref: '#/components/schemas/Goal'
         classes:
           type: array
           description: Every class, in order. If none is given, labels add them as they arrive.
@@ -3385,6 +3423,8 @@ components:
         created:
           type: string
           format: date-time
+        goal:
+          $ref: '#/components/schemas/Goal'
         preset:
           type: string
           description: The method.
@@ -3486,6 +3526,7 @@ components:
       - embeddings
       - encoder_details
       - encoders
+      - goal
       - lexicon
       - multi_label
       - name
@@ -3525,6 +3566,8 @@ components:
         created:
           type: string
           format: date-time
+        goal:
+          $ref: '#/components/schemas/Goal'
         preset:
           type: string
           description: The method.
@@ -3621,6 +3664,7 @@ components:
       - embeddings
       - encoder_details
       - encoders
+      - goal
       - lexicon
       - multi_label
       - name
@@ -3654,6 +3698,8 @@ components:
     CorpusChange:
       type: object
       properties:
+        goal:
+          $ref: '#/components/schemas/Goal'
         classes:
           type: array
           description: Every class, in order. If none is given, labels add them as they arrive.
@@ -5727,6 +5773,123 @@ components:
       - suspects
       - version
       additionalProperties: false
+    GoalPoint:
+      type: object
+      properties:
+        threshold:
+          type: number
+          description: '`detect`: of the class''s probability.'
+          examples:
+          - 0.31
+        precision:
+          description: '`detect`: at that threshold.'
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        recall:
+          description: '`detect`: at that threshold.'
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        by_people:
+          type: integer
+          description: '`complete`: if people labelled so many.'
+          examples:
+          - 1200
+        expected_accuracy:
+          type: number
+          description: '`complete`: a forecast for the corpus, if the model got no better.'
+          examples:
+          - 0.93
+      additionalProperties: false
+    GoalFigures:
+      type: object
+      properties:
+        kind:
+          type: string
+          enum:
+          - classify
+          - detect
+          - find
+          - complete
+          description: What the project is for. See docs/how-to/goals.md.
+          examples:
+          - classify
+        wanted:
+          type:
+          - number
+          - 'null'
+          description: The goal's precision, recall or accuracy, if any.
+          examples:
+          - 0.9
+        threshold:
+          type:
+          - number
+          - 'null'
+          description: '`detect`: the class is predicted from this probability on.'
+          examples:
+          - 0.31
+        precision:
+          description: '`detect`: on new texts.'
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        recall:
+          description: '`detect`: on new texts.'
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        f1:
+          description: '`detect`: on new texts.'
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        by_people:
+          type: integer
+          description: '`complete`: documents that have a label.'
+          examples:
+          - 900
+        by_model:
+          type: integer
+          description: '`complete`: all the others.'
+          examples:
+          - 4100
+        accuracy:
+          description: '`complete`: of all the corpus''s labels, people''s and the model''s.'
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        certified:
+          type:
+          - boolean
+          - 'null'
+          description: '`detect`, `complete`: whether the interval''s low end reaches `wanted`.'
+        more_labels:
+          type:
+          - integer
+          - 'null'
+          description: '`detect`, `complete`: about how many it would take until it does.'
+          examples:
+          - 300
+        curve:
+          type: array
+          items:
+            $ref: '#/components/schemas/GoalPoint'
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Why a figure is null, if so.
+          examples:
+          - null
+        class:
+          type: string
+          description: The goal's class.
+          examples:
+          - spam
+      required:
+      - kind
+      additionalProperties: false
     ClassFigures:
       type: object
       properties:
@@ -5742,21 +5905,26 @@ components:
           - 410
         held_out:
           type: integer
-          description: That it did not see.
+          description: Of the audit and the test set.
           examples:
           - 47
+        share:
+          description: Of the corpus, that truly has the class. If null, `share_reason` says why.
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
         predicted_share:
           type: number
-          description: Of the corpus.
+          description: Of the corpus, that the model gives it. That can be far from `share`.
           examples:
           - 0.52
         precision:
-          description: On the held-out labels.
+          description: On new texts. Null until the model gives it to a held-out document.
           anyOf:
           - $ref: '#/components/schemas/Interval'
           - type: 'null'
         recall:
-          description: On the held-out labels.
+          description: On new texts. Null until a held-out label has it.
           anyOf:
           - $ref: '#/components/schemas/Interval'
           - type: 'null'
@@ -5775,6 +5943,7 @@ components:
       - precision
       - predicted_share
       - recall
+      - share
       - words
       additionalProperties: false
     Point:
@@ -5967,12 +6136,12 @@ components:
           - 12
         labels:
           type: integer
-          description: That the model learnt from.
+          description: That the model learnt from, the audit's included.
           examples:
           - 900
         audit:
           type: integer
-          description: Held-out labels of the audit sample.
+          description: Labels of the audit sample, each held out in turn.
           examples:
           - 100
         test:
@@ -5992,10 +6161,26 @@ components:
           description: Why there is no accuracy, if so.
           examples:
           - null
+        baseline:
+          type:
+          - number
+          - 'null'
+          description: The accuracy of always answering the commonest class.
+          examples:
+          - 0.52
+        goal:
+          $ref: '#/components/schemas/GoalFigures'
         classes:
           type: array
           items:
             $ref: '#/components/schemas/ClassFigures'
+        share_reason:
+          type:
+          - string
+          - 'null'
+          description: Why classes have no `share`, if so.
+          examples:
+          - null
         curve:
           type: array
           items:
@@ -6014,12 +6199,15 @@ components:
       required:
       - accuracy
       - audit
+      - baseline
       - classes
       - corpus
       - curve
+      - goal
       - labels
       - reason
       - relies_on
+      - share_reason
       - stopping
       - test
       - version

@@ -75,6 +75,11 @@ class _Task(msgspec.Struct):
     rules: list[_Rule]
 
 
+class _Cut(msgspec.Struct):
+    column: int
+    threshold: float
+
+
 class _View(msgspec.Struct):
     kind: str
     source: str | None
@@ -89,6 +94,7 @@ class _Header(About, frozen=True, kw_only=True):
     allows_none: bool
     link_gain: float = 1
     link_bend: float = 0
+    cut: _Cut | None = None
     views: list[_View] = []  # format 1 has none: see `_views_of_format_1`
 
 
@@ -152,8 +158,9 @@ def save(file: IO[bytes], model: Model, about: About) -> None:
     recipe = {name: getattr(index.vocabulary.settings, name) for name in _INDEX_SETTINGS}
     recipe |= {name: getattr(model.recipe, name) for name in _OTHER_SETTINGS}
     rules = [_Rule(rule.cause, rule.effect, rule.implies) for rule in task.rules]
-    # Format 1 cannot describe the views of the `default` preset, but a lone view needs no more.
-    about = msgspec.structs.replace(about, format=FORMAT if len(index.views) > 1 else 1)
+    # Format 1 can describe neither a cut nor the views of the `default` preset.
+    is_plain = len(index.views) == 1 and not model.cut
+    about = msgspec.structs.replace(about, format=1 if is_plain else FORMAT)
     header = _Header(
         **msgspec.structs.asdict(about),
         recipe=recipe,
@@ -163,6 +170,7 @@ def save(file: IO[bytes], model: Model, about: About) -> None:
         allows_none=model.classifier.allows_none,
         link_gain=model.classifier.link.gain,
         link_bend=model.classifier.link.bend,
+        cut=_Cut(model.cut.column, model.cut.threshold) if model.cut else None,
         views=[_View(span.kind, span.source, span.scale**2) for span in index.layout.view_spans],
     )
     arrays = {
@@ -209,7 +217,8 @@ def load(file: str | PathLike[str] | IO[bytes]) -> Predictor:
     propagation = None
     if header.propagate:
         propagation = recipe.method.propagation(**_fields(arrays, _PROPAGATION))
-    loaded = predictor.Predictor(task, classifier, index.graph, propagation)
+    cut = predictor.Cut(header.cut.column, header.cut.threshold) if header.cut else None
+    loaded = predictor.Predictor(task, classifier, index.graph, propagation, cut)
     return Predictor(msgspec.convert(fields, About), index, loaded)
 
 

@@ -24,6 +24,12 @@ class Rule(msgspec.Struct):
     implies: bool
 
 
+class Goal(msgspec.Struct):
+    kind: Literal["classify", "detect", "find", "complete"]
+    target: str | None
+    level: Annotated[float, msgspec.Meta(gt=0, le=1)] | None
+
+
 class Corpus(_Line, kw_only=True, omit_defaults=True):
     format: int
     name: str
@@ -46,7 +52,9 @@ class Corpus(_Line, kw_only=True, omit_defaults=True):
     round: int
     round_labels: str
     round_classes: list[str]
-    teachers: list[str] = []  # from format 2 on
+    teachers: list[str] = []  # this and the rest are from format 2 on
+    goal: Goal | None = None
+    favoured: list[str] = []
 
 
 class Vote(msgspec.Struct, omit_defaults=True):

@@ -52,6 +52,12 @@ class Teamwork(msgspec.Struct, frozen=True):
     lease_seconds: int = 1800
 
 
+class Goal(msgspec.Struct, frozen=True):
+    kind: str = "classify"
+    target: int | None = None  # the id of its class
+    level: float | None = None  # the precision, recall or accuracy that is wanted
+
+
 class BuildMark(msgspec.Struct, frozen=True):
     """A corpus's counters at its last full build."""
 
@@ -85,6 +91,9 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     multi_label: bool = False
     rules: list[Rule] = []
 
+    goal: Goal = Goal()
+    favoured: list[int] = []  # the classes whose likely documents the audit has ever favoured
+
     teachers: dict[str, int] = {}  # the slot of each, by its name
 
     documents: int = 0
@@ -106,9 +115,12 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     def format(self) -> int:
         """A reader of format 1 would mix up an encoder's vectors and the documents' own.
 
-        It would also leave teachers' answers out of a backup, and behind at a deletion.
+        It would leave teachers' answers out of a backup, and behind at a deletion. It would also
+        ignore a goal, and take an uneven audit for an even one.
         """
-        return 2 if self.teachers or self.encoders or (self.embeddings and self.dimensions) else 1
+        has_goal = self.goal != Goal() or self.favoured
+        has_vectors = self.encoders or (self.embeddings and self.dimensions)
+        return 2 if self.teachers or has_vectors or has_goal else 1
 
     @property
     def moment(self) -> tuple[str, int, str]:

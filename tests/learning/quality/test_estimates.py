@@ -44,7 +44,7 @@ def test_the_interval_holds_the_truth_even_if_the_model_misjudges_itself(overcon
     for _ in range(1000):
         drawn = rng.choice(confidence, 50)
         right = rng.random(50) < drawn - overconfidence
-        own = evaluation.accuracy(right, drawn, confidence)
+        own = evaluation.accuracy(right, drawn, confidence, np.ones(50))
         plain = evaluation.wilson(right.sum(), 50)
         assert own.high - own.low <= plain.high - plain.low + 1e-12
         found.append((own.low <= truth <= own.high, own.estimate - truth))

@@ -68,7 +68,7 @@ def test_an_audit_gives_an_estimate_and_a_settled_model_the_advice_to_stop(api):
         labels = [{"id": id_, "label": truth[id_]} for id_ in api.leased("a", n=n)]
         api.post("/corpora/c/labels", {"labels": labels})
     found = api.get(PROGRESS)
-    assert (found["labels"], found["audit"], found["stopping"]["advice"]) == (225, 25, "stop")
+    assert (found["labels"], found["audit"], found["stopping"]["advice"]) == (250, 25, "stop")
     assert 0.85 < found["accuracy"]["low"] < 0.97 < found["accuracy"]["estimate"]
 
 

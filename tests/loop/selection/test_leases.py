@@ -104,7 +104,7 @@ def test_a_copy_of_a_leased_text_comes_last(api):
 
 
 @pytest.mark.parametrize("n", [1, 7, 40])
-def test_a_tenth_is_an_audit_that_is_not_learnt_and_has_no_suggestion(api, n):
+def test_a_tenth_is_an_audit_that_is_learnt_from_and_has_no_suggestion(api, n):
     api.register(ROWS)
     items = [item for _ in range(40 // n) for item in work(api, "a", n)]
     audit = [item for item in items if item["purpose"] == "audit"]
@@ -117,9 +117,9 @@ def test_a_tenth_is_an_audit_that_is_not_learnt_and_has_no_suggestion(api, n):
     api.label(
         audit[0]["id"], next(c for c in texts.TOPICS if c != TRUTH[audit[0]["id"]]), final=True
     )
-    assert api.probabilities("goal") == before
-    api.patch(settings={"audit_share": 0})
-    assert api.get("/corpora/c/progress")["labels"] == len(items)
+    assert api.probabilities("goal") != before
+    found = api.get("/corpora/c/progress")
+    assert (found["labels"], found["audit"]) == (len(items), len(audit))
 
 
 def test_the_audit_is_the_same_whatever_the_strategy_has_taken(api):

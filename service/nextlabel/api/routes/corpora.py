@@ -19,6 +19,7 @@ from nextlabel.api.schemas.fields import (
     status,
     version,
 )
+from nextlabel.api.schemas.goals import GoalSchema
 from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.loop.classes import rules
 from nextlabel.loop.corpus import corpora
@@ -60,7 +61,7 @@ class SettingsSchema(Schema):
     )
     audit_share = fields.Float(
         validate=between(0, 1),
-        metadata=doc("Of leased documents: drawn at random and held out, to measure by.", 0.1),
+        metadata=doc("Of leased documents: drawn at random, to measure the model by.", 0.1),
     )
     overlap_share = fields.Float(
         validate=between(0, 1), metadata=doc("Of documents: leased to several annotators.", 0)
@@ -84,6 +85,7 @@ def _is_model(value: object) -> None:
 
 
 class _OptionsSchema(Schema):
+    goal = fields.Nested(GoalSchema)
     classes = Many(
         Name(),
         metadata=doc("Every class, in order. If none is given, labels add them as they arrive."),
@@ -207,6 +209,7 @@ class CorpusSchema(Schema):
     build = fields.Nested(BuildSchema, required=True)
     version = version()
     created = fields.DateTime(required=True)
+    goal = fields.Nested(GoalSchema, required=True)
     preset = fields.String(required=True, metadata=doc("The method.", "default"))
     settings = fields.Nested(SettingsSchema, required=True)
     classes = fields.List(
@@ -309,7 +312,7 @@ def get_corpus(name: str) -> Description:
 
 @blueprint.operation("PATCH", "/corpora/<name>", body=CorpusChangeSchema, reply=CorpusSchema)
 def update_corpus(body: dict[str, Any], name: str) -> Description:
-    """Change the classes, their descriptions and rules, the lexicon, settings or encoders
+    """Change the goal, the classes, their descriptions and rules, the lexicon, settings or encoders
 
     What is left out stays as it is. A class can be renamed or merged at any time, and labels
     may go on using its old name. It can be dropped only while nothing uses it.

@@ -15,7 +15,9 @@ from nextlabel.api.schemas.fields import (
     items,
     version,
 )
+from nextlabel.api.schemas.goals import GoalFiguresSchema
 from nextlabel.formats.exports import WRITERS
+from nextlabel.learning.goals.base import MIN_GAIN
 from nextlabel.loop.reports import exporting, progress
 from nextlabel.loop.reports.relies_on import FEWEST_ANSWERS
 
@@ -24,7 +26,7 @@ blueprint = Blueprint("results", "How good the model is, and how to take it away
 
 class ProgressQuerySchema(PropagateQuerySchema):
     min_gain = fields.Float(
-        load_default=progress.MIN_GAIN,
+        load_default=MIN_GAIN,
         validate=between(0, 1),
         metadata=doc("The advice is to stop once the last quarter of the labels gained less."),
     )
@@ -33,10 +35,14 @@ class ProgressQuerySchema(PropagateQuerySchema):
 class ClassFiguresSchema(Schema):
     name = fields.String(required=True, metadata=doc("The class.", "positive"))
     labels = count("That the model learnt from.", 410)
-    held_out = count("That it did not see.", 47)
-    predicted_share = fields.Float(required=True, metadata=doc("Of the corpus.", 0.52))
-    precision = interval("On the held-out labels.")
-    recall = interval("On the held-out labels.")
+    held_out = count("Of the audit and the test set.", 47)
+    share = interval("Of the corpus, that truly has the class. If null, `share_reason` says why.")
+    predicted_share = fields.Float(
+        required=True,
+        metadata=doc("Of the corpus, that the model gives it. That can be far from `share`.", 0.52),
+    )
+    precision = interval("On new texts. Null until the model gives it to a held-out document.")
+    recall = interval("On new texts. Null until a held-out label has it.")
     words = fields.List(
         fields.String(), required=True, metadata=doc("That speak most for it.", ["love", "great"])
     )
@@ -115,14 +121,19 @@ class RelianceSchema(Schema):
 class ProgressSchema(Schema):
     corpus = fields.String(required=True, metadata=doc("The corpus.", "reviews"))
     version = version()
-    labels = count("That the model learnt from.", 900)
-    audit = count("Held-out labels of the audit sample.", 100)
+    labels = count("That the model learnt from, the audit's included.", 900)
+    audit = count("Labels of the audit sample, each held out in turn.", 100)
     test = count("Held-out labels of documents that are not selectable.", 0)
     accuracy = interval("On new texts, with no teacher's answer. Null if it is too soon to tell.")
     reason = fields.String(
         required=True, allow_none=True, metadata=doc("Why there is no accuracy, if so.", None)
     )
+    baseline = figure("The accuracy of always answering the commonest class.", 0.52)
+    goal = fields.Nested(GoalFiguresSchema, required=True)
     classes = items(ClassFiguresSchema)
+    share_reason = fields.String(
+        required=True, allow_none=True, metadata=doc("Why classes have no `share`, if so.", None)
+    )
     curve = items(PointSchema)
     stopping = fields.Nested(StoppingSchema, required=True)
     relies_on = fields.Nested(RelianceSchema, required=True)

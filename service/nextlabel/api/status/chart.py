@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nextlabel.loop.reports.progress import Point
+from nextlabel.learning.quality.curve import Point
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 44, 616, 10, 206  # within a view of 640 × 240
 

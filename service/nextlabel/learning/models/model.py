@@ -14,7 +14,7 @@ from nextlabel.learning.index.index import Index
 from nextlabel.learning.index.views.layout import Weighting
 from nextlabel.learning.models import reliance
 from nextlabel.learning.models.classifier import Classifier, TrainedClassifier
-from nextlabel.learning.models.predictor import Predictor
+from nextlabel.learning.models.predictor import Cut, Predictor
 from nextlabel.learning.models.propagation import Propagation
 from nextlabel.learning.models.recipe import Recipe
 from nextlabel.learning.models.training import Examples, train
@@ -49,6 +49,7 @@ class Model:
     classifier: TrainedClassifier
     word_priors: Callable[[], Floats | None]  # called only if propagation is needed
     memory: ModelCache = field(default_factory=ModelCache)
+    cut: Cut | None = None  # which a goal may set
 
     @classmethod
     def fit(
@@ -128,8 +129,9 @@ class Model:
     def predictor(self, *, propagate: bool = False) -> Predictor:
         """With `propagate`, it can also give propagated probabilities."""
         if propagate:
-            return Predictor(self.task, self.classifier, self.index.graph, self.propagation())
-        return Predictor(self.task, self.classifier)
+            graph = self.index.graph
+            return Predictor(self.task, self.classifier, graph, self.propagation(), self.cut)
+        return Predictor(self.task, self.classifier, cut=self.cut)
 
     def logits(self, rows: Ints) -> Floats:
         """(rows, classes)."""

@@ -10,7 +10,7 @@ from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.models.model import Model
 
 LEVEL = 0.9
-_Z = float(special.ndtri(0.5 + LEVEL / 2))
+Z = float(special.ndtri(0.5 + LEVEL / 2))
 _SAMPLE, _MOST_CELLS = 5000, 2_000_000
 
 
@@ -31,24 +31,36 @@ class Predicted:
 
     @staticmethod
     def of(model: Model, rows: Ints, *, propagate: bool = False) -> "Predicted":
-        return Predicted._from(model, model.predict(rows, propagate=propagate))
+        return Predicted.from_probabilities(model, model.predict(rows, propagate=propagate))
 
     @staticmethod
     def as_new(model: Model, rows: Ints, *, propagate: bool = False) -> "Predicted":
         """Without their teachers' answers. The rows are not among those that it learnt from."""
         features = model.index.features_as_new(rows)
-        return Predicted._from(model, model.predict_new(features, propagate=propagate))
+        probabilities = model.predict_new(features, propagate=propagate)
+        return Predicted.from_probabilities(model, probabilities)
 
     @staticmethod
-    def _from(model: Model, probabilities: Floats) -> "Predicted":
+    def from_probabilities(model: Model, probabilities: Floats) -> "Predicted":
         chosen = model.decide(probabilities)
         return Predicted(probabilities, chosen, model.confidence(probabilities, chosen))
 
 
-def wilson(hits: int, n: int) -> Interval:
-    centre = (hits + _Z**2 / 2) / (n + _Z**2)
-    half = _Z * (hits * (n - hits) / n + _Z**2 / 4) ** 0.5 / (n + _Z**2)
+def wilson(hits: float, n: float) -> Interval:
+    centre = (hits + Z**2 / 2) / (n + Z**2)
+    half = Z * (hits * (n - hits) / n + Z**2 / 4) ** 0.5 / (n + Z**2)
     return Interval(hits / n, max(0, centre - half), min(1, centre + half))
+
+
+def weighted_wilson(is_hit: Mask, weights: Floats) -> Interval:
+    """Both are (labels,)."""
+    n = effective_size(weights)
+    return wilson(n * min(1, float(np.average(is_hit, weights=weights))), n)
+
+
+def effective_size(weights: Floats) -> float:
+    """How many labels of equal weight would tell as much (Kish 1965)."""
+    return float(weights.sum() ** 2 / (weights**2).sum()) if weights.any() else 0
 
 
 def sample(model: Model, rows: Ints) -> Ints:
@@ -58,17 +70,21 @@ def sample(model: Model, rows: Ints) -> Ints:
     return unseen[arrays.evenly_spaced(len(unseen), most)]
 
 
-def accuracy(is_right: Mask, confidence: Floats, usual_confidence: Floats) -> Interval:
+def accuracy(
+    is_right: Mask, confidence: Floats, usual_confidence: Floats, weights: Floats
+) -> Interval:
     """Wilson's interval, adjusted for a random sample that is unusually easy or hard.
 
-    `is_right` and `confidence` are (sample,). `usual_confidence` is (texts,), for the texts that
-    the sample was drawn from. A sample on which the model is surer than usual is easier by about
-    as much. Taking that out, as a control variate, adds no bias and narrows the interval.
+    `usual_confidence` is (texts,), for the texts that the sample was drawn from, and the others
+    are (sample,). A sample on which the model is surer than usual is easier by about as much.
+    Taking that out, as a control variate, adds no bias and narrows the interval.
     """
-    plain = wilson(int(is_right.sum()), len(is_right))
-    shift = float(usual_confidence.mean() - confidence.mean())
-    mean = (is_right.sum() + 1) / (len(is_right) + 2)
-    explained = 2 * np.cov(is_right, confidence)[0, 1] - confidence.var(ddof=1)
+    plain = weighted_wilson(is_right, weights)
+    shift = float(usual_confidence.mean() - np.average(confidence, weights=weights))
+    n = effective_size(weights)
+    mean = (n * plain.estimate + 1) / (n + 2)
+    covariance = np.cov(is_right, confidence, aweights=weights)
+    explained = 2 * covariance[0, 1] - covariance[1, 1]
     narrowing = float(np.sqrt(np.clip(1 - explained / (mean * (1 - mean)), 0.5, 1)))
 
     def adjusted(point: float) -> float:

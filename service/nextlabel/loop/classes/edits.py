@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
 from nextlabel.learning.text.words import canonical
 from nextlabel.loop.classes import answers, rules
@@ -94,6 +96,8 @@ class Classes:
             rules=[rule for rule in dict.fromkeys(stated) if rule.cause != rule.effect],
             polarity=corpus.polarity and {pole: moved(n) for pole, n in corpus.polarity.items()},
         )
+        if corpus.goal.target == gone:
+            self._edit.set(goal=msgspec.structs.replace(corpus.goal, target=kept))
         self._tidy()
 
     def _known(self, name: str, place: str) -> int:
@@ -131,9 +135,10 @@ class Classes:
         votes = stored_votes(self._service, self._edit)
         uses = [*(vote.classes or [] for vote in votes), *truth.words(corpus).values()]
         uses += [[rule.cause, rule.effect] for rule in corpus.rules]
+        uses += [] if corpus.goal.target is None else [[corpus.goal.target]]
         if used := dropped & set((corpus.polarity or {}).values()).union(*uses):
             raise Conflict(
-                f"classes: Labels, words, rules or the polarity still use "
+                f"classes: Labels, words, rules, the goal or the polarity still use "
                 f"{listed(corpus.classes[number] for number in sorted(used))}. "
                 "List every class that is in use, or retract those first."
             )

@@ -11,7 +11,7 @@ from nextlabel.loop.service import Service
 from nextlabel.store.answers import Form, TeacherAnswer
 from nextlabel.store.connection import CHUNK
 from nextlabel.store.readings import current_votes
-from nextlabel.store.records import Corpus, State, Vote
+from nextlabel.store.records import Corpus, Goal, State, Vote
 
 COPIED = """
     created origin example preset open_classes multi_label embeddings encoders dimensions lexicon
@@ -58,6 +58,12 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
         backup.Rule(classes[rule.cause], classes[rule.effect], rule.implies)
         for rule in corpus.rules
     ]
+    if (goal := corpus.goal) != Goal():
+        target = None if goal.target is None else classes[goal.target]
+        header["goal"] = msgspec.convert(
+            {**msgspec.structs.asdict(goal), "target": target}, backup.Goal
+        )
+    header["favoured"] = named(corpus.current(corpus.favoured))
     round_classes = named(corpus.round_classes) if is_carried else None
     yield backup.Corpus(**header, round_classes=round_classes or [])
 

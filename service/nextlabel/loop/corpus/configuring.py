@@ -7,22 +7,26 @@ import msgspec
 
 from nextlabel.errors import Invalid, listed
 from nextlabel.learning.models.recipe import PRESETS
-from nextlabel.loop.classes import rules
+from nextlabel.loop.classes import goal, rules
 from nextlabel.loop.classes.edits import Classes, stored_votes
 from nextlabel.loop.classes.names import polarity
 from nextlabel.loop.indexing import layers, own_vectors
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
-from nextlabel.store.records import Corpus, Rule, Teamwork
+from nextlabel.store.records import Corpus, Goal, Rule, Teamwork
 
 
 def apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
-    _configure(edit, options.get("settings", {}))
+    stated = options.get("goal")
+    usual = goal.settings_for(edit.corpus, stated["kind"]) if stated else {}
+    _configure(edit, usual | options.get("settings", {}))
     edit.set(lexicon=options.get("lexicon", edit.corpus.lexicon))
     if "polarity" in options or not edit.corpus.lexicon:
         edit.set(polarity=None)
     if "rules" in options:  # first, so that a class can go with the rule that uses it
         edit.set(rules=[])
+    if stated:  # likewise
+        edit.set(goal=Goal())
     classes = Classes(service, edit)
     for old, new in options.get("rename", {}).items():
         classes.rename(old, new)
@@ -37,16 +41,19 @@ def apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
         merged = edit.corpus.descriptions | given
         edit.set(descriptions={number: text for number, text in merged.items() if text})
     if wanted := options.get("rules"):
-        stated = (
+        given_rules = (
             Rule(classes.id(cause, "rules"), classes.id(effect, "rules"), implies)
             for cause, effect, implies in wanted
         )
-        edit.set(rules=list(dict.fromkeys(stated)))
+        edit.set(rules=list(dict.fromkeys(given_rules)))
     if edit.corpus.rules and options.keys() & {"rules", "merge"}:
         rules.check(edit.corpus)
         rules.check_votes(edit.corpus, stored_votes(service, edit))
     if poles := options.get("polarity"):
         edit.set(polarity={pole: classes.id(poles[pole], f"polarity.{pole}") for pole in poles})
+    if stated:
+        target = classes.id(stated["class"], "goal.class") if "class" in stated else None
+        goal.change(edit, stated, target)
 
 
 def check_texts(corpus: Corpus, options: Mapping[str, Any]) -> None:

@@ -17,7 +17,7 @@ from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.learning.task_kinds import kind_of
 from nextlabel.loop import paging
 from nextlabel.loop.access import Caller
-from nextlabel.loop.classes import rules
+from nextlabel.loop.classes import goal, rules
 from nextlabel.loop.classes.names import polarity
 from nextlabel.loop.corpus import configuring, documents
 from nextlabel.loop.corpus.documents import NewDocument, Receipt
@@ -49,6 +49,7 @@ class Description:
     build: JobState
     version: int
     created: datetime
+    goal: dict[str, Any]
     preset: str
     settings: Mapping[str, Any]
     classes: list[str]
@@ -122,7 +123,7 @@ def _first_encoders(service: Service, wanted: Registration) -> list[str]:
 
 
 def update(service: Service, name: str, options: Mapping[str, Any]) -> Description:
-    """Change the classes, their descriptions and rules, the settings, lexicon or encoders."""
+    """Change the goal, the classes, their descriptions and rules, settings, lexicon or encoders."""
     before = service.truth.corpus(name)
     identities = None
     if (names := pinning.names_asked(service, before.preset, options)) is not None:
@@ -138,7 +139,7 @@ def update(service: Service, name: str, options: Mapping[str, Any]) -> Descripti
             pinning.apply(edit, identities)
         configuring.check_texts(edit.corpus, options)
         configuring.apply(service, edit, options)
-        if options.keys() - {"settings", "descriptions", "rules", "embeddings", "encoders"}:
+        if options.keys() - {"settings", "descriptions", "rules", "goal", "embeddings", "encoders"}:
             configuring.check_lexicon(edit.corpus)
 
     corpus, _ = service.truth.edit(name, change)
@@ -190,6 +191,7 @@ def describe(service: Service, corpus: Corpus, *, retry: bool = False) -> Descri
         build=build,
         version=corpus.version,
         created=datetime.fromtimestamp(corpus.created, UTC),
+        goal=goal.shown(corpus),
         preset=corpus.preset,
         settings=corpus.settings | msgspec.structs.asdict(corpus.teamwork),
         classes=list(corpus.classes.values()),

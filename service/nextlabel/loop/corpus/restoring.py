@@ -11,6 +11,7 @@ from nextlabel.encoders import Identity
 from nextlabel.errors import Conflict, Malformed, quoted
 from nextlabel.formats import backup
 from nextlabel.learning import Recipe
+from nextlabel.learning.goals import GOALS
 from nextlabel.loop.corpus.backups import COPIED
 from nextlabel.loop.service import Service
 from nextlabel.loop.teachers import roster
@@ -20,6 +21,7 @@ from nextlabel.store.records import (
     MAX_TEACHERS,
     Corpus,
     Document,
+    Goal,
     Rule,
     State,
     Statement,
@@ -82,6 +84,8 @@ class _Reader:
             polarity={pole: number(each) for pole, each in (header.polarity or {}).items()} or None,
             round_classes=list(map(number, header.round_classes)),
             teachers=self._teachers(),
+            goal=self._goal(),
+            favoured=list(map(number, header.favoured)),
         )
 
     def add(self, edit: Edit, lines: Sequence[backup.Line]) -> None:
@@ -109,6 +113,13 @@ class _Reader:
             edit.mark(serial, State.AUDIT, is_set=document.audit)
             edit.put_statements(serial, self._statements(document), {})
         self._add_answers(edit, placed)
+
+    def _goal(self) -> Goal:
+        if not (saved := self._header.goal):
+            return Goal()
+        has_target = GOALS[saved.kind].has_target
+        target = self._class_id(saved.target or "") if has_target else None
+        return Goal(saved.kind, target, saved.level)
 
     def _teachers(self) -> dict[str, int]:
         names = list(dict.fromkeys(map(roster.check_name, self._header.teachers)))

@@ -15,7 +15,7 @@ from nextlabel.loop.classes.names import Answer, named_answer, named_answers
 from nextlabel.loop.corpus import documents, limits
 from nextlabel.loop.indexing import embeddings, own_vectors
 from nextlabel.loop.indexing.embeddings import Vectors
-from nextlabel.loop.models import snapshots, teaching
+from nextlabel.loop.models import projects, teaching
 from nextlabel.loop.models.snapshots import Snapshot
 from nextlabel.loop.models.teaching import SentAnswers
 from nextlabel.loop.service import Service
@@ -90,7 +90,7 @@ def for_texts(
     for position, text in enumerate(texts):
         limits.check_text(service.settings, text, f"texts[{position}]")
     own_vectors.check_given(corpus, len(texts), given)
-    snapshot = snapshots.current(service, corpus)
+    snapshot = projects.deciding(service, corpus, propagate=options.propagate)
     answers = teaching.sent_answers(snapshot.fit.corpus, snapshot.teachers, sent or {}, len(texts))
     vectors = embeddings.of_new(service, corpus, snapshot.build.sources, texts, given)
     features = snapshot.build.index.features_of(texts, vectors, answers)
@@ -145,7 +145,7 @@ def probabilities(
 def _for_documents(
     service: Service, corpus: Corpus, asked: dict[int, Document], options: PredictOptions
 ) -> Predictions:
-    snapshot = snapshots.current(service, corpus)
+    snapshot = projects.deciding(service, corpus, propagate=options.propagate)
     texts = {serial: d.text for serial, d in asked.items()}
     matrix = probabilities(service, snapshot, asked, propagate=options.propagate)
     named = _named(snapshot, [document.id for document in asked.values()], matrix)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -48,7 +48,7 @@ class Fit:
     corpus: Corpus
     labels: Labels
     times: Floats  # when each of those was first labelled
-    held_out: Labels  # the test set and the audit, which the classifier has not seen
+    held_out: Labels  # the audit, which is also among `labels`, and the test set, which is not
     n_test: int  # how many of those are of the test set
     classifier: TrainedClassifier
     open_rows: Mask  # selectable and unlabelled
@@ -134,17 +134,17 @@ def _snapshot(service: Service, build: Build, fit: Fit, teachers: list[CachedTea
 def refitter(service: Service, snapshot: Snapshot) -> Callable[[Ints, Recipe], Model]:
     """A function that fits a model to only some of the labels, given their positions."""
     model = snapshot.model
-    hints = priors.hints(service, snapshot.fit.corpus, snapshot.build)
+    hints = cache(partial(priors.hints, service, snapshot.fit.corpus, snapshot.build))
 
     def refit(positions: Ints, recipe: Recipe) -> Model:
-        fitted = Model.fit(model.index, recipe, model.labels[positions], extra=hints)
+        fitted = Model.fit(model.index, recipe, model.labels[positions], extra=hints())
         return replace(fitted, word_priors=model.word_priors)
 
     return refit
 
 
 def held_out(corpus: Corpus, states: States) -> Mask:
-    """The serial numbers that are never trained on. With no share, there is no audit."""
+    """The serial numbers whose labels measure the model. With no share, there is no audit."""
     is_audit = states.mask(State.AUDIT) & bool(corpus.teamwork.audit_share)
     return is_audit | states.mask(State.PRESENT, lacking=State.SELECTABLE)
 
@@ -156,15 +156,15 @@ def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
     serials = states.serials(State.LABELLED)
     labels = _consensus_labels(labelling, serials, build)
     is_built = labels.rows >= 0
-    is_held_out = held_out(corpus, states)[serials]
-    training = np.flatnonzero(is_built & ~is_held_out)
-    testing = np.flatnonzero(is_built & is_held_out)
+    is_test = ~states.mask(State.SELECTABLE)[serials]
+    training = np.flatnonzero(is_built & ~is_test)
+    testing = np.flatnonzero(is_built & held_out(corpus, states)[serials])
 
     teachers = teaching.current(service, corpus, build, labels.rows[testing])
     build = teaching.with_teachers(build, teachers)
     extra = priors.hints(service, corpus, build)
     # Labelled documents that came after the build are learnt from as new texts.
-    if late := service.truth.documents(corpus, serials[~is_built & ~is_held_out].tolist()):
+    if late := service.truth.documents(corpus, serials[~is_built & ~is_test].tolist()):
         texts = {serial: document.text for serial, document in late.items()}
         vectors = embeddings.at_hand(service, corpus, build.sources, texts)
         answers = teaching.late_answers(teachers, np.array(list(late)))
@@ -180,7 +180,7 @@ def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
         labels=model.labels,
         times=np.array([labelling.votes[serial][0].time for serial in serials[training].tolist()]),
         held_out=labels[testing],
-        n_test=int((~states.mask(State.SELECTABLE)[serials[testing]]).sum()),
+        n_test=int(is_test[testing].sum()),
         classifier=model.classifier,
         open_rows=open_rows,
         skips=_skips(labelling, is_open, build),

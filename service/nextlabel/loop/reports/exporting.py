@@ -20,7 +20,7 @@ from nextlabel.loop.corpus import voting
 from nextlabel.loop.corpus.consensus import Consensus
 from nextlabel.loop.corpus.votes import VoteView
 from nextlabel.loop.indexing import builds
-from nextlabel.loop.models import predicting, snapshots
+from nextlabel.loop.models import predicting, projects
 from nextlabel.loop.models.predicting import Suggestion
 from nextlabel.loop.models.snapshots import Snapshot
 from nextlabel.loop.service import Service
@@ -42,7 +42,7 @@ class _Predictions:
         self._can_embed = True
         self._snapshot: Snapshot | None = None
         try:
-            self._snapshot = snapshots.current(service, corpus)
+            self._snapshot = projects.deciding(service, corpus, propagate=propagate)
         except Problem:
             if not builds.is_stuck(service, corpus):
                 raise
@@ -138,7 +138,7 @@ def _shown(view: VoteView | AnswerView) -> dict[str, Any]:
 
 
 def classifier(service: Service, corpus: Corpus, *, propagate: bool) -> bytes:
-    snapshot = snapshots.current(service, corpus)
+    snapshot = projects.deciding(service, corpus, propagate=propagate)
     corpus = snapshot.fit.corpus
     if not corpus.classes:
         raise Conflict("The corpus has no classes yet, so there is no classifier. Add some labels.")

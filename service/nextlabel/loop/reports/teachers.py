@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nextlabel.learning.quality.evaluation import Interval, wilson
+from nextlabel.learning.quality.survey import FEWEST_LABELS
 from nextlabel.loop.classes import rules
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.models import snapshots
-from nextlabel.loop.reports.progress import FEWEST_HELD_OUT
 from nextlabel.loop.service import Service
 from nextlabel.loop.teachers import answers
 from nextlabel.store.records import Corpus, State
@@ -77,7 +77,7 @@ def report(service: Service, corpus: Corpus) -> Teachers:
 def _figures(
     corpus: Corpus, name: str, n_answers: int, checks: list[Check], n_held_out: int
 ) -> TeacherFigures:
-    if len(checks) < FEWEST_HELD_OUT:
+    if len(checks) < FEWEST_LABELS:
         reason = _why_not(corpus, len(checks), n_held_out)
         return TeacherFigures(name, n_answers, len(checks), None, reason, [])
     accuracy = wilson(sum(label == answer for label, answer in checks), len(checks))
@@ -85,7 +85,7 @@ def _figures(
 
 
 def _why_not(corpus: Corpus, n_answered: int, n_held_out: int) -> str:
-    if n_held_out >= FEWEST_HELD_OUT:
+    if n_held_out >= FEWEST_LABELS:
         way = "Have it answer more documents."
     elif corpus.teamwork.audit_share:
         way = "Batches from POST /select bring them."
@@ -95,7 +95,7 @@ def _why_not(corpus: Corpus, n_answered: int, n_held_out: int) -> str:
         f" Other documents have {n_held_out - n_answered:,}." if n_held_out > n_answered else ""
     )
     return (
-        f"Too little to tell: it takes {FEWEST_HELD_OUT} held-out labels of documents that it has "
+        f"Too little to tell: it takes {FEWEST_LABELS} held-out labels of documents that it has "
         f"answered, and there are {n_answered}.{others} {way}"
     )
 

@@ -1,16 +1,17 @@
 """Running the strategy on the candidates."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from nextlabel.errors import Invalid
 from nextlabel.learning import Batch, Context, Options, select
 from nextlabel.learning.arrays import Ints
 from nextlabel.learning.selection.batch import fill_time
-from nextlabel.learning.selection.strategies import STRATEGIES, relevance, serving
-from nextlabel.loop.classes import rules
+from nextlabel.learning.selection.strategies import DEFAULT, STRATEGIES, relevance, serving
+from nextlabel.loop.classes import goal, rules
 from nextlabel.loop.classes.names import class_column
 from nextlabel.loop.selection.candidates import Candidates
-from nextlabel.loop.selection.request import BatchRequest, Pick
+from nextlabel.loop.selection.request import BatchRequest, Pick, SelectQuery
 from nextlabel.store.records import Corpus
 
 
@@ -19,6 +20,13 @@ def check_strategy(corpus: Corpus, strategy: str, among: Collection[str] = STRAT
     if strategy not in serving_task:
         able = ", ".join(name for name in among if name in serving_task)
         raise Invalid(f"strategy: {strategy} cannot serve a multi-label corpus. These can: {able}.")
+
+
+def following_goal(corpus: Corpus, query: SelectQuery) -> SelectQuery:
+    """`auto` stands for the goal's strategy, unless the batch is for a teacher."""
+    if query.strategy != DEFAULT or query.teacher:
+        return query
+    return replace(query, strategy=goal.of(corpus).strategy)
 
 
 def choose(request: BatchRequest, candidates: Candidates) -> tuple[list[Pick], str]:
@@ -42,9 +50,12 @@ def choose(request: BatchRequest, candidates: Candidates) -> tuple[list[Pick], s
 
 def strategy_options(request: BatchRequest) -> Options:
     options = dict(request.query.options)
-    model = request.snapshot.model
+    model, corpus = request.snapshot.model, request.snapshot.fit.corpus
+    takes_target = "target" in STRATEGIES[request.query.strategy].options
     if "target" in options:
-        options["target"] = class_column(request.snapshot.fit.corpus, options["target"], "target")
-    elif "target" in STRATEGIES[request.query.strategy].options and model.has_opinion:
+        options["target"] = class_column(corpus, options["target"], "target")
+    elif takes_target and (aim := goal.of(corpus)).has_target:
+        options["target"] = aim.target
+    elif takes_target and model.has_opinion:
         options["target"] = relevance.rarest(model)
     return Options(**options)

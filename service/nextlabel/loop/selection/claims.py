@@ -6,6 +6,7 @@ import numpy as np
 
 from nextlabel.learning.arrays import Ints
 from nextlabel.learning.quality import sampling_plan
+from nextlabel.loop.classes import goal
 from nextlabel.loop.selection.candidates import Candidates
 from nextlabel.loop.selection.request import BatchRequest, Pick
 from nextlabel.store.records import State, Vote
@@ -24,6 +25,8 @@ def claim(request: BatchRequest, candidates: Candidates) -> tuple[list[Pick], Ca
         claims = claims[: np.count_nonzero(elapsed <= budget)]
 
     rest = candidates.rows[~np.isin(candidates.rows, [pick.row for pick in claims])]
+    if goal.of(request.snapshot.fit.corpus).is_about_corpus:
+        return claims, replace(candidates, rows=rest)
     spared = np.concatenate([candidates.spared, audit_pool])
     return claims, replace(candidates, rows=rest, spared=spared)
 
@@ -63,14 +66,19 @@ def _audit(request: BatchRequest, rows: Ints, n: int) -> tuple[Ints, list[int]]:
     purposes = [lease.purpose for lease in request.holdings.leases.values()]
     first_leases = len(purposes) - purposes.count("overlap")  # not those for a second opinion
     issued = states.count(State.SELECTABLE | State.VOTED) + first_leases
+    aim = goal.of(fit.corpus)
+    n_test = 0 if aim.is_about_corpus else fit.n_test
     # Screening must be free to reach every document, and its aim is not the model's accuracy.
-    if request.query.strategy == "relevant" or fit.n_test >= share * (issued + n):
+    if request.query.strategy == "relevant" or n_test >= share * (issued + n):
         return rows[:0], []
 
     audited = states.count(State.AUDIT | State.SELECTABLE | State.LABELLED)
-    due = sampling_plan.audits_due(share, issued, fit.n_test + audited + purposes.count("audit"), n)
+    due = sampling_plan.audits_due(share, issued, n_test + audited + purposes.count("audit"), n)
     keys = request.snapshot.random_keys("audit")
     pool = rows[keys[rows] < share]
+    if not due:
+        return pool, []
+    keys[pool] /= aim.audit_rates(request.snapshot.model, pool)
     has_withheld_copy = index.copies(np.delete(np.arange(len(index)), rows))
     drawn = sampling_plan.first_drawn(pool[~has_withheld_copy[pool]], index.digests, keys, due)
     return pool, drawn.tolist()

@@ -39,6 +39,7 @@ def reserve(
 
     That batches are disjoint does not rest on the turns: `Leases.take` sees to it.
     """
+    query = choosing.following_goal(corpus, query)
     choosing.check_strategy(corpus, query.strategy)
     while True:
         snapshot = snapshots.current(service, corpus)

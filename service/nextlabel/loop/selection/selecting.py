@@ -16,6 +16,7 @@ def select(
     service: Service, corpus: Corpus, query: SelectQuery, encode: Callable[[Selection], bytes]
 ) -> bytes:
     """The reply is encoded here and cached, so that a repeat costs almost nothing."""
+    query = choosing.following_goal(corpus, query)
     choosing.check_strategy(corpus, query.strategy)
     while True:
         snapshot = snapshots.current(service, corpus)

@@ -1,0 +1,129 @@
+"""What a goal is: a strategy, a design for the audit, a rule for deciding, and advice."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from nextlabel.learning.arrays import Floats, Ints, Mask
+from nextlabel.learning.models.model import Model
+from nextlabel.learning.models.predictor import Cut
+from nextlabel.learning.quality import curve, evaluation, totals
+from nextlabel.learning.quality import survey as surveys
+from nextlabel.learning.quality.curve import Curve
+from nextlabel.learning.quality.evaluation import Interval
+from nextlabel.learning.quality.survey import Design, Refit, Survey
+
+MIN_GAIN = 0.005
+
+
+@dataclass(frozen=True)
+class Project:
+    """A project as of now. Whatever takes more fits is worked out only if it is asked for."""
+
+    model: Model
+    refit: Refit
+    design: Design
+    times: Floats  # (labels,): when each was first given. Those that came together share one
+    class_names: list[str]
+    open_rows: Mask  # (documents,): selectable and unlabelled
+    n_unbuilt: int  # such documents that the model has no rows for yet
+    propagate: bool = False
+
+    @property
+    def is_exhausted(self) -> bool:
+        """Whether every document that can be offered has a label."""
+        return bool(len(self.times)) and not (self.open_rows.any() or self.n_unbuilt)
+
+    @cached_property
+    def order(self) -> Ints:
+        """The labels' positions, oldest first. Ties are shuffled: a file may be sorted by class."""
+        return np.lexsort((self.model.index.digests[self.model.labels.rows], self.times))
+
+    @property
+    def survey(self) -> Survey:
+        def take() -> Survey:
+            return surveys.take(self.model, self.refit, self.design, propagate=self.propagate)
+
+        return self.model.memory.get_or_compute(self.cache_name("survey"), Survey, take)
+
+    @property
+    def curve(self) -> list[curve.Point]:
+        def make() -> Curve:
+            given = self.model, self.refit, self.order, self.survey
+            return curve.of(*given, propagate=self.propagate)
+
+        return self.model.memory.get_or_compute(self.cache_name("curve"), Curve, make).points
+
+    @property
+    def accuracy(self) -> Interval | None:
+        """On new texts."""
+        return self.curve[-1].accuracy if self.curve else None
+
+    @property
+    def baseline(self) -> Interval | None:
+        """The same, of always giving the commonest label."""
+        survey = self.survey
+        if not survey.is_enough:
+            return None
+        _, answers = np.unique(np.packbits(survey.truth, axis=1), axis=0, return_inverse=True)
+        commonest = np.bincount(answers, survey.weights).argmax()
+        return evaluation.weighted_wilson(answers == commonest, survey.weights)
+
+    @cached_property
+    def corpus(self) -> totals.Corpus:
+        return totals.Corpus.of(self.model, self.survey, propagate=self.propagate)
+
+    def cache_name(self, name: str) -> str:
+        """For `model.memory`, of a value that depends on `propagate`."""
+        return f"propagated_{name}" if self.propagate else name
+
+
+@dataclass(frozen=True)
+class Stopping:
+    advice: Literal["too_early", "continue", "stop"]
+    reason: str
+    recent_labels: int | None = None
+    changed: float | None = None
+    gain: float | None = None
+
+
+EXHAUSTED = Stopping("stop", "Every document that can be offered has a label.")
+
+
+@dataclass(frozen=True)
+class Assessment:
+    stopping: Stopping
+    figures: object = None  # a dataclass of the goal's own evidence
+
+
+@dataclass(frozen=True)
+class Goal(ABC):
+    kind: ClassVar[str]
+    has_target: ClassVar[bool] = False
+    level_name: ClassVar[str | None] = None  # what its `level` is a level of
+    usual_level: ClassVar[float | None] = None
+
+    strategy: ClassVar[str] = "auto"  # that runs when a caller asks for `auto`
+    audit_share: ClassVar[float] = 0.1  # the usual value of that setting
+    favours_target: ClassVar[bool] = False  # whether the audit does, by `audit_rates`
+    # Whether its figures are of the corpus's own documents, rather than of new texts. A test set
+    # then cannot replace the audit, and the strategy must be free to take from the audit's pool.
+    is_about_corpus: ClassVar[bool] = False
+
+    target: int = 0  # the column of its class, if it has one
+    level: float | None = None
+
+    def audit_rates(self, model: Model, rows: Ints) -> Floats:
+        """(rows,): in proportion to these, the audit draws from its pool."""
+        return np.ones(len(rows))
+
+    def cut(self, project: Project) -> Cut | None:
+        """The rule for predictions, if it is not to give the likeliest label."""
+        return None
+
+    @abstractmethod
+    def assess(self, project: Project, min_gain: float) -> Assessment:
+        """The project's model has the `cut`."""

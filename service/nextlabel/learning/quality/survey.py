@@ -1,0 +1,172 @@
+"""The labels that measure a model, each with a prediction that owes nothing to it, and a weight.
+
+The model learns from the audit, so the audit is cross-validated. The audit may also favour some
+documents, and a strategy takes others away, so each label is weighted by how many it stands for.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from nextlabel.learning import arrays
+from nextlabel.learning.arrays import Floats, Ints, Mask
+from nextlabel.learning.models.model import Model
+from nextlabel.learning.models.recipe import Recipe
+from nextlabel.learning.quality import sampling_plan
+from nextlabel.learning.quality.evaluation import effective_size
+from nextlabel.learning.task import Labels, Task
+
+Refit: TypeAlias = Callable[[Ints, Recipe], Model]  # from only the labels at these positions
+
+FEWEST_LABELS = 20  # that any figure is made from
+_FOLDS = 5
+_FOLDS_WITH_MANY_CLASSES = 2
+_SMALLEST_STRATUM = 10
+_MOST_ROWS, _MOST_CELLS = 50_000, 2_000_000
+
+
+@dataclass(frozen=True)
+class Design:
+    """Which labels may measure the model, and how they came about."""
+
+    audit: Ints  # rows, whose labels the model has learnt from
+    keys: Callable[[], Floats]  # gives each document's random key, from 0 to 1
+    share: float  # the audit is drawn from those with a lower key, which are its pool
+    test: Labels  # the user's own test set, which the model has not learnt from
+    favoured: list[int]  # the classes whose likely documents the audit has favoured
+
+    def why_too_small(self, *, takes_test_set: bool = False) -> str:
+        """For a figure that is null for want of labels, with the way to get them."""
+        n = len(self.audit) + (len(self.test.rows) if takes_test_set else 0)
+        which = "held-out labels" if takes_test_set else "labels of the audit"
+        way = "Batches from POST /select bring them"
+        if not self.share:
+            way = "Raise `audit_share` so that leased batches bring them"
+        if takes_test_set:
+            way += ", or add labelled documents that are not selectable"
+        return f"Too little to tell: it takes {FEWEST_LABELS} {which}, and there are {n}. {way}."
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Its labels are the audit's, any others in the audit's pool, and the test set's."""
+
+    rows: Ints  # (labels,)
+    truth: Mask  # (labels, classes)
+    is_audit: Mask  # (labels,)
+    is_test: Mask  # (labels,)
+    as_new: Floats  # (labels, classes): probabilities, as if no teacher had answered
+    as_is: Floats  # (labels, classes): the same with any answers
+    weights: Floats  # (labels,): with these they are a sample of new texts
+    pool: Floats  # (texts, classes): probabilities for the whole pool, also as new texts
+    favoured: list[int]
+
+    @property
+    def is_held_out(self) -> Mask:
+        """(labels,): which were set apart to measure by."""
+        return self.is_audit | self.is_test
+
+    @property
+    def is_enough(self) -> bool:
+        return int(self.is_held_out.sum()) >= FEWEST_LABELS
+
+
+def take(model: Model, refit: Refit, design: Design, *, propagate: bool) -> Survey:
+    """A label in the pool that the audit did not draw stands only for itself.
+
+    Leaving it out would flatter the model, since strategies take the hard documents.
+    """
+    index, labels = model.index, model.labels
+    # With no audit the pool only shows how scores are spread, and all documents show that best.
+    pool = np.flatnonzero(design.keys() < (design.share if len(design.audit) else 1))
+    measured = np.union1d(design.audit, pool) if len(design.audit) else design.audit
+    positions = np.flatnonzero(np.isin(labels.rows, measured))
+    rows = labels.rows[positions]
+    is_audit = np.isin(rows, design.audit)
+    as_new, as_is = _cross_validated(model, refit, positions, propagate)
+
+    unlabelled = np.setdiff1d(pool, labels.rows)
+    some = some_of(unlabelled, model.task)
+    others = model.predict_new(index.features_as_new(some), propagate=propagate)
+    scale = len(unlabelled) / max(1, len(some))
+    weights = np.ones(len(rows))
+    weights[is_audit] += stand_in_weights(
+        stratifier(model.task, as_new[is_audit], design.favoured),
+        stratifier(model.task, others, design.favoured),
+        np.full(len(some), scale),
+    )
+    # Together they then count as much as that many labels of a test set would.
+    weights *= effective_size(weights) / max(1, weights.sum())
+
+    test = design.test
+    test_as_new, test_as_is = _both_ways(model, test.rows, propagate)
+    is_test = np.repeat([False, True], [len(rows), len(test.rows)])
+    some_labelled = arrays.evenly_spaced(len(rows), round(len(rows) / max(1, scale)))
+    return Survey(
+        rows=np.concatenate([rows, test.rows]),
+        truth=np.vstack([labels[positions].meant(), test.meant()]),
+        is_audit=np.concatenate([is_audit, np.zeros(len(test.rows), bool)]),
+        is_test=is_test,
+        as_new=np.vstack([as_new, test_as_new]),
+        as_is=np.vstack([as_is, test_as_is]),
+        weights=np.concatenate([weights, np.ones(len(test.rows))]),
+        pool=np.vstack([others, as_new[some_labelled]]),
+        favoured=design.favoured,
+    )
+
+
+def some_of(rows: Ints, task: Task) -> Ints:
+    """All of them, or as many as can be predicted quickly."""
+    most = min(_MOST_ROWS, _MOST_CELLS // max(1, task.n_classes))
+    return rows[arrays.evenly_spaced(len(rows), most)]
+
+
+def stratifier(task: Task, probabilities: Floats, favoured: list[int]) -> Floats:
+    """(texts,): the score on which it has depended whether a text is in the audit."""
+    if favoured:
+        scores: Floats = probabilities[:, favoured].sum(axis=1)
+        return scores
+    return task.doubt(probabilities) if probabilities.size else np.zeros(len(probabilities))
+
+
+def stand_in_weights(scores: Floats, other_scores: Floats, other_counts: Floats) -> Floats:
+    """(sample,): how many of the other documents each of a sample stands for.
+
+    This is post-stratification. The sample is cut by score into strata of equal size, and shares
+    out the other documents that fall in each. `other_counts` is how many each of those counts for.
+    """
+    if not len(scores):
+        return np.zeros(0)
+    size = max(_SMALLEST_STRATUM, int(1.5 * np.sqrt(len(scores))))
+    n_strata = max(1, len(scores) // size)
+    ordered = np.sort(scores)
+    edges = np.unique(ordered[np.arange(1, n_strata) * len(scores) // n_strata])
+    edges = edges[edges > ordered[0]]  # or the first stratum would be empty
+    strata = np.searchsorted(edges, scores, side="right")
+    other_strata = np.searchsorted(edges, other_scores, side="right")
+    totals = np.bincount(other_strata, other_counts, minlength=len(edges) + 1)
+    weights: Floats = (totals / np.bincount(strata))[strata]
+    return weights
+
+
+def _cross_validated(
+    model: Model, refit: Refit, positions: Ints, propagate: bool
+) -> tuple[Floats, Floats]:
+    """For the labels at these positions, each by a model that has learnt from most others."""
+    rows = model.labels.rows[positions]
+    n_folds = _FOLDS_WITH_MANY_CLASSES if model.task.has_many_classes else _FOLDS
+    folds = (n_folds * sampling_plan.random_keys(model.index.digests[rows], "fold")).astype(int)
+    as_new, as_is = np.zeros((2, len(rows), model.task.n_classes), np.float32)
+    for fold in np.unique(folds):
+        is_left_out = folds == fold
+        others = np.delete(np.arange(len(model.labels.rows)), positions[is_left_out])
+        predicted = _both_ways(refit(others, model.recipe), rows[is_left_out], propagate)
+        as_new[is_left_out], as_is[is_left_out] = predicted
+    return as_new, as_is
+
+
+def _both_ways(model: Model, rows: Ints, propagate: bool) -> tuple[Floats, Floats]:
+    as_new = model.predict_new(model.index.features_as_new(rows), propagate=propagate)
+    return as_new, model.predict(rows, propagate=propagate)
