@@ -104,7 +104,7 @@ def test_a_copy_of_a_leased_text_comes_last(api):
 
 
 @pytest.mark.parametrize("n", [1, 7, 40])
-def test_a_tenth_is_an_audit_that_is_learnt_from_and_has_no_suggestion(api, n):
+def test_a_tenth_is_an_audit_that_sways_predictions_but_not_selection(api, n):
     api.register(ROWS)
     items = [item for _ in range(40 // n) for item in work(api, "a", n)]
     audit = [item for item in items if item["purpose"] == "audit"]
@@ -113,11 +113,12 @@ def test_a_tenth_is_an_audit_that_is_learnt_from_and_has_no_suggestion(api, n):
     flagged = {d["id"] for d in api.every("/corpora/c/documents") if d["audit"]}
     assert flagged == {item["id"] for item in audit}
 
-    before = api.probabilities("goal")
+    before, offered = api.probabilities("goal"), api.get("/select")["items"]
     api.label(
         audit[0]["id"], next(c for c in texts.TOPICS if c != TRUTH[audit[0]["id"]]), final=True
     )
     assert api.probabilities("goal") != before
+    assert api.get("/select")["items"] == offered
     found = api.get("/corpora/c/progress")
     assert (found["labels"], found["audit"]) == (len(items), len(audit))
 

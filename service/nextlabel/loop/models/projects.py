@@ -15,24 +15,24 @@ from nextlabel.store.records import Corpus
 
 
 def deciding(service: Service, corpus: Corpus, *, propagate: bool) -> Snapshot:
-    """The current snapshot, with any threshold that the goal sets.
+    """The snapshot that predictions come from, with any threshold that the goal sets.
 
     Suggestions do without one: for an annotator, the likeliest label is the best to fill in.
     """
-    snapshot = snapshots.current(service, corpus)
+    snapshot = snapshots.with_audit(service, corpus)
     cut = goal.of(snapshot.fit.corpus).cut(of(service, snapshot, propagate=propagate))
     return replace(snapshot, model=replace(snapshot.model, cut=cut))
 
 
 def of(service: Service, snapshot: Snapshot, *, propagate: bool) -> Project:
+    """The `snapshot` has learnt from the audit."""
     fit, corpus = snapshot.fit, snapshot.fit.corpus
-    is_audit = np.isin(fit.held_out.rows, fit.labels.rows)
     columns = class_columns(corpus)
     design = Design(
-        audit=fit.held_out.rows[is_audit],
+        audit=fit.held_out.rows[~fit.is_test],
         keys=lambda: snapshot.random_keys("audit"),
         share=corpus.teamwork.audit_share,
-        test=fit.held_out[np.flatnonzero(~is_audit)],
+        test=fit.held_out[np.flatnonzero(fit.is_test)],
         favoured=[
             columns[number] for number in corpus.current(corpus.favoured) if number in columns
         ],

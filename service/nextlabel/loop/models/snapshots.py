@@ -1,4 +1,9 @@
-"""The model of a corpus as of now: fitted once a version, by whichever process asks first."""
+"""The model of a corpus as of now: fitted once a version, by whichever process asks first.
+
+The model that chooses documents never sees the audit. If it did, each audit label would sway which
+of its neighbours get labelled, and cross-validating the audit could not undo that. The model that
+predicts is a second fit, `with_audit`.
+"""
 
 import logging
 import threading
@@ -48,8 +53,9 @@ class Fit:
     corpus: Corpus
     labels: Labels
     times: Floats  # when each of those was first labelled
-    held_out: Labels  # the audit, which is also among `labels`, and the test set, which is not
-    n_test: int  # how many of those are of the test set
+    held_out: Labels  # the audit and the test set, which measure the model
+    is_test: Mask  # (held out,)
+    learns_audit: bool  # whether the audit is among `labels` too
     classifier: TrainedClassifier
     open_rows: Mask  # selectable and unlabelled
     skips: dict[str, Ints]  # the rows that each annotator has skipped
@@ -57,6 +63,10 @@ class Fit:
     pace: Pace
     own_paces: dict[str, Pace]  # of the annotators whose labels have seconds
     teachers: list[TeacherVersion]
+
+    @property
+    def n_test(self) -> int:
+        return int(self.is_test.sum())
 
 
 @dataclass(frozen=True)
@@ -73,28 +83,42 @@ class Snapshot:
 
 
 _FIT = Kind("fit", Fit, made_from=lambda fit: fit.corpus)
+_FIT_WITH_AUDIT = Kind("fit_with_audit", Fit, made_from=lambda fit: fit.corpus)
 
 
 class _SharedCache(ModelCache):
     """What one process has worked out for a model, the others need not."""
 
-    def __init__(self, derived: Derived, corpus: Corpus, build: Build) -> None:
+    def __init__(self, derived: Derived, fit: Fit, build: Build) -> None:
         super().__init__()
         self._derived = derived
-        self._corpus = corpus
-        self._basis = f"{build.digest}.{corpus.version}"
+        self._corpus = fit.corpus
+        self._suffix = "_with_audit" if fit.learns_audit else ""
+        self._basis = f"{build.digest}.{fit.corpus.version}"
 
     def get_or_compute(self, name: str, value_type: type[T], compute: Callable[[], T]) -> T:
-        slot = Slot(self._corpus, Kind(name, value_type))
+        slot = Slot(self._corpus, Kind(name + self._suffix, value_type))
         fetch = partial(self._derived.get, slot, self._basis, 0, lambda: (0, compute()))
         return super().get_or_compute(name, value_type, fetch)
 
 
 def current(service: Service, corpus: Corpus) -> Snapshot:
     """It reflects every write up to `corpus.version`, and perhaps later ones."""
+    return _of_build(service, corpus, builds.current(service, corpus), learns_audit=False)
+
+
+def with_audit(service: Service, corpus: Corpus) -> Snapshot:
+    """The same, with a model that has learnt from the audit too."""
     build = builds.current(service, corpus)
-    slot = Slot(corpus, _FIT)
-    make = partial(_fit, service, corpus, build)
+    snapshot = _of_build(service, corpus, build, learns_audit=False)
+    if snapshot.fit.is_test.all():
+        return snapshot
+    return _of_build(service, snapshot.fit.corpus, build, learns_audit=True)
+
+
+def _of_build(service: Service, corpus: Corpus, build: Build, *, learns_audit: bool) -> Snapshot:
+    slot = Slot(corpus, _FIT_WITH_AUDIT if learns_audit else _FIT)
+    make = partial(_fit, service, corpus, build, learns_audit)
     fit = service.derived.get(slot, build.digest, corpus.version, make)
     teachers = teaching.of_fit(service, fit.corpus, build, fit.held_out.rows, fit.teachers)
     return _snapshot(service, build, fit, teachers)
@@ -126,7 +150,7 @@ def _snapshot(service: Service, build: Build, fit: Fit, teachers: list[CachedTea
     build = teaching.with_teachers(build, teachers)
     word_priors = partial(priors.word_priors, service, fit.corpus, build.index)
     recipe = layers.recipe(fit.corpus)
-    memory = _SharedCache(service.derived, fit.corpus, build)
+    memory = _SharedCache(service.derived, fit, build)
     model = Model(build.index, recipe, fit.labels, fit.classifier, word_priors, memory)
     return Snapshot(build, fit, model, teachers)
 
@@ -149,7 +173,7 @@ def held_out(corpus: Corpus, states: States) -> Mask:
     return is_audit | states.mask(State.PRESENT, lacking=State.SELECTABLE)
 
 
-def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
+def _fit(service: Service, corpus: Corpus, build: Build, learns_audit: bool) -> tuple[int, Fit]:
     began = time.perf_counter()
     labelling = service.truth.labelling(corpus)
     corpus, states = labelling.corpus, labelling.states
@@ -157,14 +181,16 @@ def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
     labels = _consensus_labels(labelling, serials, build)
     is_built = labels.rows >= 0
     is_test = ~states.mask(State.SELECTABLE)[serials]
-    training = np.flatnonzero(is_built & ~is_test)
-    testing = np.flatnonzero(is_built & held_out(corpus, states)[serials])
+    is_held_out = held_out(corpus, states)[serials]
+    is_learnt = ~is_test if learns_audit else ~is_held_out
+    training = np.flatnonzero(is_built & is_learnt)
+    testing = np.flatnonzero(is_built & is_held_out)
 
     teachers = teaching.current(service, corpus, build, labels.rows[testing])
     build = teaching.with_teachers(build, teachers)
     extra = priors.hints(service, corpus, build)
     # Labelled documents that came after the build are learnt from as new texts.
-    if late := service.truth.documents(corpus, serials[~is_built & ~is_test].tolist()):
+    if late := service.truth.documents(corpus, serials[~is_built & is_learnt].tolist()):
         texts = {serial: document.text for serial, document in late.items()}
         vectors = embeddings.at_hand(service, corpus, build.sources, texts)
         answers = teaching.late_answers(teachers, np.array(list(late)))
@@ -180,7 +206,8 @@ def _fit(service: Service, corpus: Corpus, build: Build) -> tuple[int, Fit]:
         labels=model.labels,
         times=np.array([labelling.votes[serial][0].time for serial in serials[training].tolist()]),
         held_out=labels[testing],
-        n_test=int(is_test[testing].sum()),
+        is_test=is_test[testing],
+        learns_audit=learns_audit,
         classifier=model.classifier,
         open_rows=open_rows,
         skips=_skips(labelling, is_open, build),

@@ -34,7 +34,7 @@ def find(request: BatchRequest) -> Candidates:
     for rows in fit.skips.values():
         has_new_vote[rows] = False
     is_open = fit.open_rows & states.mask(State.SELECTABLE, lacking=State.LABELLED) & ~has_new_vote
-    is_pending = fit.open_rows & (filters.leased(request) | ~is_open)
+    is_pending = fit.open_rows & (filters.leased(request) | ~is_open) & ~states.mask(State.AUDIT)
 
     withheld = {"labelled or held out": fit.corpus.documents - int(is_open.sum()) - fit.unbuilt}
     for reason, withholds in FILTERS.items():
