@@ -1606,6 +1606,15 @@ paths:
           default: false
         required: false
       - in: query
+        name: min_confidence
+        description: Give no label where the `confidence` is below this.
+        schema:
+          type: number
+          default: 0.0
+          minimum: 0.0
+          maximum: 1.0
+        required: false
+      - in: query
         name: id
         description: Just these documents, in place of a page.
         schema:
@@ -1674,6 +1683,15 @@ paths:
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: min_confidence
+        description: Give no label where the `confidence` is below this.
+        schema:
+          type: number
+          default: 0.0
+          minimum: 0.0
+          maximum: 1.0
         required: false
       responses:
         '422':
@@ -4977,7 +4995,7 @@ components:
           type:
           - string
           - 'null'
-          description: The likeliest class; null while the corpus has none.
+          description: The likeliest class; null if `abstained`, or the corpus has none.
           examples:
           - positive
         labels:
@@ -4987,6 +5005,27 @@ components:
           description: The same, in its place, if the corpus is multi-label.
           items:
             type: string
+        confidence:
+          type:
+          - number
+          - 'null'
+          description: The probability that the label is right, also if it is withheld. Null in a cold
+            start.
+          examples:
+          - 0.8
+        abstained:
+          type: boolean
+          description: Whether the label is withheld, for `min_confidence`.
+          examples:
+          - false
+        unfamiliar:
+          type:
+          - boolean
+          - 'null'
+          description: Whether a new text is unlike the corpus, so that its confidence means little. Null
+            for a document of the corpus, and if the corpus is too small to tell.
+          examples:
+          - false
         probabilities:
           readOnly: true
           description: For every class. They sum to 1, unless the corpus is multi-label.
@@ -5006,8 +5045,11 @@ components:
           items:
             $ref: '#/components/schemas/TellingWord'
       required:
+      - abstained
+      - confidence
       - id
       - probabilities
+      - unfamiliar
       - words
       additionalProperties: false
     Predictions:

@@ -73,6 +73,13 @@ def test_answers_match_one_machines_and_each_worker_holds_half(shared, on_cluste
         each.post("/corpora/c/words", {"words": [{"word": "goal", "label": "sport"}]})
 
     assert_alike(api, alone, STRATEGIES)
+    new = {"texts": ["guten Morgen", *(row["text"] for row in texts.blurred(1700)[1200:])]}
+    ours, theirs = (
+        [item["unfamiliar"] for item in each.post("/predict", new)["items"]]
+        for each in (api, alone)
+    )
+    assert ours == theirs
+    assert ours[0]
     ours, theirs = (
         each.get("/corpora/c/progress", propagate=True)["classes"] for each in (api, alone)
     )

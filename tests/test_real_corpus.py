@@ -1,15 +1,21 @@
-"""The loop on 10,662 sentences of film reviews (Pang and Lee 2005), over HTTP."""
+"""The loop on public corpora, over HTTP. docs/benchmarks/README.md gives their sources."""
 
 import gzip
 import json
 from pathlib import Path
 
-from tests.support import texts
+import pytest
+
+from tests.support import calibration, texts
+
+
+def read(folder, name):
+    with gzip.open(Path(folder) / f"{name}.jsonl.gz") as lines:
+        return [json.loads(line) for line in lines]
 
 
 def test_mr(serve, corpora_folder):
-    with gzip.open(Path(corpora_folder) / "mr.jsonl.gz") as lines:
-        rows = [json.loads(line) for line in lines]
+    rows = read(corpora_folder, "mr")
     api = serve().api
     api.register(rows, preset="paper", classes=["positive", "negative"], lexicon="vader")
     api.post("/corpora/c/labels", {"labels": texts.labels(rows[:1000])})
@@ -23,3 +29,16 @@ def test_mr(serve, corpora_folder):
         return sum(item["label"] == row["label"] for item, row in list(pairs)[1000:]) / 9662
 
     assert accuracy(True) > accuracy(False) > 0.65
+
+
+@pytest.mark.parametrize("name", ["subj", "amazon_kitchen", "banking77"])
+def test_confidence_is_calibrated_after_500_chosen_labels(corpora_folder, serve, name):
+    rows = read(corpora_folder, name)
+    new, pool = rows[:1500], rows[1500:5500]
+    api = serve().api
+    calibration.label_chosen(api, pool, batch=25, rounds=20)
+
+    for propagate in False, True:
+        items = calibration.predicted(api, new, propagate=propagate)
+        assert calibration.error(items, new) < 0.05
+        assert 0.002 < sum(item["unfamiliar"] for item in items) / len(new) < 0.025

@@ -12,6 +12,7 @@ def test_a_corpus_can_start_empty(api):
     assert api.get("/predict")["items"] == []
     assert api.post("/predict", {"text": "hi"}, propagate=True)["items"] == [
         {"id": None, "label": None, "probabilities": {}, "words": None}
+        | {"confidence": None, "abstained": False, "unfamiliar": None}
     ]
     assert not api.post("/corpora/c/rounds")["ended"]
 

@@ -15,7 +15,9 @@ from nextlabel.api.schemas.fields import (
     PageQuerySchema,
     PropagateQuerySchema,
     Vector,
+    between,
     doc,
+    figure,
     following,
     items,
     version,
@@ -32,6 +34,11 @@ blueprint = Blueprint("predict", "What the model makes of a text.")
 class PredictQuerySchema(CorpusQuerySchema, PropagateQuerySchema):
     explain = fields.Boolean(
         load_default=False, metadata=doc("Whether to add the words that drove each, for up to 100.")
+    )
+    min_confidence = fields.Float(
+        load_default=0,
+        validate=between(0, 1),
+        metadata=doc("Give no label where the `confidence` is below this."),
     )
 
 
@@ -67,8 +74,24 @@ def _probabilities(prediction: Prediction) -> msgspec.Raw:
 
 class PredictionSchema(Schema):
     id = fields.String(required=True, allow_none=True, metadata=doc("Null for a new text.", "r1"))
-    label = answers.label("The likeliest class; null while the corpus has none.")
+    label = answers.label("The likeliest class; null if `abstained`, or the corpus has none.")
     labels = answers.labels()
+    confidence = figure(
+        "The probability that the label is right, also if it is withheld. Null in a cold start.",
+        0.8,
+    )
+    abstained = fields.Boolean(
+        required=True, metadata=doc("Whether the label is withheld, for `min_confidence`.", False)
+    )
+    unfamiliar = fields.Boolean(
+        required=True,
+        allow_none=True,
+        metadata=doc(
+            "Whether a new text is unlike the corpus, so that its confidence means little. "
+            "Null for a document of the corpus, and if the corpus is too small to tell.",
+            False,
+        ),
+    )
     probabilities = fields.Function(
         _probabilities,
         required=True,
@@ -143,4 +166,5 @@ def predict(query: dict[str, Any], body: dict[str, Any]) -> Predictions:
 
 
 def _setting(query: dict[str, Any]) -> tuple[Corpus, PredictOptions]:
-    return context.corpus(query.get("corpus")), PredictOptions(query["propagate"], query["explain"])
+    options = PredictOptions(query["propagate"], query["explain"], query["min_confidence"])
+    return context.corpus(query.get("corpus")), options

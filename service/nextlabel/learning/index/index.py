@@ -193,7 +193,13 @@ class Index:
 
         `answers` are by teacher, and their rows are positions among the texts.
         """
-        features = self._encode(Tokens.read(texts), by_source(vectors))
+        return self.features_of_tokens(Tokens.read(texts), vectors, answers)
+
+    def features_of_tokens(
+        self, tokens: Tokens, vectors: GivenVectors, answers: Mapping[str, Answers] | None
+    ) -> Features:
+        """The same, for a caller that has another use for the tokens."""
+        features = self._encode(tokens, by_source(vectors))
         return self.teachers.of_texts(features, answers or {})
 
     def map_features(

@@ -13,6 +13,7 @@ from msgspec import structs
 
 from nextlabel.learning import Index, Recipe
 from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.index.familiarity import Familiarity
 from nextlabel.learning.index.matrix import Matrix
 from nextlabel.learning.index.rows import Rows
 from nextlabel.learning.quality import sampling_plan
@@ -30,6 +31,7 @@ class Build:
     serials: Ints  # of each row, ascending
     digest: str  # equal for builds that have the same rows and columns
     sources: Sources  # the corpus may have other encoders by now
+    familiarity: Familiarity
 
     def rows(self, serials: Ints) -> Ints:
         """The row of each document, or −1 for one that came after this build."""
@@ -57,6 +59,7 @@ class Base:
     columns: Index  # with no rows
     layer: Layer
     sources: Sources
+    familiarity: Familiarity
 
 
 BASE = Kind("base", Base)
@@ -169,7 +172,8 @@ def _assemble(service: Service, corpus: Corpus, base: Base, *more: Layer) -> Bui
             return None
     top = layers[-1]
     rows = replace(top.rows, matrix=reduce(Matrix.extended, matrices))
-    return Build(replace(base.columns, rows=rows), top.serials, top.digest, base.sources)
+    index = replace(base.columns, rows=rows)
+    return Build(index, top.serials, top.digest, base.sources, base.familiarity)
 
 
 def _make_base(service: Service, corpus: Corpus) -> tuple[int, Base]:
@@ -179,13 +183,14 @@ def _make_base(service: Service, corpus: Corpus) -> tuple[int, Base]:
     sources = pinning.sources(service, corpus)
     readings = reading.read(service, corpus, sources, serials, 0, is_remote=is_remote)
     columns = Index.learn(readings, recipe(corpus))
+    familiarity = Familiarity.learn(readings)
     rows = columns.extended(readings).rows
     revision = corpus.base.revision
     of_columns = hashlib.sha256(pack(columns)).hexdigest()
     layer = _finish(service, corpus, Layer(rows, serials, of_columns, revision, is_remote))
     service.derived.forget(corpus, ADDITION)
     backlog.tidy(service, corpus, sources)
-    return revision, Base(columns, layer, sources)
+    return revision, Base(columns, layer, sources, familiarity)
 
 
 def _make_addition(service: Service, corpus: Corpus, base: Base) -> tuple[int, Layer]:

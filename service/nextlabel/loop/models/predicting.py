@@ -10,6 +10,7 @@ from nextlabel.errors import TooLarge
 from nextlabel.learning.arrays import Floats, blocks
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.quality.explanation import telling_words
+from nextlabel.learning.text.tokens import Tokens
 from nextlabel.loop import paging
 from nextlabel.loop.classes.names import Answer, named_answer, named_answers
 from nextlabel.loop.corpus import documents, limits
@@ -29,6 +30,7 @@ MAX_EXPLAINED = 100
 class PredictOptions:
     propagate: bool = False
     explain: bool = False
+    min_confidence: float = 0
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,9 @@ class Prediction:
     answer: Answer
     classes: list[str]
     probabilities: Floats
+    confidence: float | None  # in the label that was given, or withheld
+    abstained: bool
+    unfamiliar: bool | None
     words: list[dict[str, object]] | None = None
 
 
@@ -93,9 +98,11 @@ def for_texts(
     snapshot = projects.deciding(service, corpus, propagate=options.propagate)
     answers = teaching.sent_answers(snapshot.fit.corpus, snapshot.teachers, sent or {}, len(texts))
     vectors = embeddings.of_new(service, corpus, snapshot.build.sources, texts, given)
-    features = snapshot.build.index.features_of(texts, vectors, answers)
+    tokens = Tokens.read(texts)
+    features = snapshot.build.index.features_of_tokens(tokens, vectors, answers)
     matrix = snapshot.model.predict_new(features, propagate=options.propagate)
-    named = _named(snapshot, [None] * len(texts), matrix)
+    unfamiliar = snapshot.build.familiarity.unfamiliar(tokens, vectors)
+    named = _named(snapshot, options, [None] * len(texts), matrix, unfamiliar)
     return _explained(snapshot, named, texts, vectors, options) if options.explain else named
 
 
@@ -148,22 +155,40 @@ def _for_documents(
     snapshot = projects.deciding(service, corpus, propagate=options.propagate)
     texts = {serial: d.text for serial, d in asked.items()}
     matrix = probabilities(service, snapshot, asked, propagate=options.propagate)
-    named = _named(snapshot, [document.id for document in asked.values()], matrix)
+    ids = [document.id for document in asked.values()]
+    named = _named(snapshot, options, ids, matrix, unfamiliar=[None] * len(ids))
     if not options.explain:
         return named
     vectors = embeddings.of_documents(service, corpus, snapshot.build.sources, texts)
     return _explained(snapshot, named, list(texts.values()), vectors, options)
 
 
-def _named(snapshot: Snapshot, ids: Sequence[str | None], matrix: Floats) -> Predictions:
+def _named(
+    snapshot: Snapshot,
+    options: PredictOptions,
+    ids: Sequence[str | None],
+    matrix: Floats,
+    unfamiliar: Sequence[bool | None],
+) -> Predictions:
     corpus = snapshot.fit.corpus
     exact = snapshot.model.task.kind.in_double_precision(matrix)
+    has_opinion = snapshot.model.has_opinion
     names = list(corpus.classes.values())
-    decided = named_answers(corpus, snapshot.model.decide(exact))
-    items = [
-        Prediction(id_, label, names, p) for id_, label, p in zip(ids, decided, exact, strict=True)
-    ]
-    return Predictions(items, corpus.name, corpus.version, not snapshot.model.has_opinion)
+    chosen = snapshot.model.decide(exact)
+    decided = named_answers(corpus, chosen)
+    confidences = snapshot.model.confidence(exact, chosen).tolist()
+
+    def predict(row: int) -> Prediction:
+        # Before anything is learnt, a corpus's only class would have a probability of 1.
+        confidence = confidences[row] if has_opinion else None
+        abstained = (confidence or 0) < options.min_confidence
+        answer = named_answer(corpus, None) if abstained else decided[row]
+        return Prediction(
+            ids[row], answer, names, exact[row], confidence, abstained, unfamiliar[row]
+        )
+
+    items = [predict(row) for row in range(len(ids))]
+    return Predictions(items, corpus.name, corpus.version, not has_opinion)
 
 
 def _explained(
