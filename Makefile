@@ -6,7 +6,7 @@ export OPENBLAS_NUM_THREADS ?= 1
 
 BENCHMARKS := $(addprefix bench-,paper strategies savings screening speed cluster \
 	projects label_quality libraries)
-ACCURACY := $(addprefix bench-,cold_start encoders setfit)
+ACCURACY := $(addprefix bench-,cold_start encoders setfit abstaining unfamiliar)
 TEACHERS := $(addprefix bench-teacher_,curves budgets intervals speed)
 .PHONY: run test test-processes test-slow test-platforms test-releases lint openapi pins
 .PHONY: $(BENCHMARKS) $(ACCURACY) $(TEACHERS) bench-embedding_speed bench-endurance bench-limits

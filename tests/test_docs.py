@@ -136,6 +136,7 @@ def test_links_lead_somewhere(page):
     [
         "README.md",
         "docs/getting-started/tutorial.md",
+        "docs/how-to/predict.md",
         "docs/how-to/streams.md",
         "docs/how-to/teachers.md",
     ],
@@ -143,7 +144,7 @@ def test_links_lead_somewhere(page):
 def test_the_curl_commands_give_the_replies_shown(serve, tmp_path, page):
     url = serve("--demo").url
     examples = [example for example in EXAMPLE.findall(read(page)) if "curl" in example[0]]
-    assert any("/select" in commands for commands, _ in examples)
+    assert any(re.search("/select|/predict", commands) for commands, _ in examples)
     for commands, shown in examples:
         output = run(commands, url, tmp_path)
         if shown:

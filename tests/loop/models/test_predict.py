@@ -44,6 +44,15 @@ def test_in_a_multi_label_corpus_confidence_is_in_the_whole_set(api):
     assert unsure == item | {"labels": None, "abstained": True}
 
 
+def test_a_label_given_at_under_a_half_has_that_confidence(api):
+    api.register(ROWS, labelled=24, goal={"kind": "detect", "class": "food"})
+    items = api.every("/predict")
+    unlikely = [i for i in items if i["confidence"] < max(i["probabilities"].values())]
+    assert unlikely
+    for item in unlikely:
+        assert item["confidence"] == item["probabilities"][item["label"]]
+
+
 def test_a_model_that_has_learnt_nothing_is_sure_of_nothing(api):
     api.register(ROWS[:10], labelled=1)
     (item,) = api.get("/predict", text="soup", min_confidence=0.01)["items"]
