@@ -2286,6 +2286,15 @@ paths:
           - conflict
           - suspect
         required: false
+      - in: query
+        name: min_chance
+        description: Leave out suspects whose `chance_wrong` is below this.
+        schema:
+          type: number
+          default: 0.15
+          minimum: 0.0
+          maximum: 1.0
+        required: false
       responses:
         '422':
           $ref: '#/components/responses/Problem422'
@@ -2322,6 +2331,94 @@ paths:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
       required: true
+    post:
+      parameters:
+      - in: query
+        name: kind
+        description: Only these.
+        schema:
+          type: string
+          enum:
+          - conflict
+          - suspect
+        required: false
+      - in: query
+        name: min_chance
+        description: Leave out suspects whose `chance_wrong` is below this.
+        schema:
+          type: number
+          default: 0.15
+          minimum: 0.0
+          maximum: 1.0
+        required: false
+      - in: query
+        name: annotator
+        description: Who will review.
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
+      - in: query
+        name: n
+        description: How many they should hold.
+        schema:
+          type: integer
+          default: 10
+          minimum: 1
+          maximum: 10000
+        required: false
+      - in: query
+        name: include_own
+        description: Whether to fill the batch with their own labels, if nothing else is left.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: lease_seconds
+        description: How long it lasts. By default the corpus's.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 31622400
+        required: false
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ReviewBatch'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      summary: Lease the top of the review list to one reviewer
+      description: 'Nobody else is given these documents until they get a vote or a decision, are released,
+        or the
+
+        lease expires. A repeat renews the lease, and fills it up to `n` again.'
+      tags:
+      - team
+      operationId: lease_reviews
+      x-role: annotator
   /corpora/{name}/progress:
     get:
       parameters:
@@ -5476,6 +5573,11 @@ components:
           description: To `learn` from, for a second opinion (`overlap`), or to `audit` the model by.
           examples:
           - learn
+        review:
+          type: boolean
+          description: Whether it was leased from `/review`, as an `overlap`.
+          examples:
+          - false
         expires:
           type: string
           format: date-time
@@ -5484,6 +5586,7 @@ components:
       - expires
       - id
       - purpose
+      - review
       additionalProperties: false
     LeasePage:
       type: object
@@ -5573,9 +5676,21 @@ components:
           type:
           - number
           - 'null'
-          description: How often they are estimated to be right. It weighs their votes.
+          description: How often they are estimated to be right.
           examples:
           - 0.93
+        reliability_interval:
+          description: The same, with its interval.
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Why `reliability` is null, if it is.
+          examples:
+          - null
       required:
       - agreement
       - annotator
@@ -5583,7 +5698,9 @@ components:
       - labels
       - leased
       - median_seconds
+      - reason
       - reliability
+      - reliability_interval
       - shared
       - skips
       additionalProperties: false
@@ -5753,6 +5870,13 @@ components:
           description: One less the model's probability of the label. Null if it agrees.
           examples:
           - 0.9
+        chance_wrong:
+          type:
+          - number
+          - 'null'
+          description: The probability that a suspect's label is wrong. Null in a conflict.
+          examples:
+          - 0.6
         label:
           type:
           - string
@@ -5772,6 +5896,7 @@ components:
           items:
             $ref: '#/components/schemas/Vote'
       required:
+      - chance_wrong
       - confidence
       - id
       - kind
@@ -5800,7 +5925,7 @@ components:
           - 14
         suspects:
           type: integer
-          description: 'In all: others whose label the model doubts.'
+          description: 'In all: others whose chance of being wrong is `min_chance` or more.'
           examples:
           - 31
         version:
@@ -5814,6 +5939,66 @@ components:
       - next
       - suspects
       - version
+      additionalProperties: false
+    ReviewBatch:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Reviewed'
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Why the batch is short, if it is.
+          examples:
+          - null
+        expires:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: When the lease ends, if there is one.
+          examples:
+          - null
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+      required:
+      - expires
+      - items
+      - reason
+      - version
+      additionalProperties: false
+    LabelNoise:
+      type: object
+      properties:
+        ceiling:
+          description: 'The share of the held-out labels that are right: a perfect model''s score.'
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Why there is no ceiling, if so.
+          examples:
+          - null
+        warning:
+          type:
+          - string
+          - 'null'
+          description: To show beside the accuracy, if any.
+          examples:
+          - null
+      required:
+      - ceiling
+      - reason
+      - warning
       additionalProperties: false
     GoalPoint:
       type: object
@@ -6203,6 +6388,8 @@ components:
           description: Why there is no accuracy, if so.
           examples:
           - null
+        label_noise:
+          $ref: '#/components/schemas/LabelNoise'
         baseline:
           type:
           - number
@@ -6246,6 +6433,7 @@ components:
       - corpus
       - curve
       - goal
+      - label_noise
       - labels
       - reason
       - relies_on

@@ -23,7 +23,7 @@ READ = PUBLIC | {
 }
 ANNOTATE = READ | {
     *("add_labels", "delete_labels", "add_words", "delete_words", "select_from_stream"),
-    *("lease_documents", "delete_leases", "add_answers"),
+    *("lease_documents", "lease_reviews", "delete_leases", "add_answers"),
 }
 ADMINISTER = ANNOTATE | {
     *("create_corpus", "update_corpus", "delete_corpus", "build_corpus", "end_round"),

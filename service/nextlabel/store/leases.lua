@@ -14,10 +14,12 @@ for i = 2, #ARGV, 3 do
   local serial, new = ARGV[i], cjson.decode(ARGV[i + 1])
   local stored = redis.call("HGET", KEYS[1], serial)
   local old = stored and cjson.decode(stored)
-  local is_taken = old and old.annotator ~= new.annotator and old.expires > tonumber(ARGV[1])
+  local is_open = old and (old.review_expires or old.expires) > tonumber(ARGV[1])
+  local is_taken = is_open and old.annotator ~= new.annotator
   local is_wanted = has(serial, LABELLED_BIT) == (new.purpose == "overlap")
+  local is_allowed = new.review_expires or has(serial, SELECTABLE_BIT) -- a test set has conflicts too
   local has_ended = ARGV[i + 2] == "renew" and not old
-  if is_taken or has_ended or not (is_wanted and has(serial, SELECTABLE_BIT)) then return 0 end
+  if is_taken or has_ended or not (is_wanted and is_allowed) then return 0 end
 end
 for i = 2, #ARGV, 3 do
   redis.call("HSET", KEYS[1], ARGV[i], ARGV[i + 1])

@@ -12,7 +12,21 @@ from nextlabel.store.readings import States
 from nextlabel.store.records import Corpus, Lease
 
 _TAKE = (files("nextlabel.store") / "leases.lua").read_text("utf-8")
-_lease = msgspec.json.Decoder(Lease).decode
+
+# The `strategy` of a lease for review. Its purpose is `overlap`: it asks for a second opinion.
+REVIEW = "review"
+
+
+class _Stored(Lease, frozen=True, gc=False):
+    """A lease for review keeps its expiry apart, and has 0 in `expires`.
+
+    A release that knows nothing of reviews then takes it for lapsed, and not for part of a batch.
+    """
+
+    review_expires: float = 0
+
+
+_stored = msgspec.json.Decoder(_Stored).decode
 
 
 @dataclass(frozen=True)
@@ -28,6 +42,11 @@ class Holdings:
         return {
             serial: lease for serial, lease in self.leases.items() if lease.annotator == annotator
         }
+
+    def batch_of(self, annotator: str) -> dict[int, Lease]:
+        """What they hold to label, and not to review."""
+        held = self.of(annotator)
+        return {serial: lease for serial, lease in held.items() if lease.strategy != REVIEW}
 
 
 class Leases:
@@ -64,7 +83,7 @@ class Leases:
         flat: list[int | bytes | str] = []
         for serial, lease in leases.items():
             action = "renew" if serial in since.leases else "new"
-            flat += serial, msgspec.json.encode(lease), action
+            flat += serial, _encoded(lease), action
         arguments = keys.leases, keys.states, since.now, *flat
         return not flat or bool(self._redis.eval(_TAKE, 2, *arguments))
 
@@ -79,6 +98,20 @@ class Leases:
     def _now(self) -> float:
         seconds, micro = self._redis.time()
         return float(seconds + micro / 1e6)
+
+
+def _encoded(lease: Lease) -> bytes:
+    fields = msgspec.structs.asdict(lease)
+    if lease.strategy == REVIEW:
+        fields |= {"expires": 0, "review_expires": lease.expires}
+    return msgspec.json.encode(fields)
+
+
+def _lease(encoded: bytes) -> Lease:
+    stored = _stored(encoded)
+    if stored.review_expires:
+        return msgspec.structs.replace(stored, expires=stored.review_expires)
+    return stored
 
 
 def _open(stored: dict[bytes, bytes], now: float) -> dict[int, Lease]:

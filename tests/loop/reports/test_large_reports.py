@@ -26,7 +26,8 @@ def test_a_document_with_a_thousand_votes(api):
     assert (team["agreement"]["documents"], team["agreement"]["conflicts"]) == (1, 1)
     by_name = {each["annotator"]: each for each in team["items"]}
     assert by_name["a0"]["agreement"] == pytest.approx(899 / 999)
-    assert by_name["a0"]["reliability"] > 0.8 > by_name["a900"]["reliability"]
+    assert by_name["a0"]["reliability"] is None
+    assert "Too few" in by_name["a0"]["reason"]
 
     (conflict,) = api.get("/corpora/c/review", kind="conflict")["items"]
     assert (conflict["label"], len(conflict["votes"])) == ("sport", 1000)

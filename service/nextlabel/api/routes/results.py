@@ -118,6 +118,18 @@ class RelianceSchema(Schema):
     teachers = items(TeacherShareSchema)
 
 
+class LabelNoiseSchema(Schema):
+    """How far wrong labels hold down the measured accuracy."""
+
+    ceiling = interval("The share of the held-out labels that are right: a perfect model's score.")
+    reason = fields.String(
+        required=True, allow_none=True, metadata=doc("Why there is no ceiling, if so.", None)
+    )
+    warning = fields.String(
+        required=True, allow_none=True, metadata=doc("To show beside the accuracy, if any.", None)
+    )
+
+
 class ProgressSchema(Schema):
     corpus = fields.String(required=True, metadata=doc("The corpus.", "reviews"))
     version = version()
@@ -128,6 +140,7 @@ class ProgressSchema(Schema):
     reason = fields.String(
         required=True, allow_none=True, metadata=doc("Why there is no accuracy, if so.", None)
     )
+    label_noise = fields.Nested(LabelNoiseSchema, required=True)
     baseline = figure("The accuracy of always answering the commonest class.", 0.52)
     goal = fields.Nested(GoalFiguresSchema, required=True)
     classes = items(ClassFiguresSchema)

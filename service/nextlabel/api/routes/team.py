@@ -6,15 +6,19 @@ from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
 from nextlabel.api.schemas import answers
 from nextlabel.api.schemas.fields import (
+    MAX_LEASE,
+    MAX_PAGE,
     DeletedSchema,
     Id,
     Many,
     Name,
     PageQuerySchema,
+    between,
     count,
     doc,
     figure,
     following,
+    interval,
     items,
     version,
 )
@@ -22,7 +26,7 @@ from nextlabel.api.schemas.votes import VoteSchema
 from nextlabel.errors import Invalid
 from nextlabel.loop.access import ANNOTATOR
 from nextlabel.loop.paging import Page
-from nextlabel.loop.reports import annotators, review
+from nextlabel.loop.reports import annotators, review, review_leases
 from nextlabel.loop.selection import leasing
 from nextlabel.loop.selection.leasing import LeaseView
 
@@ -33,10 +37,17 @@ def _annotator() -> fields.String:
     return fields.String(required=True, allow_none=True, metadata=doc("If named.", "annotator-1"))
 
 
+def _reason(description: str) -> fields.String:
+    return fields.String(required=True, allow_none=True, metadata=doc(description, None))
+
+
 class LeaseSchema(Schema):
     id = fields.String(required=True, metadata=doc("The document.", "r1"))
     annotator = _annotator()
     purpose = answers.purpose()
+    review = fields.Boolean(
+        required=True, metadata=doc("Whether it was leased from `/review`, as an `overlap`.", False)
+    )
     expires = fields.DateTime(required=True)
 
 
@@ -63,7 +74,9 @@ class AnnotatorSchema(Schema):
     median_seconds = figure("Of their labels that have `seconds`.", 4.5)
     shared = count("Their labels of documents that someone else labelled too.", 48)
     agreement = figure("On those, the share of the others who agree with them.", 0.88)
-    reliability = figure("How often they are estimated to be right. It weighs their votes.", 0.93)
+    reliability = figure("How often they are estimated to be right.", 0.93)
+    reliability_interval = interval("The same, with its interval.")
+    reason = _reason("Why `reliability` is null, if it is.")
 
 
 class AgreementSchema(Schema):
@@ -80,8 +93,31 @@ class TeamSchema(Schema):
     version = version()
 
 
-class ReviewQuerySchema(PageQuerySchema):
+class ReviewFilterSchema(Schema):
     kind = fields.String(validate=validate.OneOf(review.KINDS), metadata=doc("Only these."))
+    min_chance = fields.Float(
+        load_default=review.MIN_CHANCE,
+        validate=between(0, 1),
+        metadata=doc("Leave out suspects whose `chance_wrong` is below this."),
+    )
+
+
+class ReviewQuerySchema(ReviewFilterSchema, PageQuerySchema):
+    pass
+
+
+class ReviewLeaseQuerySchema(ReviewFilterSchema):
+    annotator = Name(allow_none=True, metadata=doc("Who will review.", type="string"))
+    n = fields.Integer(
+        load_default=10, validate=between(1, MAX_PAGE), metadata=doc("How many they should hold.")
+    )
+    include_own = fields.Boolean(
+        load_default=False,
+        metadata=doc("Whether to fill the batch with their own labels, if nothing else is left."),
+    )
+    lease_seconds = fields.Integer(
+        validate=between(1, MAX_LEASE), metadata=doc("How long it lasts. By default the corpus's.")
+    )
 
 
 class ReviewedSchema(answers.SuggestedSchema):
@@ -89,6 +125,9 @@ class ReviewedSchema(answers.SuggestedSchema):
     text = fields.String(required=True, metadata=doc("Its text.", "The lid broke within a week."))
     kind = fields.String(required=True, validate=validate.OneOf(review.KINDS))
     score = figure("One less the model's probability of the label. Null if it agrees.", 0.9)
+    chance_wrong = figure(
+        "The probability that a suspect's label is wrong. Null in a conflict.", 0.6
+    )
     label = answers.label("The consensus of its votes.")
     labels = answers.labels()
     votes = items(VoteSchema)
@@ -98,7 +137,16 @@ class ReviewSchema(Schema):
     items = items(ReviewedSchema)
     next = following()
     conflicts = count("In all: documents on which annotators differ.", 14)
-    suspects = count("In all: others whose label the model doubts.", 31)
+    suspects = count("In all: others whose chance of being wrong is `min_chance` or more.", 31)
+    version = version()
+
+
+class ReviewBatchSchema(Schema):
+    items = items(ReviewedSchema)
+    reason = _reason("Why the batch is short, if it is.")
+    expires = fields.DateTime(
+        required=True, allow_none=True, metadata=doc("When the lease ends, if there is one.", None)
+    )
     version = version()
 
 
@@ -133,3 +181,21 @@ def review_labels(query: dict[str, Any], name: str) -> review.Review:
     To settle one, post a label with `"final": true`. It then leaves the list.
     """
     return review.page(service(), service().truth.corpus(name), **query)
+
+
+@blueprint.operation(
+    "POST",
+    "/corpora/<name>/review",
+    query=ReviewLeaseQuerySchema,
+    reply=ReviewBatchSchema,
+    role=ANNOTATOR,
+)
+def lease_reviews(query: dict[str, Any], name: str) -> review_leases.Batch:
+    """Lease the top of the review list to one reviewer
+
+    Nobody else is given these documents until they get a vote or a decision, are released, or the
+    lease expires. A repeat renews the lease, and fills it up to `n` again.
+    """
+    return review_leases.reserve(
+        service(), service().truth.corpus(name), review_leases.Query(**query)
+    )

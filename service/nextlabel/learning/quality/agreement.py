@@ -1,13 +1,14 @@
 """How far annotators agree, and how reliable each is, from the documents that they share."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from nextlabel.learning.arrays import Floats, Ints, Mask
 
 # Everyone starts as if they had been right in 4 of 5 answers.
-_PRIOR, _PRIOR_ANSWERS = 0.8, 5
+PRIOR_RIGHT, PRIOR_WRONG = 4, 1
 _ITERATIONS = 30
 _LEAST_WEIGHT = 0.01
 _CERTAIN = 1e6  # as log-odds
@@ -33,6 +34,12 @@ class Ballots:
         distinct, choices = np.unique(pairs, return_inverse=True)
         return choices, distinct // self.n_answers
 
+    def only(self, which: Mask) -> Self:
+        """These votes, with their documents numbered afresh."""
+        _, documents = np.unique(self.documents[which], return_inverse=True)
+        votes = self.annotators[which], self.answers[which], self.is_final[which]
+        return type(self)(documents, *votes, self.n_annotators, self.n_answers)
+
 
 def reliabilities(ballots: Ballots) -> Floats:
     """(annotators,): how often each is right, by EM in Dawid and Skene's (1979) one-coin model.
@@ -43,8 +50,8 @@ def reliabilities(ballots: Ballots) -> Floats:
     who = ballots.annotators
     is_ordinary = 1 - ballots.is_final
     n_ungiven = ballots.n_answers - np.bincount(documents)  # answers that could still be right
-    n_answered = np.bincount(who, is_ordinary, ballots.n_annotators) + _PRIOR_ANSWERS
-    reliability = np.full(ballots.n_annotators, _PRIOR)
+    n_answered = np.bincount(who, is_ordinary, ballots.n_annotators) + PRIOR_RIGHT + PRIOR_WRONG
+    reliability = np.full(ballots.n_annotators, PRIOR_RIGHT / (PRIOR_RIGHT + PRIOR_WRONG))
     for _ in range(_ITERATIONS):
         # How likely each choice is to be right: a softmax over its document's answers.
         evidence = np.where(is_ordinary, weights(reliability, ballots.n_answers)[who], _CERTAIN)
@@ -56,7 +63,7 @@ def reliabilities(ballots: Ballots) -> Floats:
         chances = (odds / totals[documents])[choices]
 
         n_right = np.bincount(who, np.where(is_ordinary, chances, 0), ballots.n_annotators)
-        reliability = (n_right + _PRIOR * _PRIOR_ANSWERS) / n_answered
+        reliability = (n_right + PRIOR_RIGHT) / n_answered
     return reliability
 
 

@@ -69,7 +69,7 @@ def is_conflict(corpus: Corpus, votes: Sequence[Vote]) -> bool:
     """Whether annotators differ, and no lead has decided."""
     if len(votes) < 2 or any(vote.final for vote in votes):
         return False
-    return len({_meaning(corpus, vote) for vote in votes if vote.classes is not None}) > 1
+    return len({meaning(corpus, vote.classes) for vote in votes if vote.classes is not None}) > 1
 
 
 def shared(corpus: Corpus, every: Iterable[Sequence[Vote]]) -> tuple[list[str], Ballots]:
@@ -81,7 +81,7 @@ def shared(corpus: Corpus, every: Iterable[Sequence[Vote]]) -> tuple[list[str], 
         (
             document,
             names.setdefault(vote.annotator, len(names)),
-            answers.setdefault(_meaning(corpus, vote), len(answers)),
+            answers.setdefault(meaning(corpus, vote.classes), len(answers)),
             vote.final,
         )
         for document, votes in enumerate(votes for votes in given if len(votes) > 1)
@@ -92,8 +92,9 @@ def shared(corpus: Corpus, every: Iterable[Sequence[Vote]]) -> tuple[list[str], 
     return list(names), Ballots(documents, annotators, chosen, finals, len(names), n_answers)
 
 
-def _meaning(corpus: Corpus, vote: Vote) -> frozenset[int]:
-    return frozenset(rules.completed(corpus, vote.classes or ()))
+def meaning(corpus: Corpus, classes: Sequence[int] | None) -> frozenset[int]:
+    """Equal for two labels that say the same, given the rules."""
+    return frozenset(rules.completed(corpus, classes or ()))
 
 
 @cached(LRUCache(16), lambda _, corpus: corpus.moment, threading.Lock())

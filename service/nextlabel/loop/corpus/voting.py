@@ -17,9 +17,11 @@ from nextlabel.errors import Conflict, TooLarge
 from nextlabel.learning.text.words import canonical
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
+from nextlabel.store.leases import REVIEW
 from nextlabel.store.readings import vote_order
-from nextlabel.store.records import Corpus, Statement, Vote, Voter
+from nextlabel.store.records import Corpus, Lease, Statement, Vote, Voter
 
+REVIEW_SOURCE = "nextlabel-review"  # of a vote on a document that was leased for review
 TICK = 1e-6  # seconds: times are given and shown to the microsecond
 # An export is dated in whole steps of this, which leaves room to put its edits in order.
 _EXPORT_STEP = 1e-3
@@ -78,17 +80,19 @@ def cast(service: Service, edit: Edit, votes: Mapping[int, Given], *, restore: b
     stored = {} if edit.is_new else service.truth.statements(corpus, list(votes))
     outcome = Outcome()
     now = time.time()
+    leases = service.leases.open(corpus) if any(stored.values()) else {}
     for serial, given in votes.items():
         said = stored.get(serial, {})
         _check_limit(service, given, said)
         taken = []
         for position, (voter, new) in enumerate(given.items()):
             last = said.get(voter)
-            if vote := _take(corpus, new, last, now + position * TICK, restore=restore):
+            marked = _marked_if_review(new, last, leases.get(serial))
+            if vote := _take(corpus, marked, last, now + position * TICK, restore=restore):
                 taken.append(Statement(vote))
                 outcome.labelled += vote.classes is not None
             elif last and new.origin is not Origin.REPEAT:
-                outcome.outdated += not _agrees(last, new.vote)
+                outcome.outdated += not _agrees(last, marked.vote)
         edit.put_statements(serial, taken, said)
     return outcome
 
@@ -128,6 +132,17 @@ def export_time(said: Sequence[Vote], now: float) -> float:
     replaceable = (vote for vote in said if vote.final or not vote.annotator)
     latest = max((_after(vote, now) for vote in replaceable), default=now)
     return _rounded(math.ceil(latest / _EXPORT_STEP) * _EXPORT_STEP)
+
+
+def _marked_if_review(new: GivenVote, last: Statement | None, lease: Lease | None) -> GivenVote:
+    """A reviewer sees only doubtful labels, so reports must be able to tell their votes apart."""
+    if new.vote.source or new.vote.final or new.origin not in (Origin.UNDATED, Origin.DATED):
+        return new
+    if last:  # a repeat or a correction, after the lease has ended
+        is_review = last.vote.source == REVIEW_SOURCE
+    else:
+        is_review = bool(lease and lease.strategy == REVIEW and lease.annotator == new.vote.voter)
+    return replace(new, vote=replace(new.vote, source=REVIEW_SOURCE)) if is_review else new
 
 
 def _take(

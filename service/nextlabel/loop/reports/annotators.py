@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from statistics import median
 
 from nextlabel.learning.quality import agreement
+from nextlabel.learning.quality.evaluation import Interval
 from nextlabel.loop import paging
 from nextlabel.loop.corpus import consensus
+from nextlabel.loop.reports import reliabilities
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus, Vote
 
@@ -22,6 +24,8 @@ class Annotator:
     shared: int
     agreement: float | None
     reliability: float | None
+    reliability_interval: Interval | None
+    reason: str | None
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,11 @@ def report(service: Service, corpus: Corpus, limit: int, cursor: str | None = No
     labelling = service.truth.labelling(corpus)
     corpus = labelling.corpus
     every = labelling.votes.values()
-    names, ballots = consensus.shared(corpus, every)
+    unprompted = reliabilities.unprompted(every)
+    names, ballots = consensus.shared(corpus, unprompted)
     shared, agreed = agreement.agreement_sums(ballots)
-    figures = zip(shared, agreed, agreement.reliabilities(ballots), strict=True)
-    compared = dict(zip(names, figures, strict=True))
+    compared = dict(zip(names, zip(shared, agreed, strict=True), strict=True))
+    estimates = reliabilities.of(labelling)
 
     votes_by: defaultdict[str, list[Vote]] = defaultdict(list)
     for vote in (vote for votes in every for vote in votes):
@@ -57,7 +62,8 @@ def report(service: Service, corpus: Corpus, limit: int, cursor: str | None = No
     def describe(name: str) -> Annotator:
         labels = [vote for vote in votes_by[name] if vote.classes is not None and not vote.final]
         seconds = [vote.seconds for vote in labels if vote.seconds]
-        n_shared, n_agreed, reliability = compared.get(name, (0, 0, None))
+        n_shared, n_agreed = compared.get(name, (0, 0))
+        interval, reason = estimates.figure(name)
         return Annotator(
             annotator=name or None,
             labels=len(labels),
@@ -67,7 +73,9 @@ def report(service: Service, corpus: Corpus, limit: int, cursor: str | None = No
             median_seconds=median(seconds) if seconds else None,
             shared=int(n_shared),
             agreement=n_agreed / n_shared if n_shared else None,
-            reliability=reliability if labels else None,
+            reliability=interval.estimate if interval else None,
+            reliability_interval=interval,
+            reason=reason,
         )
 
     everyone = votes_by.keys() | n_leased.keys()
@@ -75,7 +83,7 @@ def report(service: Service, corpus: Corpus, limit: int, cursor: str | None = No
     overall = Agreement(
         documents=sum(
             sum(vote.classes is not None and not vote.final for vote in votes) > 1
-            for votes in every
+            for votes in unprompted
         ),
         conflicts=sum(consensus.is_conflict(corpus, votes) for votes in every),
         observed=agreed.sum() / shared.sum() if shared.any() else None,

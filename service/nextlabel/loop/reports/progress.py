@@ -15,7 +15,8 @@ from nextlabel.learning.quality.evaluation import Interval, Predicted
 from nextlabel.learning.quality.survey import FEWEST_LABELS
 from nextlabel.loop.classes import goal
 from nextlabel.loop.models import projects
-from nextlabel.loop.reports import relies_on
+from nextlabel.loop.reports import label_noise, relies_on
+from nextlabel.loop.reports.label_noise import LabelNoise
 from nextlabel.loop.reports.relies_on import Reliance
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus
@@ -54,6 +55,7 @@ class Progress:
     test: int
     accuracy: Interval | None
     reason: str | None
+    label_noise: LabelNoise
     baseline: float | None
     goal: dict[str, Any]
     classes: list[ClassFigures]
@@ -81,6 +83,7 @@ def report(
         test=len(project.design.test.rows),
         accuracy=project.accuracy,
         reason=None if project.accuracy else _why_no_accuracy(project),
+        label_noise=label_noise.report(service, snapshot, project),
         baseline=baseline.estimate if baseline else None,
         goal=_goal(corpus, assessment.figures),
         classes=_classes(project, shares),

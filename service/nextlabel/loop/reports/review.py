@@ -1,22 +1,28 @@
 """What a lead should look at: conflicts, then the labels likeliest to be wrong."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from nextlabel.learning import Labels
+from nextlabel.learning.arrays import indicators
 from nextlabel.learning.quality import label_errors
-from nextlabel.learning.quality.label_errors import Doubts
+from nextlabel.learning.quality.label_errors import Doubts, Origins
 from nextlabel.loop import paging
-from nextlabel.loop.classes.names import Answer, named_answer, named_answers
+from nextlabel.loop.classes.names import Answer, class_columns, named_answer, named_answers
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.corpus.consensus import Consensus
 from nextlabel.loop.corpus.votes import VoteView
 from nextlabel.loop.models import snapshots
 from nextlabel.loop.models.predicting import Suggestion
+from nextlabel.loop.models.snapshots import Snapshot
 from nextlabel.loop.service import Service
+from nextlabel.store.readings import Labelling
 from nextlabel.store.records import Corpus, Document
 
 KINDS = CONFLICT, SUSPECT = "conflict", "suspect"
+MIN_CHANCE = 0.15
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class Item:
     text: str
     kind: str
     score: float | None
+    chance_wrong: float | None
     answer: Answer
     suggestion: Suggestion
     votes: list[VoteView]
@@ -39,42 +46,104 @@ class Review:
     version: int
 
 
+@dataclass(frozen=True)
+class Worklist:
+    """All that there is to review, as serial numbers in order."""
+
+    conflicts: list[int]
+    suspects: list[int]
+    labelling: Labelling
+    snapshot: Snapshot
+    doubts: Doubts
+    ranks: dict[int, int]  # in `doubts`, by serial number
+
+    def serials(self, kind: str | None) -> list[int]:
+        by_kind = {CONFLICT: self.conflicts, SUSPECT: self.suspects}
+        return by_kind[kind] if kind else self.conflicts + self.suspects
+
+    def items(self, service: Service, serials: Sequence[int]) -> list[Item]:
+        corpus, votes, doubts = self.labelling.corpus, self.labelling.votes, self.doubts
+        decide = Consensus.of(corpus, votes.values()).decide
+
+        def item(serial: int, document: Document) -> Item:
+            kind = CONFLICT if consensus.is_conflict(corpus, votes[serial]) else SUSPECT
+            score = chance = None
+            suggestion = Suggestion.none(corpus)
+            if (rank := self.ranks.get(serial)) is not None:
+                suggested = doubts.suggested[[rank]].toarray()
+                (answer,) = named_answers(self.snapshot.fit.corpus, suggested)
+                score = float(doubts.scores[rank])
+                chance = float(doubts.chances[rank]) if kind == SUSPECT else None
+                suggestion = Suggestion(answer, float(doubts.confidence[rank]))
+            label = named_answer(corpus, decide(votes[serial]))
+            views = [VoteView.of(corpus, vote) for vote in votes[serial]]
+            return Item(document.id, document.text, kind, score, chance, label, suggestion, views)
+
+        return [item(*pair) for pair in service.truth.documents(corpus, serials).items()]
+
+
 def page(
-    service: Service, corpus: Corpus, limit: int, cursor: str | None = None, kind: str | None = None
+    service: Service,
+    corpus: Corpus,
+    limit: int,
+    cursor: str | None = None,
+    kind: str | None = None,
+    min_chance: float = MIN_CHANCE,
 ) -> Review:
-    """Held-out labels are never suspects: correcting only those would flatter the model."""
     start = paging.number(cursor)
+    work = worklist(service, corpus, min_chance)
+    serials = work.serials(kind)
+    items = work.items(service, serials[start : start + limit])
+    following = str(start + limit) if len(serials) > start + limit else None
+    version = work.labelling.corpus.version
+    return Review(items, following, len(work.conflicts), len(work.suspects), version)
+
+
+def worklist(service: Service, corpus: Corpus, min_chance: float) -> Worklist:
     snapshot = snapshots.current(service, corpus)
     labelling = service.truth.labelling(corpus)
     corpus, votes = labelling.corpus, labelling.votes
 
     def find_doubts() -> Doubts:
-        return label_errors.find(snapshot.model, snapshots.refitter(service, snapshot))
+        refit = snapshots.refitter(service, snapshot)
+        return label_errors.find(snapshot.model, refit, _origins(snapshot, labelling))
 
     doubts = snapshot.model.memory.get_or_compute("doubts", Doubts, find_doubts)
-    ranks = {s: rank for rank, s in enumerate(snapshot.build.serials[doubts.rows].tolist())}
-    conflicts = {serial for serial in votes if consensus.is_conflict(corpus, votes[serial])}
-    undecided = (s for s in ranks if s in votes and not any(vote.final for vote in votes[s]))
-    by_kind = {
-        CONFLICT: sorted(conflicts, key=lambda serial: (ranks.get(serial, np.inf), serial)),
-        SUSPECT: [serial for serial in undecided if serial not in conflicts],
-    }
-    serials = by_kind[kind] if kind else by_kind[CONFLICT] + by_kind[SUSPECT]
-    decide = Consensus.of(corpus, votes.values()).decide
+    # Labels that measure the model are never doubted: correcting only those would flatter it.
+    shown = np.flatnonzero(~np.isin(doubts.rows, snapshot.fit.held_out.rows))
+    serials = snapshot.build.serials[doubts.rows[shown]]
+    ranks = dict(zip(serials.tolist(), shown.tolist(), strict=True))
 
-    def item(serial: int, document: Document) -> Item:
-        score = None
-        suggestion = Suggestion.none(corpus)
-        if (rank := ranks.get(serial)) is not None:
-            (answer,) = named_answers(snapshot.fit.corpus, doubts.suggested[[rank]].toarray())
-            score = float(doubts.scores[rank])
-            suggestion = Suggestion(answer, float(doubts.confidence[rank]))
-        own_kind = CONFLICT if serial in conflicts else SUSPECT
-        label = named_answer(corpus, decide(votes[serial]))
-        views = [VoteView.of(corpus, vote) for vote in votes[serial]]
-        return Item(document.id, document.text, own_kind, score, label, suggestion, views)
+    def is_suspect(serial: int) -> bool:
+        cast = [vote for vote in votes.get(serial, ()) if vote.classes is not None]
+        if not cast or any(vote.final for vote in cast) or consensus.is_conflict(corpus, cast):
+            return False
+        return bool(doubts.chances[ranks[serial]] >= min_chance)
 
-    documents = service.truth.documents(corpus, serials[start : start + limit])
-    items = [item(*pair) for pair in documents.items()]
-    following = str(start + limit) if len(serials) > start + limit else None
-    return Review(items, following, len(conflicts), len(by_kind[SUSPECT]), corpus.version)
+    conflicts = [serial for serial in votes if consensus.is_conflict(corpus, votes[serial])]
+    conflicts.sort(key=lambda s: (-doubts.scores[ranks[s]] if s in ranks else 0, s))
+    return Worklist(conflicts, list(filter(is_suspect, ranks)), labelling, snapshot, doubts, ranks)
+
+
+def _origins(snapshot: Snapshot, labelling: Labelling) -> Origins:
+    """The votes may be newer than the model. Where they no longer fit it, its own label stands."""
+    labels = snapshot.model.labels
+    columns = class_columns(snapshot.fit.corpus)
+    numbers: dict[str | None, int] = {None: 0}  # None has the labels that only a lead has given
+    first, voters, is_decided = [], [], []
+    for position, serial in enumerate(snapshot.build.serials[labels.rows].tolist()):
+        cast = [vote for vote in labelling.votes.get(serial, ()) if vote.classes is not None]
+        ordinary = [vote for vote in cast if not vote.final]
+        if ordinary and all(number in columns for number in ordinary[0].classes or ()):
+            first.append([columns[number] for number in ordinary[0].classes or ()])
+        else:
+            start, end = labels.targets.indptr[position : position + 2]
+            first.append(labels.targets.indices[start:end].tolist())
+        voters.append([numbers.setdefault(v.annotator, len(numbers)) for v in ordinary] or [0])
+        is_decided.append(len(ordinary) < len(cast))
+    return Origins(
+        first=Labels(labels.task, labels.rows, indicators(first, len(columns))),
+        annotators=np.array([each[0] for each in voters], int),
+        seconders=indicators([each[1:] for each in voters], len(numbers)),
+        is_decided=np.array(is_decided, bool),
+    )

@@ -13,6 +13,7 @@ from nextlabel.loop.selection import candidates, choosing, claims, presenting
 from nextlabel.loop.selection.presenting import Selection
 from nextlabel.loop.selection.request import BatchRequest, Pick, SelectQuery
 from nextlabel.loop.service import Service
+from nextlabel.store.leases import REVIEW
 from nextlabel.store.records import Corpus, Lease, Purpose
 
 _REPEAT = "This is what is left of an open lease. Finish or release it, or add top_up=true."
@@ -29,6 +30,7 @@ class LeaseView:
     id: str
     annotator: str | None
     purpose: Purpose
+    review: bool
     expires: datetime
 
 
@@ -55,7 +57,7 @@ def _attempt(request: BatchRequest, options: LeaseOptions) -> Selection | None:
     """None if a document was labelled, leased or deleted meanwhile."""
     corpus, build, query = request.snapshot.fit.corpus, request.snapshot.build, request.query
     annotator = query.annotator or ""
-    held = request.holdings.of(annotator)
+    held = request.holdings.batch_of(annotator)
     held_rows = zip(build.rows(np.array(list(held), int)).tolist(), held.values(), strict=True)
     picks = [Pick(row, lease.score, lease.purpose) for row, lease in held_rows if row >= 0]
     is_short = len(picks) < query.n
@@ -112,5 +114,6 @@ def page(service: Service, name: str, limit: int, cursor: str | None = None) -> 
     for serial, document in service.truth.documents(corpus, serials[:limit]).items():
         lease = leases[serial]
         expires = datetime.fromtimestamp(lease.expires, UTC)
-        items.append(LeaseView(document.id, lease.annotator or None, lease.purpose, expires))
+        who, is_review = lease.annotator or None, lease.strategy == REVIEW
+        items.append(LeaseView(document.id, who, lease.purpose, is_review, expires))
     return Page(items, str(serials[limit]) if len(serials) > limit else None)
