@@ -6018,6 +6018,16 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Interval'
           - type: 'null'
+        read:
+          type: integer
+          description: '`find`: when so many documents had been read.'
+          examples:
+          - 200
+        found:
+          type: integer
+          description: '`find`: so many of them had the class.'
+          examples:
+          - 38
         by_people:
           type: integer
           description: '`complete`: if people labelled so many.'
@@ -6062,7 +6072,7 @@ components:
           - $ref: '#/components/schemas/Interval'
           - type: 'null'
         recall:
-          description: '`detect`: on new texts.'
+          description: '`detect`: on new texts. `find`: in the corpus, and one-sided.'
           anyOf:
           - $ref: '#/components/schemas/Interval'
           - type: 'null'
@@ -6071,6 +6081,41 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Interval'
           - type: 'null'
+        found:
+          type: integer
+          description: '`find`: documents labelled with the class.'
+          examples:
+          - 44
+        read:
+          type: integer
+          description: '`find`: documents that have a label.'
+          examples:
+          - 732
+        unread:
+          type: integer
+          description: '`find`: selectable documents that have none.'
+          examples:
+          - 970
+        screened:
+          type: integer
+          description: '`find`: those read in the ranking''s order.'
+          examples:
+          - 730
+        passed_over:
+          type: integer
+          description: '`find`: the unread that count as missed, such as those skipped.'
+          examples:
+          - 0
+        copies:
+          type: integer
+          description: '`find`: the unread that are blank, or copies of a text that was read.'
+          examples:
+          - 0
+        odds:
+          type: number
+          description: '`find`: how much the test of recall credits the ranking. 1 is nothing.'
+          examples:
+          - 2.6
         by_people:
           type: integer
           description: '`complete`: documents that have a label.'

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import calibration, texts
+from tests.support import calibration, screening, texts
 
 
 def read(folder, name):
@@ -43,3 +43,15 @@ def test_confidence_is_calibrated_after_500_chosen_labels(corpora_folder, serve,
     assert 0.002 < sum(item["unfamiliar"] for item in items) / len(new) < 0.025
     # With propagation, the confidence in new texts of `banking77` is about 6 points too low.
     assert calibration.error(calibration.predicted(api, new, propagate=True), new) < 0.07
+
+
+def test_a_review_is_not_stopped_where_its_finds_dry_up(serve, corpora_folder):
+    """Cohen et al. (2006). A quarter of the 51 papers come after a long run of almost none."""
+    rows = read(corpora_folder, "screening_ppi")
+    api = serve().api
+    classes = ["excluded", "included"]
+    api.register(rows, classes=classes, goal={"kind": "find", "class": "included"})
+    screening.post(api, [next(row for row in rows if row["label"] == name) for name in classes])
+    goal = screening.until_stop(api, rows, 100)["goal"]
+    assert goal["found"] >= 0.95 * 51
+    assert goal["unread"] > 0.15 * len(rows)

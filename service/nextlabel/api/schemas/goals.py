@@ -51,6 +51,8 @@ class GoalPointSchema(Schema):
     threshold = fields.Float(metadata=doc("`detect`: of the class's probability.", 0.31))
     precision = _interval("`detect`: at that threshold.")
     recall = _interval("`detect`: at that threshold.")
+    read = fields.Integer(metadata=doc("`find`: when so many documents had been read.", 200))
+    found = fields.Integer(metadata=doc("`find`: so many of them had the class.", 38))
     by_people = fields.Integer(metadata=doc("`complete`: if people labelled so many.", 1200))
     expected_accuracy = fields.Float(
         metadata=doc("`complete`: a forecast for the corpus, if the model got no better.", 0.93)
@@ -72,8 +74,21 @@ class GoalFiguresSchema(Schema):
         metadata=doc("`detect`: the class is predicted from this probability on.", 0.31),
     )
     precision = _interval("`detect`: on new texts.")
-    recall = _interval("`detect`: on new texts.")
+    recall = _interval("`detect`: on new texts. `find`: in the corpus, and one-sided.")
     f1 = _interval("`detect`: on new texts.")
+    found = fields.Integer(metadata=doc("`find`: documents labelled with the class.", 44))
+    read = fields.Integer(metadata=doc("`find`: documents that have a label.", 732))
+    unread = fields.Integer(metadata=doc("`find`: selectable documents that have none.", 970))
+    screened = fields.Integer(metadata=doc("`find`: those read in the ranking's order.", 730))
+    passed_over = fields.Integer(
+        metadata=doc("`find`: the unread that count as missed, such as those skipped.", 0)
+    )
+    copies = fields.Integer(
+        metadata=doc("`find`: the unread that are blank, or copies of a text that was read.", 0)
+    )
+    odds = fields.Float(
+        metadata=doc("`find`: how much the test of recall credits the ranking. 1 is nothing.", 2.6)
+    )
     by_people = fields.Integer(metadata=doc("`complete`: documents that have a label.", 900))
     by_model = fields.Integer(metadata=doc("`complete`: all the others.", 4100))
     accuracy = _interval("`complete`: of all the corpus's labels, people's and the model's.")

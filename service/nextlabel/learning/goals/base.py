@@ -30,6 +30,7 @@ class Project:
     class_names: list[str]
     open_rows: Mask  # (documents,): selectable and unlabelled
     n_unbuilt: int  # such documents that the model has no rows for yet
+    skipped_rows: Ints  # those of the open rows that someone has skipped
     propagate: bool = False
 
     @property

@@ -45,5 +45,6 @@ def of(service: Service, snapshot: Snapshot, *, propagate: bool) -> Project:
         class_names=list(corpus.classes.values()),
         open_rows=fit.open_rows,
         n_unbuilt=fit.unbuilt,
+        skipped_rows=np.concatenate([np.zeros(0, int), *fit.skips.values()]),
         propagate=propagate,
     )

@@ -7,9 +7,10 @@ finds. So the search has rankers of its own, which count a miss as far worse tha
 import numpy as np
 from scipy import special
 
-from nextlabel.learning.arrays import Floats, Mask, evenly_spaced
+from nextlabel.learning.arrays import Floats, Ints, Mask, evenly_spaced
 from nextlabel.learning.convergence import warn_unless
 from nextlabel.learning.index.features import Features
+from nextlabel.learning.index.index import Index
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.selection.strategies.base import Picks, Request, Scorer
 
@@ -19,7 +20,6 @@ _MOST_ITERATIONS = 1000
 
 
 def relevant(request: Request) -> Picks:
-    """One ranker has only the words, to follow a narrow subject; the other has every view."""
     model = request.model
     target = rarest(model) if request.options.target is None else request.options.target
     is_target = model.labels.meant()[:, target]
@@ -27,12 +27,21 @@ def relevant(request: Request) -> Picks:
         scores = request.classifier_scores(lambda predictor, x: predictor.predict_new(x)[:, target])
         return request.best(special.expit(_standardised(scores)))
 
-    layout = model.index.layout
-    labelled = model.index.features(model.labels.rows)
-    rank_words = ranker(layout.apart(labelled)["words"], is_target)
-    by_words = request.scores(lambda features: rank_words(layout.apart(features)["words"]))
-    by_all_views = request.scores(ranker(labelled, is_target))
-    return request.best(special.expit((_standardised(by_words) + _standardised(by_all_views)) / 2))
+    scores = ranking(model.index, model.labels.rows, is_target, request.rows)
+    return request.best(special.expit(scores))
+
+
+def ranking(index: Index, labelled: Ints, is_target: Mask, rows: Ints) -> Floats:
+    """(rows,): scores, learnt from the `labelled` rows, that can be compared only with each other.
+
+    One ranker has only the words, to follow a narrow subject; the other has every view.
+    """
+    layout = index.layout
+    features = index.features(labelled)
+    rank_words = ranker(layout.apart(features)["words"], is_target)
+    by_words = index.map_features(rows, lambda x: rank_words(layout.apart(x)["words"]), width=1)
+    by_all_views = index.map_features(rows, ranker(features, is_target), width=1)
+    return (_standardised(by_words) + _standardised(by_all_views)) / 2
 
 
 def ranker(features: Features, is_target: Mask) -> Scorer:
