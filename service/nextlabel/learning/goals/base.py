@@ -74,8 +74,13 @@ class Project:
         return evaluation.weighted_wilson(answers == commonest, survey.weights)
 
     @cached_property
-    def corpus(self) -> totals.Corpus:
-        return totals.Corpus.of(self.model, self.survey, propagate=self.propagate)
+    def census(self) -> totals.Census:
+        return totals.Census.of(self.model, self.design, self.survey, propagate=self.propagate)
+
+    def why_no_accuracy(self) -> str:
+        if not self.model.has_opinion:
+            return "Nothing is learnt yet: it takes labels of two classes."
+        return self.design.why_too_small(takes_test_set=True)
 
     def cache_name(self, name: str) -> str:
         """For `model.memory`, of a value that depends on `propagate`."""
@@ -128,3 +133,8 @@ class Goal(ABC):
     @abstractmethod
     def assess(self, project: Project, min_gain: float) -> Assessment:
         """The project's model has the `cut`."""
+
+
+def percent(level: float) -> str:
+    """As a caller would write it, such as 95% or 99.5%."""
+    return f"{100 * level:g}%"

@@ -1,103 +1,26 @@
-"""Precision and recall for one class, from weighted labels, and the threshold that serves best."""
+"""Choosing the threshold for one class: for the best F1, or to certify a precision."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import optimize, special
 
 from nextlabel.learning.arrays import Floats, Mask
-from nextlabel.learning.convergence import warn_unless
-from nextlabel.learning.quality.evaluation import LEVEL, Interval
+from nextlabel.learning.quality.evaluation import Z, effective_size
+from nextlabel.learning.quality.log_odds import shift_at, shifted
+from nextlabel.learning.quality.rates import Rates, labels_to_show
 from nextlabel.learning.quality.survey import Survey
 
-_SLOPE_DEVIATION, _SHIFT_DEVIATION = 0.5, 1.0  # of the priors in recalibrating
-_SURE = 1e-6
-
-
-@dataclass(frozen=True)
-class Rates:
-    """Each is None where no label tells anything of it."""
-
-    precision: Interval | None
-    recall: Interval | None
-    f1: Interval | None
-
-    @classmethod
-    def of(cls, is_flagged: Mask, has_class: Mask, weights: Floats) -> Self:
-        """All three are (labels,)."""
-        hits = Tally.of(weights[is_flagged], has_class[is_flagged])
-        false_alarms = Tally.of(weights[is_flagged], ~has_class[is_flagged])
-        misses = Tally.of(weights[~is_flagged], has_class[~is_flagged])
-        errors = Tally.of(weights / 2, is_flagged != has_class)
-        return cls(
-            precision=share(hits, false_alarms) if is_flagged.any() else None,
-            recall=share(hits, misses) if has_class.any() else None,
-            f1=share(hits, errors) if has_class.any() else None,
-        )
-
-
-@dataclass(frozen=True)
-class Tally:
-    """A weighted count of events, as a gamma distribution (Fay and Feuer 1997).
-
-    It has half an event more than was seen, of the weight that one would likely have. So a miss
-    that has not turned up among a few heavy labels still widens the interval.
-    """
-
-    seen: float
-    shape: float
-    scale: float
-
-    @classmethod
-    def of(cls, weights: Floats, is_event: Mask) -> Self:
-        likely = (weights**2).sum() / weights.sum() if len(weights) else 1
-        mean = weights[is_event].sum() + likely / 2
-        variance = (weights[is_event] ** 2).sum() + likely**2 / 2
-        return cls(float(weights[is_event].sum()), mean**2 / variance, variance / mean)
-
-
-def share(part: Tally, others: Tally) -> Interval:
-    """part / (part + others). With equal weights, this is Jeffreys' interval."""
-    betas = special.betaincinv(part.shape, others.shape, [(1 - LEVEL) / 2, (1 + LEVEL) / 2])
-    low, high = betas * part.scale / (betas * part.scale + (1 - betas) * others.scale)
-    estimate = part.seen / (part.seen + others.seen)
-    return Interval(estimate, min(estimate, float(low)), max(estimate, float(high)))
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """Platt's (1999) scaling of one class's probability, which keeps the order of the texts."""
-
-    slope: float
-    shift: float
-
-    @classmethod
-    def fit(cls, survey: Survey, column: int) -> Self:
-        """Drawing by score does not change what a score means, so no weights are needed."""
-        is_used = survey.is_held_out
-        logits, has_class = _logits(survey.as_new[is_used, column]), survey.truth[is_used, column]
-
-        def loss(parameters: Floats) -> float:
-            log_slope, shift = parameters
-            scaled = np.exp(log_slope) * logits + shift
-            prior = (log_slope / _SLOPE_DEVIATION) ** 2 + (shift / _SHIFT_DEVIATION) ** 2
-            return float((np.logaddexp(0, scaled) - has_class * scaled).sum() + prior / 2)
-
-        best = optimize.minimize(loss, np.zeros(2), bounds=[(-3, 3), (-20, 20)])
-        warn_unless(best.success, "the threshold")
-        return cls(float(np.exp(best.x[0])), float(best.x[1]))
-
-    def __call__(self, probabilities: Floats) -> Floats:
-        calibrated: Floats = special.expit(self.slope * _logits(probabilities) + self.shift)
-        return calibrated
+_CANDIDATES = 40  # thresholds at which a precision is tested
+_OUTLOOK_WEIGHT = 10  # how many labels the model's own forecast of a precision is worth
 
 
 @dataclass(frozen=True)
 class Outlook:
     """What to expect at each threshold, highest first. All its arrays are (thresholds,).
 
-    It comes from many texts' calibrated probabilities, and so is far smoother than the labels.
+    It comes from many texts' probabilities, and so is far smoother than the labels.
     """
 
     thresholds: Floats
@@ -107,7 +30,9 @@ class Outlook:
 
     @classmethod
     def of(cls, scores: Floats, chances: Floats) -> Self:
-        """From each text's score, and the chance that it has the class. There is at least one."""
+        """From each text's score, and the chance that it has the class."""
+        if not len(scores):
+            return cls(*np.full((4, 1), 0.5))
         negated, groups, counts = np.unique(-scores, return_inverse=True, return_counts=True)
         distinct = -negated.astype(float)
         hits, flagged = np.bincount(groups, chances).cumsum(), counts.cumsum()
@@ -119,13 +44,84 @@ class Outlook:
         f1: Floats = 2 / (1 / self.precision + 1 / self.recall)
         return f1
 
+    def last_with(self, precision: float) -> int:
+        """The position of the lowest threshold that should give it, or else of the highest."""
+        return int(np.flatnonzero(self.precision >= precision).max(initial=0))
+
     def at_recalls(self, n: int) -> list[int]:
         """The positions of up to `n` thresholds, at even steps of recall."""
-        positions = np.searchsorted(self.recall, np.arange(1, n + 1) / (n + 1))
-        distinct: list[int] = np.unique(positions).tolist()
+        wanted = self.recall[-1] * np.arange(1, n + 1) / (n + 1)
+        distinct: list[int] = np.unique(np.searchsorted(self.recall, wanted)).tolist()
         return distinct
 
 
-def _logits(probabilities: Floats) -> Floats:
-    logits: Floats = special.logit(probabilities.astype(float).clip(_SURE, 1 - _SURE))
-    return logits
+@dataclass(frozen=True)
+class Detector:
+    """What a survey says of flagging one class in new texts."""
+
+    survey: Survey
+    column: int
+
+    @cached_property
+    def outlook(self) -> Outlook:
+        scores = self.survey.pool[:, self.column]
+        return Outlook.of(scores, self.chances(scores))
+
+    def chances(self, scores: Floats) -> Floats:
+        """(texts,): the model's probabilities, corrected as far as the held-out labels demand.
+
+        They can be far off, as when the first labels were half of each class. A correction by
+        less than the labels' own noise would do more harm than good.
+        """
+        is_held_out = self.survey.is_held_out
+        if not is_held_out.any():
+            return shifted(scores, np.zeros(1))
+        truth = self.survey.truth[is_held_out, self.column, None]
+        predicted = self.survey.as_new[is_held_out, self.column, None]
+        # Drawing by score does not change what a score means, so the labels need no weights.
+        low, high = (shift_at(z, truth, predicted, np.ones(len(truth))) for z in (Z, -Z))
+        return shifted(scores, np.clip(0, low, high))
+
+    def rates(self, threshold: float) -> Rates:
+        if not self.survey.is_enough:
+            return Rates(None, None, None)
+        has_class = self.survey.truth[:, self.column]
+        return Rates.of(self._flags(threshold), has_class, self.survey.weights)
+
+    def certifies(self, threshold: float, level: float) -> bool:
+        precision = self.rates(threshold).precision
+        return bool(precision and precision.low >= level)
+
+    def threshold_for_f1(self) -> float:
+        return float(self.outlook.thresholds[self.outlook.f1.argmax()])
+
+    def threshold_for_precision(self, level: float) -> float:
+        """The lowest that is certified, or else the lowest that should give that precision."""
+        thresholds = self.outlook.thresholds
+        candidates: list[float] = thresholds[self.outlook.at_recalls(_CANDIDATES)].tolist()
+        certified = [each for each in candidates if self.certifies(each, level)]
+        return min(certified, default=float(thresholds[self.outlook.last_with(level)]))
+
+    def recall_forgone(self, threshold: float, level: float) -> float:
+        """By stopping at this threshold, short of the lowest that should give that precision."""
+        recall = self.outlook.recall
+        reached = recall[self.outlook.thresholds >= threshold].max(initial=0)
+        return float(recall[self.outlook.last_with(level)] - reached)
+
+    def growth_to_certify(self, level: float, n_documents: int) -> float | None:
+        """By what factor the held-out labels must grow. None if no corpus of this size would do."""
+        growths = []
+        for at in self.outlook.at_recalls(_CANDIDATES):
+            is_flagged = self._flags(self.outlook.thresholds[at])
+            weights = self.survey.weights[is_flagged]
+            if not (n := effective_size(weights)):
+                continue
+            seen = np.average(self.survey.truth[is_flagged, self.column], weights=weights)
+            likely = np.average([seen, self.outlook.precision[at]], weights=[n, _OUTLOOK_WEIGHT])
+            needed = labels_to_show(level, float(likely))
+            if needed <= self.outlook.flagged[at] * n_documents:
+                growths.append(needed / n)
+        return min(growths, default=None)
+
+    def _flags(self, threshold: float) -> Mask:
+        return self.survey.as_new[:, self.column].astype(float) >= threshold

@@ -36,6 +36,21 @@ class Design:
     share: float  # the audit is drawn from those with a lower key, which are its pool
     test: Labels  # the user's own test set, which the model has not learnt from
     favoured: list[int]  # the classes whose likely documents the audit has favoured
+    chooser: Model  # the model that chose the documents, which has not seen the audit
+
+    def stand_in_weights(self, audit: Ints, others: Ints, counts: Floats) -> Floats:
+        """(audit,): how many of the `others` each stands for, where each of those has `counts`."""
+        if not (len(audit) and len(others)):
+            return np.zeros(len(audit))
+        return post_stratified(self._scores(audit), self._scores(others), counts)
+
+    def _scores(self, rows: Ints) -> Floats:
+        """(rows,): the score on which it has depended whether a document is labelled, and how."""
+        probabilities = self.chooser.predict(rows)
+        if not self.favoured:
+            return self.chooser.task.doubt(probabilities)
+        scores: Floats = probabilities[:, self.favoured].sum(axis=1)
+        return scores
 
     def why_too_small(self, *, takes_test_set: bool = False) -> str:
         """For a figure that is null for want of labels, with the way to get them."""
@@ -61,7 +76,6 @@ class Survey:
     as_is: Floats  # (labels, classes): the same with any answers
     weights: Floats  # (labels,): with these they are a sample of new texts
     pool: Floats  # (texts, classes): probabilities for the whole pool, also as new texts
-    favoured: list[int]
 
     @property
     def is_held_out(self) -> Mask:
@@ -78,42 +92,40 @@ def take(model: Model, refit: Refit, design: Design, *, propagate: bool) -> Surv
 
     Leaving it out would flatter the model, since strategies take the hard documents.
     """
-    index, labels = model.index, model.labels
-    # With no audit the pool only shows how scores are spread, and all documents show that best.
-    pool = np.flatnonzero(design.keys() < (design.share if len(design.audit) else 1))
-    measured = np.union1d(design.audit, pool) if len(design.audit) else design.audit
-    positions = np.flatnonzero(np.isin(labels.rows, measured))
-    rows = labels.rows[positions]
-    is_audit = np.isin(rows, design.audit)
-    as_new, as_is = _cross_validated(model, refit, positions, propagate)
-
+    labels, test = model.labels, design.test
+    pool = np.setdiff1d(np.flatnonzero(design.keys() < (design.share or 1)), test.rows)
     unlabelled = np.setdiff1d(pool, labels.rows)
     some = some_of(unlabelled, model.task)
-    others = model.predict_new(index.features_as_new(some), propagate=propagate)
     scale = len(unlabelled) / max(1, len(some))
+    # A pool that has been labelled whole is a random sample, whoever chose its documents.
+    is_whole = not (len(unlabelled) or len(design.audit) or len(test.rows))
+    audit = pool if is_whole else design.audit
+
+    # A threshold for a favoured class needs the whole pool's scores, even with no audit.
+    wanted = np.union1d(audit, pool) if len(audit) or design.favoured else audit
+    positions = np.flatnonzero(np.isin(labels.rows, wanted))
+    as_new, as_is = _cross_validated(model, refit, positions, propagate)
+    of_unlabelled = model.predict_new(model.index.features_as_new(some), propagate=propagate)
+    of_labelled = as_new[arrays.evenly_spaced(len(as_new), round(len(as_new) / max(1, scale)))]
+
+    kept = slice(None) if len(audit) else slice(0)
+    rows = labels.rows[positions[kept]]
+    is_audit = np.isin(rows, audit)
     weights = np.ones(len(rows))
-    weights[is_audit] += stand_in_weights(
-        stratifier(model.task, as_new[is_audit], design.favoured),
-        stratifier(model.task, others, design.favoured),
-        np.full(len(some), scale),
-    )
+    weights[is_audit] += design.stand_in_weights(rows[is_audit], some, np.full(len(some), scale))
     # Together they then count as much as that many labels of a test set would.
     weights *= effective_size(weights) / max(1, weights.sum())
 
-    test = design.test
     test_as_new, test_as_is = _both_ways(model, test.rows, propagate)
-    is_test = np.repeat([False, True], [len(rows), len(test.rows)])
-    some_labelled = arrays.evenly_spaced(len(rows), round(len(rows) / max(1, scale)))
     return Survey(
         rows=np.concatenate([rows, test.rows]),
-        truth=np.vstack([labels[positions].meant(), test.meant()]),
+        truth=np.vstack([labels[positions[kept]].meant(), test.meant()]),
         is_audit=np.concatenate([is_audit, np.zeros(len(test.rows), bool)]),
-        is_test=is_test,
-        as_new=np.vstack([as_new, test_as_new]),
-        as_is=np.vstack([as_is, test_as_is]),
+        is_test=np.repeat([False, True], [len(rows), len(test.rows)]),
+        as_new=np.vstack([as_new[kept], test_as_new]),
+        as_is=np.vstack([as_is[kept], test_as_is]),
         weights=np.concatenate([weights, np.ones(len(test.rows))]),
-        pool=np.vstack([others, as_new[some_labelled]]),
-        favoured=design.favoured,
+        pool=np.vstack([of_unlabelled, of_labelled]),
     )
 
 
@@ -123,22 +135,12 @@ def some_of(rows: Ints, task: Task) -> Ints:
     return rows[arrays.evenly_spaced(len(rows), most)]
 
 
-def stratifier(task: Task, probabilities: Floats, favoured: list[int]) -> Floats:
-    """(texts,): the score on which it has depended whether a text is in the audit."""
-    if favoured:
-        scores: Floats = probabilities[:, favoured].sum(axis=1)
-        return scores
-    return task.doubt(probabilities) if probabilities.size else np.zeros(len(probabilities))
-
-
-def stand_in_weights(scores: Floats, other_scores: Floats, other_counts: Floats) -> Floats:
+def post_stratified(scores: Floats, other_scores: Floats, other_counts: Floats) -> Floats:
     """(sample,): how many of the other documents each of a sample stands for.
 
-    This is post-stratification. The sample is cut by score into strata of equal size, and shares
-    out the other documents that fall in each. `other_counts` is how many each of those counts for.
+    The sample is cut by score into strata of equal size, and each shares out the other documents
+    that fall in it. `other_counts` is how many each of those counts for.
     """
-    if not len(scores):
-        return np.zeros(0)
     size = max(_SMALLEST_STRATUM, int(1.5 * np.sqrt(len(scores))))
     n_strata = max(1, len(scores) // size)
     ordered = np.sort(scores)

@@ -6,131 +6,114 @@ with the correction made on the scale of log-odds, so that it suits rare events 
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from nextlabel.learning.arrays import Floats, Mask
 from nextlabel.learning.models.model import Model
-from nextlabel.learning.quality import survey as surveys
 from nextlabel.learning.quality.evaluation import Interval, Z, effective_size
-from nextlabel.learning.quality.survey import FEWEST_LABELS, Survey
+from nextlabel.learning.quality.log_odds import shift_at, shifted
+from nextlabel.learning.quality.survey import FEWEST_LABELS, Design, Survey, some_of
 
-_SURE = 1e-4  # no probability is taken to be nearer than this to 0 or 1
-_WIDEST_SHIFT = 12  # in log-odds
-_BISECTIONS = 24
 _PRIOR_VARIANCE = 1.0  # that of four labels at even odds
 
 
 @dataclass(frozen=True)
-class Corpus:
-    """Its documents, as those that have a label and the rest. A copy shares its text's label."""
+class Census:
+    """The documents that have a label, or a copy with one, and the audit to tell of the rest.
+
+    A test set cannot do that: it is the user's choice, and may be unlike the corpus.
+    """
 
     n_documents: int
     known: Floats  # (classes,): how many documents are known to have each
     rest: Floats  # (texts, classes): probabilities for the other texts, or for a sample of them
     counts: Floats  # (texts,): how many documents each of those stands for
     sampled_share: float  # of the other texts
+    truth: Mask  # (audit, classes)
+    predicted: Floats  # (audit, classes)
+    weights: Floats  # (audit,): how many of the rest each stands for
 
     @classmethod
-    def of(cls, model: Model, survey: Survey, *, propagate: bool) -> Self:
+    def of(cls, model: Model, design: Design, survey: Survey, *, propagate: bool) -> Self:
         originals = model.index.rows.copies.originals
         copies = np.bincount(originals, minlength=len(originals))
-        rows = np.concatenate([model.labels.rows, survey.rows[survey.is_test]])
-        truth = np.vstack([model.labels.meant(), survey.truth[survey.is_test]])
-        n_labelled = np.bincount(originals[rows], minlength=len(originals))
-        known = (copies[originals[rows]] / n_labelled[originals[rows]]) @ truth
+        labelled = originals[np.concatenate([model.labels.rows, design.test.rows])]
+        n_labels = np.bincount(labelled, minlength=len(originals))
+        given = np.vstack([model.labels.meant(), design.test.meant()])
 
-        texts = np.flatnonzero((copies > 0) & (n_labelled == 0))
-        some = surveys.some_of(texts, model.task)
-        counts = copies[some] * copies[texts].sum() / max(1, copies[some].sum())
-        rest = model.predict(some, propagate=propagate)
-        return cls(len(originals), known, rest, counts, len(some) / len(texts) if len(texts) else 1)
+        others = np.flatnonzero((copies > 0) & (n_labels == 0))
+        some = some_of(others, model.task)
+        counts = copies[some] * copies[others].sum() / max(1, copies[some].sum())
+        return cls(
+            n_documents=len(originals),
+            known=np.einsum("i,ij", copies[labelled] / n_labels[labelled], given),
+            rest=model.predict(some, propagate=propagate),
+            counts=counts,
+            sampled_share=len(some) / len(others) if len(others) else 1,
+            truth=survey.truth[survey.is_audit],
+            predicted=survey.as_is[survey.is_audit],
+            weights=design.stand_in_weights(survey.rows[survey.is_audit], some, counts),
+        )
+
+    @property
+    def can_count(self) -> bool:
+        return len(self.truth) >= FEWEST_LABELS or (self.n_documents > 0 and not len(self.rest))
+
+    def count(self, truth: Mask, predicted: Floats, rest: Floats) -> Floats:
+        """(3, events): how many of the rest have each event: an estimate, a low and a high end.
+
+        `truth` and `predicted` are (audit, events), and `rest` is (texts, events).
+        """
+        if not len(rest):
+            return np.zeros((3, rest.shape[1]))
+        shift = partial(shift_at, truth=truth, predicted=predicted, weights=self.weights)
+        z = Z * self._widening(truth, shifted(predicted, shift(0)))
+        estimate, low, high = (self.counts @ shifted(rest, shift(each)) for each in (0, z, -z))
+
+        from_sampling = (1 - self.sampled_share) * (self.counts**2).sum() * rest.var(axis=0)
+        below = np.sqrt((estimate - low) ** 2 + Z**2 * from_sampling)
+        above = np.sqrt((high - estimate) ** 2 + Z**2 * from_sampling)
+        counted: Floats = np.array([estimate, estimate - below, estimate + above])
+        return counted.clip(0, self.counts.sum())
+
+    def _widening(self, truth: Mask, fitted: Floats) -> float:
+        """How much more the count is in doubt than the `fitted` probabilities alone would say."""
+        squares = self.weights**2
+        # They may be surer than they should be, or less sure.
+        prior = _PRIOR_VARIANCE * squares.sum() / effective_size(self.weights)
+        seen = (squares @ (truth - fitted) ** 2).sum() + prior
+        expected = (squares @ (fitted * (1 - fitted))).sum() + prior
+        # Even with the right probabilities, the labels of the rest would fall by chance.
+        own_chance = self.sampled_share * (self.counts**2).sum() / squares.sum()
+        return float(np.sqrt(seen / expected * (1 + own_chance)))
 
 
-def class_shares(model: Model, survey: Survey, corpus: Corpus) -> list[Interval] | None:
+def class_shares(model: Model, census: Census) -> list[Interval] | None:
     """None if the audit is too small."""
-    if not _can_count(survey, corpus):
+    if not census.can_count:
         return None
-    audited = survey.as_is[survey.is_audit]
-    weights = surveys.stand_in_weights(
-        surveys.stratifier(model.task, audited, survey.favoured),
-        surveys.stratifier(model.task, corpus.rest, survey.favoured),
-        corpus.counts,
-    )
-    in_rest = count(survey.truth[survey.is_audit], audited, weights, corpus.rest, corpus)
-    estimates, lows, highs = (corpus.known + in_rest) / max(1, corpus.n_documents)
+    in_rest = census.count(census.truth, census.predicted, census.rest)
+    estimates, lows, highs = ((census.known + in_rest) / census.n_documents).clip(max=1)
     estimates = model.task.kind.in_double_precision(estimates[None])[0]  # which may sum to 1
     lows, highs = np.minimum(lows, estimates), np.maximum(highs, estimates)
     return list(map(Interval, estimates.tolist(), lows.tolist(), highs.tolist()))
 
 
-def corpus_accuracy(model: Model, survey: Survey, corpus: Corpus) -> Interval | None:
+def corpus_accuracy(model: Model, census: Census) -> Interval | None:
     """The share of documents that are right, with people's labels and the model's for the rest."""
-    if not _can_count(survey, corpus):
+    if not census.can_count:
         return None
-    audited = survey.as_is[survey.is_audit]
-    chosen = model.decide(audited)
-    is_wrong = (chosen != survey.truth[survey.is_audit]).any(axis=1)
-    doubts = 1 - model.confidence(audited, chosen)
-    rest_doubts = 1 - model.confidence(corpus.rest, model.decide(corpus.rest))
-    weights = surveys.stand_in_weights(doubts, rest_doubts, corpus.counts)
-    mistakes = count(is_wrong[:, None], doubts[:, None], weights, rest_doubts[:, None], corpus)
-    estimate, high, low = (1 - mistakes[:, 0] / max(1, corpus.n_documents)).tolist()
+    is_wrong = (model.decide(census.predicted) != census.truth).any(axis=1)
+    in_audit, in_rest = doubts(model, census.predicted), doubts(model, census.rest)
+    mistakes = census.count(is_wrong[:, None], in_audit[:, None], in_rest[:, None])
+    estimate, high, low = (1 - mistakes[:, 0] / census.n_documents).tolist()
     return Interval(estimate, low, high)
 
 
-def count(truth: Mask, predicted: Floats, weights: Floats, rest: Floats, corpus: Corpus) -> Floats:
-    """(3, events): how many of the rest have each event, as an estimate, a low and a high end.
-
-    `truth` and `predicted` are (audit, events), and `rest` is (texts, events). All log-odds are
-    shifted alike, and the interval holds the counts at the shifts that the audit does not reject.
-    That is a score interval, as Wilson's is.
-    """
-    if not len(rest):
-        return np.zeros((3, truth.shape[1]))
-    logits, rest_logits = _logits(predicted), _logits(rest)
-    squares = weights**2
-
-    def shift_at(deviations: float, inflation: float) -> Floats:
-        """(events,): at which the audit has that many standard deviations more than expected."""
-        low, high = np.outer([-1, 1], np.full(truth.shape[1], float(_WIDEST_SHIFT)))
-        for _ in range(_BISECTIONS):
-            middle = (low + high) / 2
-            expected = special.expit(logits + middle)
-            deviation = np.sqrt(inflation * squares @ (expected * (1 - expected)))
-            is_too_low = weights @ (truth - expected) > deviations * deviation
-            low, high = np.where(is_too_low, middle, low), np.where(is_too_low, high, middle)
-        return np.asarray(low)
-
-    def count_at(shift: Floats) -> Floats:
-        counted: Floats = corpus.counts @ special.expit(rest_logits + shift)
-        return counted
-
-    best = shift_at(0, 1)
-    fitted = special.expit(logits + best)
-    # The probabilities may be surer or less sure than they should be.
-    prior = _PRIOR_VARIANCE * squares.sum() / effective_size(weights)
-    seen = (squares @ (truth - fitted) ** 2).sum() + prior
-    dispersion = seen / ((squares @ (fitted * (1 - fitted))).sum() + prior)
-    # Even with the right probabilities, the rest's own labels would fall by chance.
-    own_chance = corpus.sampled_share * (corpus.counts**2).sum() / squares.sum()
-    inflation = float(dispersion * (1 + own_chance))
-
-    estimate = count_at(best)
-    of_sampling = Z**2 * (1 - corpus.sampled_share) * (corpus.counts**2).sum() * rest.var(axis=0)
-    below = np.sqrt((estimate - count_at(shift_at(Z, inflation))) ** 2 + of_sampling)
-    above = np.sqrt((estimate - count_at(shift_at(-Z, inflation))) ** 2 + of_sampling)
-    ends: Floats = np.array([estimate, estimate - below, estimate + above])
-    return ends.clip(0, corpus.counts.sum())
-
-
-def _can_count(survey: Survey, corpus: Corpus) -> bool:
-    """A test set will not do: it is the user's choice, and may be unlike the corpus."""
-    return int(survey.is_audit.sum()) >= FEWEST_LABELS or not len(corpus.rest)
-
-
-def _logits(probabilities: Floats) -> Floats:
-    logits: Floats = special.logit(probabilities.astype(float).clip(_SURE, 1 - _SURE))
-    return logits
+def doubts(model: Model, probabilities: Floats) -> Floats:
+    """(texts,): the probability that the model's label is wrong."""
+    wrong: Floats = 1 - model.confidence(probabilities, model.decide(probabilities)).astype(float)
+    return wrong

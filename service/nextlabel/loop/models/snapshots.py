@@ -107,13 +107,17 @@ def current(service: Service, corpus: Corpus) -> Snapshot:
     return _of_build(service, corpus, builds.current(service, corpus), learns_audit=False)
 
 
-def with_audit(service: Service, corpus: Corpus) -> Snapshot:
-    """The same, with a model that has learnt from the audit too."""
+def with_audit(service: Service, corpus: Corpus) -> tuple[Snapshot, Model]:
+    """The same with a model that has learnt from the audit too, and the model that has not."""
     build = builds.current(service, corpus)
-    snapshot = _of_build(service, corpus, build, learns_audit=False)
-    if snapshot.fit.is_test.all():
-        return snapshot
-    return _of_build(service, snapshot.fit.corpus, build, learns_audit=True)
+    while True:
+        blind = _of_build(service, corpus, build, learns_audit=False)
+        if blind.fit.is_test.all():
+            return blind, blind.model
+        snapshot = _of_build(service, blind.fit.corpus, build, learns_audit=True)
+        corpus = snapshot.fit.corpus
+        if list(corpus.classes) == list(blind.fit.corpus.classes):  # or they changed meanwhile
+            return snapshot, blind.model
 
 
 def _of_build(service: Service, corpus: Corpus, build: Build, *, learns_audit: bool) -> Snapshot:

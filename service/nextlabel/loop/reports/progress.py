@@ -10,8 +10,8 @@ from nextlabel.learning.goals import Project, Stopping
 from nextlabel.learning.goals.base import MIN_GAIN
 from nextlabel.learning.quality import evaluation, explanation, totals
 from nextlabel.learning.quality.curve import Point
-from nextlabel.learning.quality.detection import Rates
 from nextlabel.learning.quality.evaluation import Interval, Predicted
+from nextlabel.learning.quality.rates import Rates
 from nextlabel.learning.quality.survey import FEWEST_LABELS
 from nextlabel.loop.classes import goal
 from nextlabel.loop.models import projects
@@ -69,11 +69,10 @@ class Progress:
 def report(
     service: Service, corpus: Corpus, *, propagate: bool = False, min_gain: float = MIN_GAIN
 ) -> Progress:
-    snapshot = projects.deciding(service, corpus, propagate=propagate)
-    project = projects.of(service, snapshot, propagate=propagate)
+    snapshot, project = projects.current(service, corpus, propagate=propagate)
     corpus = snapshot.fit.corpus
     assessment = goal.of(corpus).assess(project, min_gain)
-    shares = totals.class_shares(project.model, project.survey, project.corpus)
+    shares = totals.class_shares(project.model, project.census)
     baseline = project.baseline
     return Progress(
         corpus=corpus.name,
@@ -82,7 +81,7 @@ def report(
         audit=len(project.design.audit),
         test=len(project.design.test.rows),
         accuracy=project.accuracy,
-        reason=None if project.accuracy else _why_no_accuracy(project),
+        reason=None if project.accuracy else project.why_no_accuracy(),
         label_noise=label_noise.report(service, snapshot, project),
         baseline=baseline.estimate if baseline else None,
         goal=_goal(corpus, assessment.figures),
@@ -118,12 +117,6 @@ def _with_answers(project: Project) -> WithAnswers | None:
     is_right = (model.decide(survey.as_is) == survey.truth).all(axis=1)
     accuracy = evaluation.weighted_wilson(is_right[is_answered], survey.weights[is_answered])
     return WithAnswers(len(answered), n, accuracy, None)
-
-
-def _why_no_accuracy(project: Project) -> str:
-    if not project.model.has_opinion:
-        return "Nothing is learnt yet: it takes labels of two classes."
-    return project.design.why_too_small(takes_test_set=True)
 
 
 def _classes(project: Project, shares: list[Interval] | None) -> list[ClassFigures]:
