@@ -2431,10 +2431,19 @@ paths:
         required: false
       - in: query
         name: min_gain
-        description: The advice is to stop once the last quarter of the labels gained less.
+        description: '`stop` needs the last half of the labels, and the last quarter, to gain less.'
         schema:
           type: number
           default: 0.005
+          minimum: 0.0
+          maximum: 1.0
+        required: false
+      - in: query
+        name: min_recall
+        description: For `classify`, `stop` needs the model to find this share of every class.
+        schema:
+          type: number
+          default: 0.2
           minimum: 0.0
           maximum: 1.0
         required: false
@@ -6059,6 +6068,30 @@ components:
           description: The goal's precision, recall or accuracy, if any.
           examples:
           - 0.9
+        doubling_gain:
+          type:
+          - number
+          - 'null'
+          description: '`classify`: the accuracy that the last half of the labels added.'
+          examples:
+          - 0.012
+        weak_classes:
+          type: array
+          description: '`classify`: any that alone hold back `stop`.'
+          examples:
+          - - refund
+          items:
+            type: string
+        suggested:
+          type:
+          - object
+          - 'null'
+          description: '`classify`: a `goal` that may fit better.'
+          examples:
+          - kind: find
+            class: a
+          additionalProperties:
+            type: string
         threshold:
           type:
           - number

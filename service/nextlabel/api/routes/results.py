@@ -17,7 +17,7 @@ from nextlabel.api.schemas.fields import (
 )
 from nextlabel.api.schemas.goals import GoalFiguresSchema
 from nextlabel.formats.exports import WRITERS
-from nextlabel.learning.goals.base import MIN_GAIN
+from nextlabel.learning.goals.base import MIN_GAIN, MIN_RECALL
 from nextlabel.loop.reports import exporting, progress
 from nextlabel.loop.reports.relies_on import FEWEST_ANSWERS
 
@@ -28,7 +28,14 @@ class ProgressQuerySchema(PropagateQuerySchema):
     min_gain = fields.Float(
         load_default=MIN_GAIN,
         validate=between(0, 1),
-        metadata=doc("The advice is to stop once the last quarter of the labels gained less."),
+        metadata=doc(
+            "`stop` needs the last half of the labels, and the last quarter, to gain less."
+        ),
+    )
+    min_recall = fields.Float(
+        load_default=MIN_RECALL,
+        validate=between(0, 1),
+        metadata=doc("For `classify`, `stop` needs the model to find this share of every class."),
     )
 
 

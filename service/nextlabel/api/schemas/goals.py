@@ -69,6 +69,19 @@ class GoalFiguresSchema(Schema):
     wanted = fields.Float(
         allow_none=True, metadata=doc("The goal's precision, recall or accuracy, if any.", 0.9)
     )
+    doubling_gain = fields.Float(
+        allow_none=True,
+        metadata=doc("`classify`: the accuracy that the last half of the labels added.", 0.012),
+    )
+    weak_classes = fields.List(
+        fields.String(), metadata=doc("`classify`: any that alone hold back `stop`.", ["refund"])
+    )
+    suggested = fields.Dict(
+        keys=fields.String(),
+        values=fields.String(),
+        allow_none=True,
+        metadata=doc("`classify`: a `goal` that may fit better.", {"kind": "find", "class": "a"}),
+    )
     threshold = fields.Float(
         allow_none=True,
         metadata=doc("`detect`: the class is predicted from this probability on.", 0.31),

@@ -17,6 +17,7 @@ from nextlabel.learning.quality.evaluation import Interval
 from nextlabel.learning.quality.survey import Design, Refit, Survey
 
 MIN_GAIN = 0.005
+MIN_RECALL = 0.2
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class Project:
     n_unbuilt: int  # such documents that the model has no rows for yet
     skipped_rows: Ints  # those of the open rows that someone has skipped
     propagate: bool = False
+    min_recall: float = MIN_RECALL  # that `classify` asks of every class
 
     @property
     def is_exhausted(self) -> bool:

@@ -1,34 +1,170 @@
-"""`classify`: a classifier that is good at every class."""
+"""`classify`: a classifier for new texts that is good at every class.
+
+docs/how-it-works/stopping.md gives the reasons for its advice.
+"""
+
+import json
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
 from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Goal, Project, Stopping
+from nextlabel.learning.quality import hindsight, skill
+from nextlabel.learning.quality.hindsight import Hindsight
+from nextlabel.learning.quality.skill import Skill
 
 FEWEST_LABELS, FEWEST_A_CLASS = 200, 5
+_LEAST_SKILL = 0.1  # the share of the baseline's mistakes that a model must avoid
+_MOST_NAMED = 5  # classes in a reason
+
+
+@dataclass(frozen=True)
+class Figures:
+    doubling_gain: float | None = None
+    weak_classes: list[str] = field(default_factory=list)
+    suggested: dict[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class Objection:
+    """Why not to stop, whatever the gain."""
+
+    reason: str
+    suggested: dict[str, str] | None  # a goal that may fit better
+    weak_classes: list[str] = field(default_factory=list)
 
 
 class Classify(Goal):
     kind = "classify"
 
     def assess(self, project: Project, min_gain: float) -> Assessment:
-        return Assessment(_advise(project, min_gain))
+        if project.is_exhausted:
+            return Assessment(EXHAUSTED, Figures())
+        if why := _why_too_early(project):
+            return Assessment(Stopping("too_early", why), Figures())
+
+        past = _hindsight(project)
+        stopping = _by_gain(project, past.gain, min_gain)
+        objection = None
+        if past.sought is not None:
+            objection = _screened(project.class_names[past.sought])
+        elif stopping.advice == "stop":  # only then are the cross-validation's fits worth it
+            measured = _skill(project)
+            objection = _no_skill(project, measured) or _weak_classes(project, measured)
+        if not objection:
+            return Assessment(stopping, Figures(past.gain))
+        stopping = replace(stopping, advice="continue", reason=objection.reason)
+        return Assessment(stopping, Figures(past.gain, objection.weak_classes, objection.suggested))
 
 
-def _advise(project: Project, min_gain: float) -> Stopping:
+def _why_too_early(project: Project) -> str | None:
     n = len(project.times)
-    if project.is_exhausted:
-        return EXHAUSTED
     fewest = max(FEWEST_LABELS, FEWEST_A_CLASS * len(project.class_names))
     if n < fewest:
-        return Stopping("too_early", f"It takes {fewest:,} labels to tell, and there are {n:,}.")
-    if np.count_nonzero(project.model.classifier.counts >= FEWEST_A_CLASS) < 2:
-        why = f"It takes {FEWEST_A_CLASS} labels of each of two classes to tell. Search for more."
-        return Stopping("too_early", why)
+        return f"It takes {fewest:,} labels to tell, and there are {n:,}."
+    if not project.open_rows.any():
+        return "The documents that have no label are still being indexed."
+    if np.count_nonzero(project.model.classifier.counts >= FEWEST_A_CLASS) >= 2:
+        return None
+    # A search can yield little but its own class, or hardly any of it.
+    if project.model.is_informed and _hindsight(project).sought is not None:
+        return None
+    return f"It takes {FEWEST_A_CLASS} labels of each of two classes to tell. Search for more."
+
+
+def _hindsight(project: Project) -> Hindsight:
+    given = project.model, project.refit, project.order, np.flatnonzero(project.open_rows)
+    look = partial(hindsight.of, *given, propagate=project.propagate)
+    return project.model.memory.get_or_compute(project.cache_name("hindsight"), Hindsight, look)
+
+
+def _skill(project: Project) -> Skill:
+    measure = partial(skill.of, project.model, project.refit, propagate=project.propagate)
+    return project.model.memory.get_or_compute(project.cache_name("skill"), Skill, measure)
+
+
+def _by_gain(project: Project, doubling_gain: float, min_gain: float) -> Stopping:
+    n = len(project.times)
     earlier = min(project.curve, key=lambda point: abs(point.labels - 3 * n // 4))
+    recent = n - earlier.labels
     why = (
-        f"The last {n - earlier.labels:,} labels changed {earlier.changed:.1%} of the predictions, "
-        f"for a gain of about {100 * earlier.gain:.1f} points. "
-        f"Stopping is advised when that gain falls below {100 * min_gain:g}."
+        f"Going from {n // 2:,} labels to {n:,} added about {_points(doubling_gain)} points of "
+        f"accuracy, and the last {recent:,} added {_points(earlier.gain)}. "
+        f"Stopping is advised when both fall below {100 * min_gain:g}."
     )
-    evidence = why, n - earlier.labels, earlier.changed, earlier.gain
-    return Stopping("stop" if earlier.gain < min_gain else "continue", *evidence)
+    has_settled = max(doubling_gain, earlier.gain) < min_gain
+    evidence = why, recent, earlier.changed, earlier.gain
+    return Stopping("stop" if has_settled else "continue", *evidence)
+
+
+def _screened(name: str) -> Objection:
+    find = {"kind": "find", "class": name}
+    why = (
+        f"The labels look like a search for {name!r}, as `relevant` makes, and this goal cannot "
+        f"tell when a search is over. To be told that, {_patch(find)}. For a classifier of that "
+        f"class, {_patch({'kind': 'detect', 'class': name})}."
+    )
+    return Objection(why, find)
+
+
+def _no_skill(project: Project, measured: Skill) -> Objection | None:
+    names = project.class_names
+    commonest = " and ".join(repr(names[column]) for column in measured.commonest)
+    if 1 - measured.accuracy >= (1 - _LEAST_SKILL) * (1 - measured.baseline):
+        why = f"The model is hardly better than always answering {commonest or 'no class'}."
+        others = [column for column in range(len(names)) if column not in measured.commonest]
+        if not others:
+            return Objection(why, None)
+        name = names[max(others, key=lambda column: project.model.classifier.counts[column])]
+        detect = {"kind": "detect", "class": name}
+        why += (
+            f" If the aim is a classifier for {name!r}, {_patch(detect)}. "
+            f"If it is to read those documents, {_patch({'kind': 'find', 'class': name})}."
+        )
+        return Objection(why, detect)
+
+    accuracy, baseline = project.accuracy, project.baseline
+    if accuracy and baseline and accuracy.estimate <= baseline.estimate:
+        why = (
+            f"The held-out labels do not show that the model, at {accuracy.estimate:.0%}, is "
+            f"better than always giving the commonest label, at {baseline.estimate:.0%}. "
+            "There may be too few of them yet."
+        )
+        return Objection(why, None)
+    return None
+
+
+def _weak_classes(project: Project, measured: Skill) -> Objection | None:
+    counts = project.model.classifier.counts
+    recalls = np.where(counts < FEWEST_A_CLASS, 0, measured.recalls)
+    weakest_first = np.argsort(recalls, kind="stable")
+    weak = weakest_first[recalls[weakest_first] < project.min_recall].tolist()
+    if not weak:
+        return None
+
+    def described(column: int) -> str:
+        name, n = project.class_names[column], int(counts[column])
+        if n < FEWEST_A_CLASS:
+            return f"{name!r} has {n} of the {FEWEST_A_CLASS} labels that it needs"
+        return f"it finds about {recalls[column]:.0%} of {name!r}"
+
+    faults = [described(column) for column in weak[:_MOST_NAMED]]
+    if len(weak) > _MOST_NAMED:
+        faults.append(f"and `goal.weak_classes` lists {len(weak) - _MOST_NAMED:,} more")
+    name = project.class_names[max(weak, key=lambda column: counts[column])]
+    detect = {"kind": "detect", "class": name}
+    why = (
+        f"Accuracy has settled, but the model is not good at every class: {'; '.join(faults)}. "
+        "Search for more examples of such a class, or merge it into another. To accept the model "
+        f"as it is, ask with `min_recall=0`. If {name!r} is what matters, {_patch(detect)}."
+    )
+    return Objection(why, detect, [project.class_names[column] for column in weak])
+
+
+def _patch(goal: dict[str, str]) -> str:
+    return f"PATCH the corpus with {json.dumps({'goal': goal}, ensure_ascii=False)}"
+
+
+def _points(gain: float) -> str:
+    return f"{100 * max(0, gain):.2f}"

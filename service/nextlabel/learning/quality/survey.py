@@ -104,7 +104,7 @@ def take(model: Model, refit: Refit, design: Design, *, propagate: bool) -> Surv
     # A threshold for a favoured class needs the whole pool's scores, even with no audit.
     wanted = np.union1d(audit, pool) if len(audit) or design.favoured else audit
     positions = np.flatnonzero(np.isin(labels.rows, wanted))
-    as_new, as_is = _cross_validated(model, refit, positions, propagate)
+    as_new, as_is = cross_validated(model, refit, positions, propagate)
     of_unlabelled = model.predict_new(model.index.features_as_new(some), propagate=propagate)
     of_labelled = as_new[arrays.evenly_spaced(len(as_new), round(len(as_new) / max(1, scale)))]
 
@@ -153,7 +153,7 @@ def post_stratified(scores: Floats, other_scores: Floats, other_counts: Floats) 
     return weights
 
 
-def _cross_validated(
+def cross_validated(
     model: Model, refit: Refit, positions: Ints, propagate: bool
 ) -> tuple[Floats, Floats]:
     """For the labels at these positions, each by a model that has learnt from most others."""

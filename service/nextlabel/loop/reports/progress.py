@@ -1,13 +1,13 @@
 """How good the model is, how it got there, and whether to stop."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from nextlabel.learning import arrays
 from nextlabel.learning.goals import Project, Stopping
-from nextlabel.learning.goals.base import MIN_GAIN
+from nextlabel.learning.goals.base import MIN_GAIN, MIN_RECALL
 from nextlabel.learning.quality import evaluation, explanation, totals
 from nextlabel.learning.quality.curve import Point
 from nextlabel.learning.quality.evaluation import Interval, Predicted
@@ -67,9 +67,15 @@ class Progress:
 
 
 def report(
-    service: Service, corpus: Corpus, *, propagate: bool = False, min_gain: float = MIN_GAIN
+    service: Service,
+    corpus: Corpus,
+    *,
+    propagate: bool = False,
+    min_gain: float = MIN_GAIN,
+    min_recall: float = MIN_RECALL,
 ) -> Progress:
     snapshot, project = projects.current(service, corpus, propagate=propagate)
+    project = replace(project, min_recall=min_recall)
     corpus = snapshot.fit.corpus
     assessment = goal.of(corpus).assess(project, min_gain)
     shares = totals.class_shares(project.model, project.census)
