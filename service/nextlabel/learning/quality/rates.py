@@ -1,4 +1,4 @@
-"""Precision and recall for one class, from weighted labels."""
+"""Precision, recall and F1 for one class, from weighted labels."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -22,48 +22,59 @@ class Rates:
 
     @classmethod
     def of(cls, is_flagged: Mask, has_class: Mask, weights: Floats) -> Self:
-        """All three are (labels,)."""
+        """All three are (labels,). Precision is certified by its interval, so that is exact."""
         hits = Tally.of(weights[is_flagged], has_class[is_flagged])
         false_alarms = Tally.of(weights[is_flagged], ~has_class[is_flagged])
         misses = Tally.of(weights[~is_flagged], has_class[~is_flagged])
-        errors = Tally.of(weights / 2, is_flagged != has_class)
+        half_errors = Tally.of(weights / 2, is_flagged != has_class)
         return cls(
-            precision=share(hits, false_alarms) if is_flagged.any() else None,
-            recall=share(hits, misses) if has_class.any() else None,
-            f1=share(hits, errors) if has_class.any() else None,
+            precision=share(hits, false_alarms, unseen=1) if is_flagged.any() else None,
+            recall=share(hits, misses, unseen=0.5) if has_class.any() else None,
+            f1=share(hits, half_errors, unseen=0.5) if has_class.any() else None,
         )
 
 
 @dataclass(frozen=True)
 class Tally:
-    """A weighted count of events, as a gamma distribution (Fay and Feuer 1997).
+    """A weighted count of events."""
 
-    It has half an event more than was seen, of the weight that one would likely have. So a miss
-    that has not turned up among a few heavy labels still widens the interval.
-    """
-
-    seen: float
-    shape: float
-    scale: float
+    total: float
+    variance: float
+    likely_weight: float  # of one that has not turned up
 
     @classmethod
     def of(cls, weights: Floats, is_event: Mask) -> Self:
-        likely = (weights**2).sum() / weights.sum() if len(weights) else 1
-        mean = weights[is_event].sum() + likely / 2
-        variance = (weights[is_event] ** 2).sum() + likely**2 / 2
-        return cls(float(weights[is_event].sum()), mean**2 / variance, variance / mean)
+        likely = float((weights**2).sum() / weights.sum()) if len(weights) else 1
+        return cls(float(weights[is_event].sum()), float((weights[is_event] ** 2).sum()), likely)
+
+    def gamma(self, unseen: float) -> tuple[float, float]:
+        """Its distribution's shape and scale, with so many more events (Fay and Feuer 1997)."""
+        mean = self.total + unseen * self.likely_weight
+        variance = self.variance + unseen * self.likely_weight**2
+        return mean**2 / variance, variance / mean
 
 
-def share(part: Tally, others: Tally) -> Interval:
-    """part / (part + others). With equal weights, this is Jeffreys' interval."""
-    betas = special.betaincinv(part.shape, others.shape, [_TAIL, 1 - _TAIL])
-    low, high = betas * part.scale / (betas * part.scale + (1 - betas) * others.scale)
-    estimate = part.seen / (part.seen + others.seen)
-    return Interval(estimate, min(estimate, float(low)), max(estimate, float(high)))
+def share(part: Tally, others: Tally, unseen: float) -> Interval:
+    """part / (part + others). Each end allows for `unseen` events that speak against it.
+
+    So a miss that has not turned up among a few heavy labels still widens the interval. With equal
+    weights, it is Jeffreys' interval at a half, and Clopper and Pearson's at 1.
+    """
+
+    def low_end(some: Tally, rest: Tally) -> float:
+        if not some.total:
+            return 0
+        (a, a_scale), (b, b_scale) = some.gamma(1 - unseen), rest.gamma(unseen)
+        beta = special.betaincinv(a, b, _TAIL)
+        return float(beta * a_scale / (beta * a_scale + (1 - beta) * b_scale))
+
+    estimate = part.total / (part.total + others.total)
+    low, high = low_end(part, others), 1 - low_end(others, part)
+    return Interval(estimate, min(estimate, low), max(estimate, high))
 
 
 def labels_to_show(level: float, precision: float) -> float:
     """How many labels it takes to show that a `precision` is at least `level`, if it holds up."""
     sizes = np.unique(np.geomspace(1, 100_000, 300).round())
-    lows = special.betaincinv(precision * sizes + 0.5, (1 - precision) * sizes + 0.5, _TAIL)
+    lows = special.betaincinv(precision * sizes, (1 - precision) * sizes + 1, _TAIL)
     return float(sizes[lows >= level].min(initial=np.inf))

@@ -1,0 +1,1 @@
+"""Whole projects through the service, for each goal."""
