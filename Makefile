@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 export OPENBLAS_NUM_THREADS ?= 1
 
 BENCHMARKS := $(addprefix bench-,paper strategies savings screening speed cluster \
-	projects label_quality libraries)
+	label_quality libraries)
 ACCURACY := $(addprefix bench-,cold_start encoders setfit abstaining unfamiliar)
 TEACHERS := $(addprefix bench-teacher_,curves budgets intervals speed)
 .PHONY: run test test-processes test-slow test-platforms test-releases lint openapi pins
