@@ -73,6 +73,17 @@ class Client:
     def leased(self, annotator, **params):
         return [item["id"] for item in self.post("/select", annotator=annotator, **params)["items"]]
 
+    def work(self, rows, *sizes, **params):
+        """Lease batches of these sizes, and give them the labels that `rows` have. Returns them."""
+        answers = {str(row["id"]): row["label"] for row in rows}
+        done = []
+        for n in sizes:
+            items = self.post("/select", annotator="a", n=n, **params)["items"]
+            labels = [{"id": i["id"], "label": answers[i["id"]], "annotator": "a"} for i in items]
+            self.post("/corpora/c/labels", {"labels": labels})
+            done += items
+        return done
+
     def patch(self, name="c", **changes):
         return self.call("PATCH", f"/corpora/{name}", changes)
 

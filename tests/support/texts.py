@@ -119,3 +119,21 @@ def blurred(n):
             {"id": f"d{i}", "text": " ".join(rng.sample(words, len(words))), "label": topic}
         )
     return rows
+
+
+def rare(n, share=0.1, hint=0.5, seed=0):
+    """Texts of which a `share` are `rare`. Each of their words is a telling one with chance `hint`.
+
+    A `common` text's are too, a quarter as often, so no classifier can be right about them all.
+    """
+    rng = random.Random(seed)
+    rows = []
+    for i in range(n):
+        label = "rare" if rng.random() < share else "common"
+        chance = hint if label == "rare" else hint / 4
+        words = [
+            rng.choice(TOPICS["space"]) if rng.random() < chance else f"w{rng.randrange(40)}"
+            for _ in range(8)
+        ]
+        rows.append({"id": f"d{i}", "text": " ".join(words), "label": label})
+    return rows

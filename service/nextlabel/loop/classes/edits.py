@@ -71,7 +71,7 @@ class Classes:
 
     def rename(self, old: str, new: str) -> None:
         corpus = self._edit.corpus
-        number = self._known(old, "rename")
+        number = self.known(old, "rename")
         if ids_by_current_name(corpus).get(canonical(new), number) != number:
             raise Conflict(f"rename: {quoted(new)} is a class already. To join them, use `merge`.")
         aliases = corpus.aliases | {canonical(corpus.classes[number]): number}
@@ -80,7 +80,7 @@ class Classes:
 
     def merge(self, old: str, into: str) -> None:
         corpus = self._edit.corpus
-        gone, kept = self._known(old, "merge"), self._known(into, "merge")
+        gone, kept = self.known(old, "merge"), self.known(into, "merge")
         if gone == kept:
             return
 
@@ -100,7 +100,7 @@ class Classes:
             self._edit.set(goal=msgspec.structs.replace(corpus.goal, target=kept))
         self._tidy()
 
-    def _known(self, name: str, place: str) -> int:
+    def known(self, name: str, place: str) -> int:
         return list(self._edit.corpus.classes)[class_column(self._edit.corpus, name, place)]
 
     def _tidy(self) -> None:

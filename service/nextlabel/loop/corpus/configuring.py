@@ -51,9 +51,18 @@ def apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
         rules.check_votes(edit.corpus, stored_votes(service, edit))
     if poles := options.get("polarity"):
         edit.set(polarity={pole: classes.id(poles[pole], f"polarity.{pole}") for pole in poles})
-    if stated:
-        target = classes.id(stated["class"], "goal.class") if "class" in stated else None
-        goal.change(edit, stated, target)
+
+
+def apply_goal(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
+    """After any labels that come with it, so that a mistyped class is not taken for a new one."""
+    if not (stated := options.get("goal")):
+        return
+    target = None
+    if "class" in stated:
+        classes = Classes(service, edit)
+        find = classes.known if len(edit.corpus.classes) > 1 else classes.id
+        target = find(stated["class"], "goal.class")
+    goal.change(edit, stated, target)
 
 
 def check_texts(corpus: Corpus, options: Mapping[str, Any]) -> None:

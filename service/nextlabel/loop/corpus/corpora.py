@@ -102,6 +102,7 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
         pinning.apply(edit, identities)
         configuring.apply(service, edit, wanted.options)
         receipt = documents.merge(service, edit, wanted.documents)
+        configuring.apply_goal(service, edit, wanted.options)
         configuring.check_texts(edit.corpus, wanted.options | {"encoders": names})
         configuring.check_lexicon(edit.corpus)
         return receipt
@@ -139,6 +140,7 @@ def update(service: Service, name: str, options: Mapping[str, Any]) -> Descripti
             pinning.apply(edit, identities)
         configuring.check_texts(edit.corpus, options)
         configuring.apply(service, edit, options)
+        configuring.apply_goal(service, edit, options)
         if options.keys() - {"settings", "descriptions", "rules", "goal", "embeddings", "encoders"}:
             configuring.check_lexicon(edit.corpus)
 

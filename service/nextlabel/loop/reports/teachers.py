@@ -6,22 +6,32 @@ Other labels would not do: a strategy chooses the documents on which a teacher i
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from nextlabel.learning.quality.evaluation import Interval, wilson
+from nextlabel.errors import Conflict, Unavailable
+from nextlabel.learning.arrays import Floats, Mask
+from nextlabel.learning.quality.evaluation import Interval, weighted_wilson
 from nextlabel.learning.quality.survey import FEWEST_LABELS
-from nextlabel.loop.classes import rules
+from nextlabel.loop.classes import goal, rules
 from nextlabel.loop.corpus import consensus
-from nextlabel.loop.models import snapshots
+from nextlabel.loop.models import projects, snapshots
 from nextlabel.loop.service import Service
 from nextlabel.loop.teachers import answers
 from nextlabel.store.records import Corpus, State
 
 _MOST_CONFUSIONS = 5
 
-Check = tuple[frozenset[int], frozenset[int]]  # a document's classes: by people, by the teacher
-Mistake = tuple[int | None, int | None]  # likewise, one class or none
+Mistake = tuple[int | None, int | None]  # one class or none: by people, and by the teacher
+
+
+class Check(NamedTuple):
+    """One document's classes."""
+
+    label: frozenset[int]
+    answer: frozenset[int]
+    weight: float
 
 
 @dataclass(frozen=True)
@@ -54,9 +64,13 @@ class Teachers:
 def report(service: Service, corpus: Corpus) -> Teachers:
     if not corpus.teachers:
         return Teachers([], corpus.version)
-    states = service.truth.states(corpus)
-    serials = np.flatnonzero(snapshots.held_out(corpus, states) & states.mask(State.LABELLED))
-    votes, teaching = service.truth.said_of(corpus, serials.tolist())
+    counts = service.truth.count_answers(corpus)
+    try:
+        weights = _weights(service, corpus)
+    except (Conflict, Unavailable) as problem:
+        items = [TeacherFigures(n, counts[n], 0, None, str(problem), []) for n in sorted(counts)]
+        return Teachers(items, corpus.version)
+    votes, teaching = service.truth.said_of(corpus, list(weights))
     corpus = teaching.corpus
     labels = consensus.labels(service, corpus, votes)
 
@@ -67,11 +81,24 @@ def report(service: Service, corpus: Corpus) -> Teachers:
     for serial, label in labels.items():
         if label is not None:
             for name, answer in teaching.of_document(serial).items():
-                checks[name].append((meant(label), meant(answers.decide(corpus, answer))))
+                answered = meant(answers.decide(corpus, answer))
+                checks[name].append(Check(meant(label), answered, weights[serial]))
 
-    counts = service.truth.count_answers(corpus)
-    items = [_figures(corpus, name, counts[name], checks[name], len(labels)) for name in checks]
+    items = [_figures(corpus, n, counts.get(n, 0), checks[n], len(labels)) for n in checks]
     return Teachers(items, corpus.version)
+
+
+def _weights(service: Service, corpus: Corpus) -> dict[int, float]:
+    """Of the labels to measure by, by serial number. Only an uneven audit needs a model."""
+    is_uneven = corpus.favoured or goal.of(corpus).is_about_corpus
+    if is_uneven and corpus.teamwork.audit_share:
+        snapshot, project = projects.current(service, corpus, propagate=False)
+        if project.survey.is_enough:
+            serials = snapshot.build.serials[project.survey.rows]
+            return dict(zip(serials.tolist(), project.survey.weights.tolist(), strict=True))
+    states = service.truth.states(corpus)
+    serials = np.flatnonzero(snapshots.held_out(corpus, states) & states.mask(State.LABELLED))
+    return dict.fromkeys(serials.tolist(), 1.0)
 
 
 def _figures(
@@ -80,7 +107,8 @@ def _figures(
     if len(checks) < FEWEST_LABELS:
         reason = _why_not(corpus, len(checks), n_held_out)
         return TeacherFigures(name, n_answers, len(checks), None, reason, [])
-    accuracy = wilson(sum(label == answer for label, answer in checks), len(checks))
+    is_right = np.array([check.label == check.answer for check in checks])
+    accuracy = weighted_wilson(is_right, np.array([check.weight for check in checks]))
     return TeacherFigures(name, n_answers, len(checks), accuracy, None, _confusions(corpus, checks))
 
 
@@ -102,29 +130,35 @@ def _why_not(corpus: Corpus, n_answered: int, n_held_out: int) -> str:
 
 def _confusions(corpus: Corpus, checks: list[Check]) -> list[Confusion]:
     """The commonest first."""
-    mistakes = Counter(mistake for check in checks for mistake in _mistakes(corpus, *check))
-    n_labelled: Counter[int | None] = Counter(number for label, _ in checks for number in label)
+    mistakes = [_mistakes(corpus, check.label, check.answer) for check in checks]
+    counts = Counter(mistake for some in mistakes for mistake in some)
+    weights = np.array([check.weight for check in checks])
 
     def name(number: int | None) -> str | None:
         return None if number is None else corpus.classes[number]
 
-    def confusion(label: int | None, answer: int | None, count: int) -> Confusion:
+    def order(mistake: Mistake) -> tuple[int, str, str]:
+        return -counts[mistake], name(mistake[0]) or "", name(mistake[1]) or ""
+
+    def confusion(label: int | None, answer: int | None) -> Confusion:
         # A class can be wrongly added to the documents that lack it.
-        out_of = len(checks) - n_labelled[answer] if label is None else n_labelled[label]
-        return Confusion(name(label), name(answer), count, out_of, _share(count, out_of))
+        could = [answer not in c.label if label is None else label in c.label for c in checks]
+        is_made = np.array([(label, answer) in some for some in mistakes])
+        share = _share(is_made[could], weights[could])
+        return Confusion(name(label), name(answer), counts[label, answer], sum(could), share)
 
-    found = [confusion(*mistake, count) for mistake, count in mistakes.items()]
-    found.sort(key=lambda each: (-each.count, each.label or "", each.answer or ""))
-    return found[:_MOST_CONFUSIONS]
+    return [confusion(*mistake) for mistake in sorted(counts, key=order)[:_MOST_CONFUSIONS]]
 
 
-def _share(count: int, out_of: int) -> Interval:
+def _share(is_made: Mask, weights: Floats) -> Interval:
     """A mistake is listed because it was seen, so the lower end leaves out one sighting.
 
     Otherwise, of the many mistakes that are rare, each that turned up would seem common.
     """
-    low = wilson(count - 1, out_of - 1).low if count > 1 else 0
-    return replace(wilson(count, out_of), low=low)
+    others = np.delete(np.arange(len(weights)), is_made.argmax())
+    low = weighted_wilson(is_made[others], weights[others]).low if is_made.sum() > 1 else 0
+    interval = weighted_wilson(is_made, weights)
+    return replace(interval, low=min(low, interval.estimate))
 
 
 def _mistakes(corpus: Corpus, label: frozenset[int], answer: frozenset[int]) -> list[Mistake]:
