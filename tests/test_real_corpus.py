@@ -55,3 +55,27 @@ def test_a_review_is_not_stopped_where_its_finds_dry_up(serve, corpora_folder):
     goal = screening.until_stop(api, rows, 100)["goal"]
     assert goal["found"] >= 0.95 * 51
     assert goal["unread"] > 0.15 * len(rows)
+
+
+def test_a_rare_class_is_caught_and_measured_under_detect(serve, corpora_folder):
+    """With 8% of the texts offensive, the likeliest class catches one in twenty of them."""
+    rows = read(corpora_folder, "offensive")
+    common = [row for row in rows if row["label"] != "offensive"]
+    rare = [row for row in rows if row["label"] == "offensive"]
+    pool = sorted(common[:4600] + rare[:400], key=lambda row: row["text"])
+    api = serve().api
+    api.register(
+        pool,
+        goal={"kind": "detect", "class": "offensive"},
+        classes=[common[0]["label"], "offensive"],
+    )
+    api.work(pool, *[100] * 6)
+    found = api.get("/corpora/c/progress")
+    recall = (
+        sum(item["label"] == "offensive" for item in calibration.predicted(api, rare[400:1400]))
+        / 1000
+    )
+    assert recall > 0.15
+    assert found["goal"]["recall"]["estimate"] == pytest.approx(recall, abs=0.25)
+    assert found["goal"]["precision"]["low"] > 0.08
+    assert found["stopping"]["advice"] != "stop"

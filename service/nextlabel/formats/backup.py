@@ -89,6 +89,7 @@ class Document(_Line, omit_defaults=True):
     votes: list[Vote]
     retractions: list[Vote] = []
     teachers: dict[str, Answer] = {}
+    audit_reach: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None
 
 
 class Word(_Line):

@@ -102,7 +102,8 @@ class Edit:
     def remove_documents(self, documents: Mapping[int, Document]) -> None:
         if documents:
             own = self._keys
-            for key in own.documents, own.vectors, own.votes, own.retractions, own.leases:
+            held = own.documents, own.vectors, own.votes, own.retractions, own.leases, own.reaches
+            for key in held:
                 self._drop(key, list(documents))
             for teacher in self.corpus.teachers:
                 self.remove_answers(teacher, list(documents))
@@ -115,6 +116,9 @@ class Edit:
         if vectors:
             self._put(self._keys.vectors, vectors.items())
             self.revise(min(vectors))
+
+    def put_audit_reaches(self, reaches: Mapping[int, float]) -> None:
+        self._put(self._keys.reaches, reaches.items())
 
     def put_statements(
         self, serial: int, statements: Sequence[Statement], stored: Mapping[Voter, Statement]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import chain
 
 import msgspec
 
@@ -12,6 +13,10 @@ from nextlabel.store.readings import States
 from nextlabel.store.records import Corpus, Lease
 
 _TAKE = (files("nextlabel.store") / "leases.lua").read_text("utf-8")
+_PUT_UNLESS_DELETED = """
+if redis.call("EXISTS", KEYS[2]) == 0 then return end
+for i = 1, #ARGV, 2 do redis.call("HSET", KEYS[1], ARGV[i], ARGV[i + 1]) end
+"""
 
 # The `strategy` of a lease for review. Its purpose is `overlap`: it asks for a second opinion.
 REVIEW = "review"
@@ -91,6 +96,18 @@ class Leases:
         if serials:
             self._primary.check_disk()
             self._redis.hdel(Contents(corpus).leases, *serials)
+
+    def audit_reaches(self, corpus: Corpus) -> dict[int, float]:
+        """Of an uneven audit's documents: the chance that each has had of being drawn."""
+        stored = self._redis.hgetall(Contents(corpus).reaches) if corpus.favoured else {}
+        return {int(serial): float(reach) for serial, reach in stored.items()}
+
+    def put_audit_reaches(self, corpus: Corpus, reaches: Mapping[int, float]) -> None:
+        if reaches:
+            self._primary.check_disk()
+            keys = Contents(corpus)
+            flat = chain.from_iterable(reaches.items())
+            self._redis.eval(_PUT_UNLESS_DELETED, 2, keys.reaches, keys.states, *flat)
 
     def _still_open(self, stored: dict[bytes, bytes]) -> dict[int, Lease]:
         return _open(stored, self._now()) if stored else {}

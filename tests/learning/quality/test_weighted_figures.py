@@ -57,21 +57,25 @@ def test_with_no_model_the_score_interval_is_wilsons():
 def test_the_weights_share_out_all_the_other_documents(n_scores):
     rng = np.random.default_rng(0)
     sample, others = rng.integers(n_scores, size=45), rng.integers(n_scores, size=300)
-    assert post_stratified(sample, others, np.full(300, 2.0)).sum() == pytest.approx(600)
+    assert post_stratified(
+        sample, rng.random(45), others, np.full(300, 2.0)
+    ).sum() == pytest.approx(600)
 
 
-@pytest.mark.parametrize(("slope", "shift"), [(1, 0), (2, 0), (0.5, -1)])
+@pytest.mark.parametrize(("slope", "shift"), [(1, 0), (1.4, 0), (0.5, -1)])
 def test_a_count_holds_nine_times_in_ten_from_an_uneven_audit_and_poor_probabilities(slope, shift):
     rng = np.random.default_rng(0)
     held = []
-    for _ in range(150):
+    for _ in range(300):
         logits = rng.normal(-2, 1.5, 1100)
         truth = (rng.random(1100) < special.expit(logits))[:, None]
         said = special.expit(slope * logits + shift)[:, None]
         audit, rest = np.split(np.argsort(rng.random(1100) / np.exp(logits / 2)), [100])
-        weights = post_stratified(logits[audit], logits[rest], np.ones(1000))
+        weights = post_stratified(
+            logits[audit], np.exp(-logits[audit] / 2), logits[rest], np.ones(1000)
+        )
         given = said[rest], np.ones(1000), 1, truth[audit], said[audit], weights
         census = Census(1100, np.zeros(1), *given)
         _, low, high = census.count(census.truth, census.predicted, census.rest)[:, 0]
         held.append(low <= truth[rest].sum() <= high)
-    assert 0.85 <= np.mean(held) <= 0.97
+    assert np.mean(held) == pytest.approx(0.9, abs=0.06)

@@ -9,7 +9,7 @@ import pytest
 from nextlabel import offline
 from tests.support import texts
 
-ROWS = texts.rare(2000)
+ROWS = texts.rare(2000, seed=2)
 NEW = texts.rare(3000, seed=1)
 CLASSES = ["common", "rare"]
 GOAL = {"kind": "detect", "class": "rare"}
@@ -52,19 +52,20 @@ def test_a_rare_class_is_measured_by_an_uneven_audit_that_is_weighted_back(api):
 
 @pytest.mark.parametrize(("preset", "propagate"), [("default", True), ("paper", False)])
 def test_predictions_the_export_and_the_model_file_use_the_threshold(api, preset, propagate):
-    api.register(ROWS[:500], labelled=150, classes=CLASSES, goal=GOAL, preset=preset)
+    rows = texts.rare(500, hint=0.3)
+    api.register(rows, labelled=150, classes=CLASSES, goal=GOAL, preset=preset)
     threshold = api.get(PROGRESS, propagate=propagate)["goal"]["threshold"]
     items = api.every("/predict", propagate=propagate)
     labels = [item["label"] for item in items]
     chances = np.array([item["probabilities"]["rare"] for item in items])
     assert labels == np.where(chances >= threshold, "rare", "common").tolist()
-    assert ((chances >= threshold) != (chances > 0.5)).any()
+    assert 0 < labels.count("rare") != (chances > 0.5).sum()
 
     export = api.download("/corpora/c/export", format="jsonl", propagate=propagate)
     assert [json.loads(line)["predicted_label"] for line in export.splitlines()] == labels
     model = offline.load(io.BytesIO(api.download("/corpora/c/model", propagate=propagate)))
     assert model.about.format == 2
-    assert model.predict([row["text"] for row in ROWS[150:500]]) == labels[150:]
+    assert model.predict([row["text"] for row in rows[150:]]) == labels[150:]
 
 
 def test_a_precision_is_certified_only_once_the_labels_show_it(api):
@@ -88,7 +89,7 @@ def test_a_precision_is_certified_only_once_the_labels_show_it(api):
 
 @pytest.mark.parametrize(("hint", "advice"), [(0.5, "stop"), (0, "continue")])
 def test_a_settled_model_is_stopped_only_if_it_beats_flagging_everything(api, hint, advice):
-    rows = texts.rare(1000, share=0.25, hint=hint)
+    rows = texts.rare(1000, share=0.25, hint=hint, seed=1)
     api.register(rows, classes=CLASSES, goal=GOAL)
     api.work(rows, 100, 200)
     assert api.get(PROGRESS, min_gain=1)["stopping"]["advice"] == advice
@@ -116,3 +117,15 @@ def test_one_class_of_a_multi_label_corpus_gets_the_threshold(api):
     items = api.every("/predict")
     assert all(("food" in i["labels"]) == (i["probabilities"]["food"] >= threshold) for i in items)
     assert ["food", "space"] in [sorted(item["labels"]) for item in items]
+
+
+def test_the_chances_of_an_uneven_audit_add_up_to_the_corpus(api, service):
+    """A document that had one chance in ten of being drawn stands for ten."""
+    api.register(ROWS, classes=CLASSES, settings={"audit_share": 0.5})
+    api.work(ROWS, 100)
+    api.patch(goal=GOAL)
+    api.work(ROWS, 100, 300, 100)
+    reaches = np.array(list(service.leases.audit_reaches(service.truth.corpus("c")).values()))
+    assert len(reaches) == 300
+    assert reaches.max() == 0.5 > 5 * reaches.min()
+    assert (1 / reaches).sum() == pytest.approx(len(ROWS), rel=0.15)

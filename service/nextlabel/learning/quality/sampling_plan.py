@@ -5,11 +5,14 @@ on every replica and for copies of a text, and are fixed before any model could 
 """
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.text.words import BLANK_DIGEST, text_digest
+
+_LEAST_REACH = 1e-12
 
 
 def random_keys(digests: Ints, draw: str) -> Floats:
@@ -35,3 +38,13 @@ def first_drawn(rows: Ints, digests: Ints, keys: Floats, n: int) -> Ints:
     _, by_key = np.unique(keys[rows], return_index=True)
     drawn: Ints = rows[by_key[:n]]
     return drawn
+
+
+def reaches(recorded: Mapping[int, float], serials: Ints, keys: Floats) -> Floats:
+    """(audit,): each document would have been drawn with any lower key, so this was its chance.
+
+    Only uneven draws are `recorded`, by serial number. Even ones reached as far as their last key.
+    """
+    is_even = np.array([serial not in recorded for serial in serials.tolist()], bool)
+    even_reach = keys[is_even].max(initial=_LEAST_REACH)
+    return np.array([recorded.get(serial, even_reach) for serial in serials.tolist()])

@@ -32,17 +32,18 @@ class Design:
     """Which labels may measure the model, and how they came about."""
 
     audit: Ints  # rows, whose labels the model has learnt from
+    reaches: Callable[[Ints], Floats]  # gives the chance that such rows had of being drawn
     keys: Callable[[], Floats]  # gives each document's random key, from 0 to 1
     share: float  # the audit is drawn from those with a lower key, which are its pool
     test: Labels  # the user's own test set, which the model has not learnt from
     favoured: list[int]  # the classes whose likely documents the audit has favoured
     chooser: Model  # the model that chose the documents, which has not seen the audit
 
-    def stand_in_weights(self, audit: Ints, others: Ints, counts: Floats) -> Floats:
-        """(audit,): how many of the `others` each stands for, where each of those has `counts`."""
-        if not (len(audit) and len(others)):
+    def weights(self, audit: Ints, chances: Floats, population: Ints, counts: Floats) -> Floats:
+        """(audit,): how many documents of the `population` each stands for."""
+        if not (len(audit) and len(population)):
             return np.zeros(len(audit))
-        return post_stratified(self._scores(audit), self._scores(others), counts)
+        return post_stratified(self._scores(audit), 1 / chances, self._scores(population), counts)
 
     def _scores(self, rows: Ints) -> Floats:
         """(rows,): the score on which it has depended whether a document is labelled, and how."""
@@ -75,6 +76,7 @@ class Survey:
     as_new: Floats  # (labels, classes): probabilities, as if no teacher had answered
     as_is: Floats  # (labels, classes): the same with any answers
     weights: Floats  # (labels,): with these they are a sample of new texts
+    chances: Floats  # (audit,): that each had of being drawn
     pool: Floats  # (texts, classes): probabilities for the whole pool, also as new texts
 
     @property
@@ -111,8 +113,12 @@ def take(model: Model, refit: Refit, design: Design, *, propagate: bool) -> Surv
     kept = slice(None) if len(audit) else slice(0)
     rows = labels.rows[positions[kept]]
     is_audit = np.isin(rows, audit)
+    drawn = rows[is_audit]
+    chances = design.reaches(drawn)
     weights = np.ones(len(rows))
-    weights[is_audit] += design.stand_in_weights(rows[is_audit], some, np.full(len(some), scale))
+    if len(unlabelled):
+        counts = np.repeat([1, scale], [len(drawn), len(some)])
+        weights[is_audit] = design.weights(drawn, chances, np.concatenate([drawn, some]), counts)
     # Together they then count as much as that many labels of a test set would.
     weights *= effective_size(weights) / max(1, weights.sum())
 
@@ -125,6 +131,7 @@ def take(model: Model, refit: Refit, design: Design, *, propagate: bool) -> Surv
         as_new=np.vstack([as_new[kept], test_as_new]),
         as_is=np.vstack([as_is[kept], test_as_is]),
         weights=np.concatenate([weights, np.ones(len(test.rows))]),
+        chances=chances,
         pool=np.vstack([of_unlabelled, of_labelled]),
     )
 
@@ -135,11 +142,11 @@ def some_of(rows: Ints, task: Task) -> Ints:
     return rows[arrays.evenly_spaced(len(rows), most)]
 
 
-def post_stratified(scores: Floats, other_scores: Floats, other_counts: Floats) -> Floats:
-    """(sample,): how many of the other documents each of a sample stands for.
+def post_stratified(scores: Floats, weights: Floats, all_scores: Floats, counts: Floats) -> Floats:
+    """(sample,): its `weights`, scaled so that it matches a population's scores.
 
-    The sample is cut by score into strata of equal size, and each shares out the other documents
-    that fall in it. `other_counts` is how many each of those counts for.
+    The sample is cut by score into strata of equal size, and each shares out the documents that
+    fall in it. `counts` is how many documents each of `all_scores` is for.
     """
     size = max(_SMALLEST_STRATUM, int(1.5 * np.sqrt(len(scores))))
     n_strata = max(1, len(scores) // size)
@@ -147,10 +154,10 @@ def post_stratified(scores: Floats, other_scores: Floats, other_counts: Floats) 
     edges = np.unique(ordered[np.arange(1, n_strata) * len(scores) // n_strata])
     edges = edges[edges > ordered[0]]  # or the first stratum would be empty
     strata = np.searchsorted(edges, scores, side="right")
-    other_strata = np.searchsorted(edges, other_scores, side="right")
-    totals = np.bincount(other_strata, other_counts, minlength=len(edges) + 1)
-    weights: Floats = (totals / np.bincount(strata))[strata]
-    return weights
+    all_strata = np.searchsorted(edges, all_scores, side="right")
+    totals = np.bincount(all_strata, counts, minlength=len(edges) + 1)
+    scaled: Floats = weights * (totals / np.bincount(strata, weights))[strata]
+    return scaled
 
 
 def cross_validated(

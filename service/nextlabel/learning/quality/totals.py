@@ -17,7 +17,7 @@ from nextlabel.learning.quality.evaluation import Interval, Z, effective_size
 from nextlabel.learning.quality.log_odds import shift_at, shifted
 from nextlabel.learning.quality.survey import FEWEST_LABELS, Design, Survey, some_of
 
-_PRIOR_VARIANCE = 1.0  # that of four labels at even odds
+_PRIOR_VARIANCE = 4.0  # that of sixteen labels at even odds
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Census:
             sampled_share=len(some) / len(others) if len(others) else 1,
             truth=survey.truth[survey.is_audit],
             predicted=survey.as_is[survey.is_audit],
-            weights=design.stand_in_weights(survey.rows[survey.is_audit], some, counts),
+            weights=design.weights(survey.rows[survey.is_audit], survey.chances, some, counts),
         )
 
     @property

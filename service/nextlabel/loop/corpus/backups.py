@@ -69,6 +69,7 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
 
     serials = labelling.states.serials(State.PRESENT).tolist()
     is_audit = labelling.states.mask(State.AUDIT).tolist()
+    reaches = service.leases.audit_reaches(corpus)
     for start in range(0, len(serials), CHUNK):
         some = serials[start : start + CHUNK]
         vectors = service.truth.vectors(corpus, some)
@@ -82,6 +83,7 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
                 text=d.text,
                 selectable=d.selectable,
                 audit=is_audit[serial],
+                audit_reach=reaches.get(serial),
                 meta=d.meta,
                 vector=vector,
                 uploaded=saved(current_votes(corpus, d.uploaded or [])),

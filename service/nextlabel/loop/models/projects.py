@@ -6,7 +6,9 @@ from functools import partial
 import numpy as np
 
 from nextlabel.learning import Model
+from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.goals import Project
+from nextlabel.learning.quality import sampling_plan
 from nextlabel.learning.quality.survey import Design
 from nextlabel.loop.classes import goal
 from nextlabel.loop.classes.names import class_columns
@@ -23,7 +25,7 @@ def current(service: Service, corpus: Corpus, *, propagate: bool) -> tuple[Snaps
     project = Project(
         model=snapshot.model,
         refit=snapshots.refitter(service, snapshot),
-        design=_design(snapshot, chooser),
+        design=_design(service, snapshot, chooser),
         times=fit.times,
         class_names=list(fit.corpus.classes.values()),
         open_rows=fit.open_rows,
@@ -41,11 +43,18 @@ def deciding(service: Service, corpus: Corpus, *, propagate: bool) -> Snapshot:
     return snapshot
 
 
-def _design(snapshot: Snapshot, chooser: Model) -> Design:
+def _design(service: Service, snapshot: Snapshot, chooser: Model) -> Design:
     fit, corpus = snapshot.fit, snapshot.fit.corpus
     columns = class_columns(corpus)
+
+    def reaches(audit: Ints) -> Floats:
+        recorded = service.leases.audit_reaches(corpus)
+        keys = snapshot.random_keys("audit")
+        return sampling_plan.reaches(recorded, snapshot.build.serials[audit], keys[audit])
+
     return Design(
         audit=fit.held_out.rows[~fit.is_test],
+        reaches=reaches,
         keys=partial(snapshot.random_keys, "audit"),
         share=corpus.teamwork.audit_share,
         test=fit.held_out[np.flatnonzero(fit.is_test)],

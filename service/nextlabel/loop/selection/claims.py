@@ -4,9 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from nextlabel.learning.arrays import Ints
-from nextlabel.learning.quality import sampling_plan
-from nextlabel.loop.classes import goal
+from nextlabel.loop.selection import auditing
 from nextlabel.loop.selection.candidates import Candidates
 from nextlabel.loop.selection.request import BatchRequest, Pick
 from nextlabel.store.records import State, Vote
@@ -18,15 +16,13 @@ def claim(request: BatchRequest, candidates: Candidates) -> tuple[list[Pick], Ca
     if budget is not None and len(candidates.rows):
         n = min(n, int(budget / np.median(request.seconds(candidates.rows))))
     overlap = _second_opinions(request)[:n]
-    audit_pool, audit = _audit(request, candidates.rows, n - len(overlap))
+    audit_pool, audit = auditing.draw(request, candidates.rows, n - len(overlap))
     claims = [Pick(row, 0, "overlap") for row in overlap] + [Pick(row, 0, "audit") for row in audit]
     if budget is not None:
         elapsed = request.seconds([pick.row for pick in claims]).cumsum()
         claims = claims[: np.count_nonzero(elapsed <= budget)]
 
     rest = candidates.rows[~np.isin(candidates.rows, [pick.row for pick in claims])]
-    if goal.of(request.snapshot.fit.corpus).is_about_corpus:
-        return claims, replace(candidates, rows=rest)
     spared = np.concatenate([candidates.spared, audit_pool])
     return claims, replace(candidates, rows=rest, spared=spared)
 
@@ -52,33 +48,3 @@ def _second_opinions(request: BatchRequest) -> list[int]:
     wanted = [serial for serial in votes if needs_annotator(votes[serial])]
     rows: list[int] = build.rows(np.array(wanted, int)).tolist()
     return rows
-
-
-def _audit(request: BatchRequest, rows: Ints, n: int) -> tuple[Ints, list[int]]:
-    """Those of `rows` that are set aside for the audit, and the ones that are due in the next `n`.
-
-    Drawing from whatever the strategy has left would leave out the hard documents, and flatter
-    the model. So the strategy stays away from a random share of the corpus from the start.
-    """
-    fit, index = request.snapshot.fit, request.snapshot.build.index
-    states = request.holdings.states
-    share = fit.corpus.teamwork.audit_share
-    purposes = [lease.purpose for lease in request.holdings.leases.values()]
-    first_leases = len(purposes) - purposes.count("overlap")  # not those for a second opinion
-    issued = states.count(State.SELECTABLE | State.VOTED) + first_leases
-    aim = goal.of(fit.corpus)
-    n_test = 0 if aim.is_about_corpus else fit.n_test
-    # Screening must be free to reach every document, and its aim is not the model's accuracy.
-    if request.query.strategy == "relevant" or n_test >= share * (issued + n):
-        return rows[:0], []
-
-    audited = states.count(State.AUDIT | State.SELECTABLE | State.LABELLED)
-    due = sampling_plan.audits_due(share, issued, n_test + audited + purposes.count("audit"), n)
-    keys = request.snapshot.random_keys("audit")
-    pool = rows[keys[rows] < share]
-    if not due:
-        return pool, []
-    keys[pool] /= aim.audit_rates(request.snapshot.model, pool)
-    has_withheld_copy = index.copies(np.delete(np.arange(len(index)), rows))
-    drawn = sampling_plan.first_drawn(pool[~has_withheld_copy[pool]], index.digests, keys, due)
-    return pool, drawn.tolist()
