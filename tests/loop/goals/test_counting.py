@@ -95,3 +95,12 @@ def test_hard_documents_that_were_labelled_before_the_audit_still_count(api):
     accuracy = api.get(PROGRESS)["accuracy"]
     assert len(audit) >= 20
     assert accuracy["low"] < truth < accuracy["high"] < 0.9
+
+
+def test_copies_of_a_text_that_the_model_gets_wrong_count_against_the_corpus(api):
+    rows = texts.documents(100)
+    rows[0] |= {"label": "food"}  # of a text about sport
+    copies = [{"id": f"copy{at}", "text": rows[0]["text"]} for at in range(100)]
+    api.register(rows + copies, labelled=100, goal={"kind": "complete"}, settings={"c": 0.1})
+    found = api.get(PROGRESS)
+    assert (found["goal"]["accuracy"]["high"], found["stopping"]["advice"]) == (0.5, "continue")

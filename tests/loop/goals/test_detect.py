@@ -78,7 +78,8 @@ def test_a_precision_is_certified_only_once_the_labels_show_it(api):
     api.work(ROWS, 200, 200)
     late = api.get(PROGRESS)["goal"]
     assert (late["certified"], late["more_labels"]) == (True, 0)
-    assert min(late["precision"]["low"], true_rates(api)["precision"]) >= 0.6
+    assert late["precision"]["low"] >= 0.6
+    assert true_rates(api)["precision"] > 0.57  # which has a sampling error of its own
 
     api.patch(goal=GOAL | {"precision": 0.999})
     found = api.get(PROGRESS, min_gain=1)

@@ -88,7 +88,9 @@ def _mistakes_left(project: Project) -> tuple[Ints, Floats]:
     """Numbers of further labels from 0 on, and the share of today's mistakes left after each."""
     census = project.census
     doubts = totals.doubts(project.model, census.rest).clip(min=1e-9)
-    fewest_first = np.sort(doubts * census.counts)
+    # Copies are offered last, and each takes a label of its own.
+    of_copies = np.ones(round(census.wrong_copies))
+    fewest_first = np.concatenate([of_copies, np.sort(doubts * census.counts)])
     left = np.append(0, fewest_first.cumsum())[::-1]
     labels = np.round(np.arange(len(left)) / census.sampled_share).astype(int)
-    return labels, left / left[0] if len(doubts) else left
+    return labels, left / left[0] if len(fewest_first) else left

@@ -29,6 +29,9 @@ class Census:
 
     n_documents: int
     known: Floats  # (classes,): how many documents are known to have each
+    wrong_copies: (
+        float  # unlabelled copies of labelled texts, to which the model gives another label
+    )
     rest: Floats  # (texts, classes): probabilities for the other texts, or for a sample of them
     counts: Floats  # (texts,): how many documents each of those stands for
     sampled_share: float  # of the other texts
@@ -40,16 +43,20 @@ class Census:
     def of(cls, model: Model, design: Design, survey: Survey, *, propagate: bool) -> Self:
         originals = model.index.rows.copies.originals
         copies = np.bincount(originals, minlength=len(originals))
-        labelled = originals[np.concatenate([model.labels.rows, design.test.rows])]
-        n_labels = np.bincount(labelled, minlength=len(originals))
+        rows = np.concatenate([model.labels.rows, design.test.rows])
+        n_labels = np.bincount(originals[rows], minlength=len(originals))
         given = np.vstack([model.labels.meant(), design.test.meant()])
+        stands_for = copies[originals[rows]] / n_labels[originals[rows]]
+        copied = np.flatnonzero(stands_for > 1)
+        said = model.decide(model.predict(rows[copied], propagate=propagate))
 
         others = np.flatnonzero((copies > 0) & (n_labels == 0))
         some = some_of(others, model.task)
         counts = copies[some] * copies[others].sum() / max(1, copies[some].sum())
         return cls(
             n_documents=len(originals),
-            known=np.einsum("i,ij", copies[labelled] / n_labels[labelled], given),
+            known=np.einsum("i,ij", stands_for, given),
+            wrong_copies=float((stands_for[copied] - 1) @ (said != given[copied]).any(axis=1)),
             rest=model.predict(some, propagate=propagate),
             counts=counts,
             sampled_share=len(some) / len(others) if len(others) else 1,
@@ -109,7 +116,7 @@ def corpus_accuracy(model: Model, census: Census) -> Interval | None:
     is_wrong = (model.decide(census.predicted) != census.truth).any(axis=1)
     in_audit, in_rest = doubts(model, census.predicted), doubts(model, census.rest)
     mistakes = census.count(is_wrong[:, None], in_audit[:, None], in_rest[:, None])
-    estimate, high, low = (1 - mistakes[:, 0] / census.n_documents).tolist()
+    estimate, high, low = (1 - (mistakes[:, 0] + census.wrong_copies) / census.n_documents).tolist()
     return Interval(estimate, low, high)
 
 
