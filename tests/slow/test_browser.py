@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import texts
+from tests.support import screening, texts
 
 
 @pytest.fixture
@@ -46,10 +46,28 @@ def test_the_status_page_shows_markup_as_text_and_fetches_nothing(serve, page):
     for kind in "text", "class", "annotator":
         expect(page.get_by_text(f"{kind} {MARKUP}", exact=True).first).to_be_visible()
     expect(page.locator("img, #injected")).to_have_count(0)
-    expect(page.locator("svg circle")).to_have_count(8)
+    expect(page.locator("svg .dot")).to_have_count(8)
     assert asked == [f"{serving.url}/"]
     page.set_viewport_size({"width": 375, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
     assert download.value.suggested_filename == "c.csv"
+
+
+def test_a_click_selects_the_methods_sentence_and_the_chart_fits_a_phone(serve, page):
+    serving = serve()
+    rows = [row for at, row in enumerate(texts.documents(400)) if at < 60 or at % 2]
+    serving.api.register(rows, labelled=2, goal={"kind": "find", "class": "sport"})
+    progress = screening.until_stop(serving.api, rows, 40)
+    serving.api.patch(rename={"sport": MARKUP})
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto(serving.url)
+
+    expect(page.locator("header")).to_contain_text(f"Find 95% of '{MARKUP}'")
+    page.locator("blockquote").click()
+    assert page.evaluate("getSelection().toString()").strip() == progress["stopping"]["reason"]
+    card = page.locator("section:has(.plot)").bounding_box()
+    boxes = [each.bounding_box() for each in page.locator(".plot text, .plot .marker").all()]
+    assert min(box["x"] for box in boxes) > card["x"]
+    assert max(box["x"] + box["width"] for box in boxes) < card["x"] + card["width"] < 390

@@ -6,12 +6,14 @@ from flask import Blueprint, Response, render_template, request
 
 from nextlabel.api import context
 from nextlabel.api.context import caller, service
-from nextlabel.api.status.chart import Chart
+from nextlabel.api.status import curves, filters
 from nextlabel.errors import Conflict, Unavailable
 from nextlabel.loop.corpus import corpora
 from nextlabel.loop.reports import annotators, progress, review, teachers
 
 blueprint = Blueprint("status", __name__, template_folder="templates")
+for _name, _filter in filters.FILTERS.items():
+    blueprint.add_app_template_filter(_filter, _name)
 
 _MOST_CORPORA, _MOST_ANNOTATORS, _MOST_REVIEWS = 200, 100, 10
 # Should escaping ever fail, a text still could not run or fetch anything.
@@ -26,7 +28,10 @@ def page() -> Response:
     default = service().settings.default_corpus
     usual = default if any(each.name == default for each in listed) else newest and newest.name
     name = request.args.get("corpus") or usual
-    html = render_template("page.html", corpora=listed, **_details(name) if name else {})
+    details = _details(name) if name else {}
+    # Each goal's template fills in the blocks of page.html.
+    template = f"goals/{details['goal']['kind']}.html" if details else "page.html"
+    html = render_template(template, corpora=listed, **details)
     return Response(html, headers={"Content-Security-Policy": _POLICY, "Cache-Control": "no-store"})
 
 
@@ -35,6 +40,7 @@ def _details(name: str) -> dict[str, Any]:
     described = corpora.describe(service(), corpus)
     found: dict[str, Any] = {
         "corpus": described,
+        "goal": described.goal | {"wanted": corpus.goal.level},
         "team": annotators.report(service(), corpus, _MOST_ANNOTATORS),
     }
     found["teachers"] = teachers.report(service(), corpus).items
@@ -45,14 +51,5 @@ def _details(name: str) -> dict[str, Any]:
         doubts = review.page(service(), corpus, _MOST_REVIEWS)
     except (Conflict, Unavailable) as problem:
         return found | {"problem": str(problem)}
-    return found | {"progress": report, "chart": Chart.of(report.curve), "review": doubts}
-
-
-@blueprint.app_template_filter()
-def number(value: float) -> str:
-    return f"{value:,.0f}"
-
-
-@blueprint.app_template_filter()
-def percent(share: float | None) -> str:
-    return "–" if share is None else f"{share:.0%}"
+    chart = curves.of(report)
+    return found | {"progress": report, "goal": report.goal, "chart": chart, "review": doubts}
