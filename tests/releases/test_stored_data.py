@@ -220,6 +220,15 @@ def test_a_release_and_today_run_side_by_side_on_one_redis(release_python, serve
     assert api.get("/corpora/c")["counts"]["labelled"] == 16
 
 
+def test_a_release_takes_a_lease_for_review_for_expired(release_python, serve, api, server):
+    old = serve(command=[release_python, "-Im", "nextlabel"], redis_url=server.url).api
+    old.register(ROWS, labelled=30)
+    old.label("d0", "food", annotator="a")
+    assert api.post("/corpora/c/review", annotator="b")["items"][0]["id"] == "d0"
+    assert old.every("/corpora/c/leases") == []
+    assert len(set(old.leased("b", n=5)) - {"d0"}) == 5
+
+
 def test_a_corpus_that_named_its_model_is_pinned_only_when_asked(written, upgraded):
     api = upgraded.using(written.keys["admin"])
     path = "/corpora/embeddings"
