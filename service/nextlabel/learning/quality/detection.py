@@ -13,6 +13,7 @@ from nextlabel.learning.quality.rates import Rates, labels_to_show
 from nextlabel.learning.quality.survey import Survey
 
 _CANDIDATES = 40  # thresholds at which a precision is tested
+_F1_TOLERANCE = 0.004  # as a share of what the best F1 lacks of 1
 _OUTLOOK_WEIGHT = 10  # how many labels the model's own forecast of a precision is worth
 
 
@@ -93,7 +94,10 @@ class Detector:
         return bool(precision and precision.low >= level)
 
     def threshold_for_f1(self) -> float:
-        return float(self.outlook.thresholds[self.outlook.f1.argmax()])
+        """For a weak model a wide range is about as good, and its top gives fewest false alarms."""
+        f1 = self.outlook.f1
+        is_as_good = f1 >= f1.max() - _F1_TOLERANCE * (1 - f1.max())
+        return float(self.outlook.thresholds[is_as_good.argmax()])
 
     def threshold_for_precision(self, level: float) -> float:
         """The lowest that is certified, or else the lowest that should give that precision."""
