@@ -6159,6 +6159,11 @@ components:
           description: '`complete`: all the others.'
           examples:
           - 4100
+        unmeasured:
+          type: integer
+          description: '`complete`: about how many of those the audit says nothing of.'
+          examples:
+          - 0
         accuracy:
           description: '`complete`: of all the corpus''s labels, people''s and the model''s.'
           anyOf:

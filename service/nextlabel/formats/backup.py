@@ -90,6 +90,7 @@ class Document(_Line, omit_defaults=True):
     retractions: list[Vote] = []
     teachers: dict[str, Answer] = {}
     audit_reach: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None
+    offered: float | None = None
 
 
 class Word(_Line):

@@ -18,6 +18,7 @@ from nextlabel.store.records import (
     BuildMark,
     Corpus,
     Document,
+    Reach,
     State,
     Statement,
     Voter,
@@ -102,8 +103,8 @@ class Edit:
     def remove_documents(self, documents: Mapping[int, Document]) -> None:
         if documents:
             own = self._keys
-            held = own.documents, own.vectors, own.votes, own.retractions, own.leases, own.reaches
-            for key in held:
+            of_leasing = own.leases, own.reaches, own.offers
+            for key in own.documents, own.vectors, own.votes, own.retractions, *of_leasing:
                 self._drop(key, list(documents))
             for teacher in self.corpus.teachers:
                 self.remove_answers(teacher, list(documents))
@@ -118,7 +119,10 @@ class Edit:
             self.revise(min(vectors))
 
     def put_audit_reaches(self, reaches: Mapping[int, float]) -> None:
-        self._put(self._keys.reaches, reaches.items())
+        self._put(self._keys.reaches, ((s, encode(Reach.fixed(r))) for s, r in reaches.items()))
+
+    def put_offer_times(self, times: Mapping[int, float]) -> None:
+        self._put(self._keys.offers, times.items())
 
     def put_statements(
         self, serial: int, statements: Sequence[Statement], stored: Mapping[Voter, Statement]

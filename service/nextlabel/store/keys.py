@@ -54,6 +54,7 @@ class Contents:
         self.words = f"{prefix}:words"
         self.carried = f"{prefix}:carried"
         self.leases = f"{prefix}:leases"
+        self.offers = f"{prefix}:offers"
         self.reaches = f"{prefix}:reaches"
         self.history = f"{prefix}:history"
 

@@ -10,9 +10,10 @@ import msgspec
 from nextlabel.store.keys import Contents
 from nextlabel.store.primary import Primary
 from nextlabel.store.readings import States
-from nextlabel.store.records import Corpus, Lease
+from nextlabel.store.records import Corpus, Lease, Reach
 
 _TAKE = (files("nextlabel.store") / "leases.lua").read_text("utf-8")
+_reach = msgspec.json.Decoder(Reach).decode
 _PUT_UNLESS_DELETED = """
 if redis.call("EXISTS", KEYS[2]) == 0 then return end
 for i = 1, #ARGV, 2 do redis.call("HSET", KEYS[1], ARGV[i], ARGV[i + 1]) end
@@ -97,17 +98,27 @@ class Leases:
             self._primary.check_disk()
             self._redis.hdel(Contents(corpus).leases, *serials)
 
-    def audit_reaches(self, corpus: Corpus) -> dict[int, float]:
-        """Of an uneven audit's documents: the chance that each has had of being drawn."""
+    def audit_reaches(self, corpus: Corpus) -> dict[int, Reach]:
         stored = self._redis.hgetall(Contents(corpus).reaches) if corpus.favoured else {}
-        return {int(serial): float(reach) for serial, reach in stored.items()}
+        return {int(serial): _reach(encoded) for serial, encoded in stored.items()}
 
-    def put_audit_reaches(self, corpus: Corpus, reaches: Mapping[int, float]) -> None:
-        if reaches:
+    def put_audit_reaches(self, corpus: Corpus, reaches: Mapping[int, Reach]) -> None:
+        encoded = {serial: msgspec.json.encode(reach) for serial, reach in reaches.items()}
+        self._put(corpus, Contents(corpus).reaches, encoded)
+
+    def offer_times(self, corpus: Corpus) -> dict[int, float]:
+        """When each document was last leased for screening."""
+        stored = self._redis.hgetall(Contents(corpus).offers)
+        return {int(serial): float(time) for serial, time in stored.items()}
+
+    def put_offer_time(self, corpus: Corpus, serials: Sequence[int], time: float) -> None:
+        self._put(corpus, Contents(corpus).offers, dict.fromkeys(serials, time))
+
+    def _put(self, corpus: Corpus, key: str, fields: Mapping[int, object]) -> None:
+        if fields:
             self._primary.check_disk()
-            keys = Contents(corpus)
-            flat = chain.from_iterable(reaches.items())
-            self._redis.eval(_PUT_UNLESS_DELETED, 2, keys.reaches, keys.states, *flat)
+            flat = chain.from_iterable(fields.items())
+            self._redis.eval(_PUT_UNLESS_DELETED, 2, key, Contents(corpus).states, *flat)
 
     def _still_open(self, stored: dict[bytes, bytes]) -> dict[int, Lease]:
         return _open(stored, self._now()) if stored else {}

@@ -220,6 +220,27 @@ class Lease(msgspec.Struct, frozen=True, gc=False):
     expires: float
 
 
+class Reach(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The chance that a document of an uneven audit has had of being drawn.
+
+    Leasing changes it and does not advance the version, so a change counts from the next version.
+    """
+
+    now: float
+    before: float
+    version: int  # at which it changed
+
+    def at(self, version: int) -> float:
+        return self.now if version > self.version else self.before
+
+    def moved(self, chance: float, version: int) -> "Reach":
+        return Reach(chance, self.at(version), version)
+
+    @classmethod
+    def fixed(cls, chance: float) -> "Reach":
+        return cls(chance, chance, 0)
+
+
 class Key(msgspec.Struct, frozen=True, kw_only=True):
     format: int = 1
     name: str

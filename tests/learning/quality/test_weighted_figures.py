@@ -75,7 +75,7 @@ def test_a_count_holds_nine_times_in_ten_from_an_uneven_audit_and_poor_probabili
             logits[audit], np.exp(-logits[audit] / 2), logits[rest], np.ones(1000)
         )
         given = said[rest], np.ones(1000), 1, truth[audit], said[audit], weights
-        census = Census(1100, np.zeros(1), 0, *given)
+        census = Census(1100, np.zeros(1), 0, 0, *given)
         _, low, high = census.count(census.truth, census.predicted, census.rest)[:, 0]
         held.append(low <= truth[rest].sum() <= high)
     assert np.mean(held) == pytest.approx(0.9, abs=0.07)

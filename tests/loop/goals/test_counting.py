@@ -104,3 +104,28 @@ def test_copies_of_a_text_that_the_model_gets_wrong_count_against_the_corpus(api
     api.register(rows + copies, labelled=100, goal={"kind": "complete"}, settings={"c": 0.1})
     found = api.get(PROGRESS)
     assert (found["goal"]["accuracy"]["high"], found["stopping"]["advice"]) == (0.5, "continue")
+
+
+@pytest.mark.parametrize("kind", ["added", "blank", "skipped"])
+def test_documents_that_the_audit_says_nothing_of_are_not_confirmed(api, kind):
+    rows = texts.documents(500)
+    odd = [{"id": f"odd{at}", "text": f"goal match team {at}"} for at in range(150)]
+    odd = [row | {"text": ""} for row in odd] if kind == "blank" else odd
+    goal = {"kind": "complete", "accuracy": 0.88}
+    api.register(rows if kind == "added" else rows + odd, classes=["sport", "food"], goal=goal)
+    answers = {row["id"]: row for row in rows}
+    for n in 20, 230:
+        ids = api.leased("a", n=n)
+        labels = [{"id": i, "label": answers[i]["label"]} for i in ids if i in answers]
+        skips = [{"id": i, "skip": True, "annotator": "a"} for i in ids if i not in answers]
+        api.post("/corpora/c/labels", {"labels": labels + skips})
+    if kind == "added":
+        assert api.get(PROGRESS)["stopping"]["advice"] == "stop"
+        api.post("/corpora/c/documents", {"documents": odd})
+    if kind == "blank":
+        api.label("odd0", "food")
+
+    found = api.get(PROGRESS)
+    assert found["goal"]["unmeasured"] == pytest.approx(150, abs=75)
+    assert found["stopping"]["advice"] == "continue"
+    assert "blank, skipped or newly added" in found["stopping"]["reason"]

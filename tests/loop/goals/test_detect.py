@@ -126,7 +126,23 @@ def test_the_chances_of_an_uneven_audit_add_up_to_the_corpus(api, service):
     api.work(ROWS, 100)
     api.patch(goal=GOAL)
     api.work(ROWS, 100, 300, 100)
-    reaches = np.array(list(service.leases.audit_reaches(service.truth.corpus("c")).values()))
+    reaches = np.array(
+        [r.now for r in service.leases.audit_reaches(service.truth.corpus("c")).values()]
+    )
     assert len(reaches) == 300
     assert reaches.max() == 0.5 > 5 * reaches.min()
     assert (1 / reaches).sum() == pytest.approx(len(ROWS), rel=0.15)
+
+
+def test_neither_a_lease_nor_a_smaller_audit_share_moves_the_figures(api, replica, database):
+    api.register(ROWS[:800], classes=CLASSES, goal=GOAL)
+    api.work(ROWS, 60, 140)
+    before = api.get(PROGRESS)
+    api.leased("b", n=200)
+    database.delete(*database.keys("*derived*"))
+    assert replica().get(PROGRESS) == before
+
+    api.patch(settings={"audit_share": 0.25, "mu": 2})
+    wide = api.get(PROGRESS)
+    api.patch(settings={"audit_share": 0.02})
+    assert api.get(PROGRESS)["accuracy"] == wide["accuracy"]

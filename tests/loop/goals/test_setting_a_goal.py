@@ -102,3 +102,22 @@ def test_an_older_release_is_kept_from_a_goal_and_from_an_uneven_audit(api, data
     api.register(ROWS, classes=CLASSES)
     goals = {"kind": "complete"}, {"kind": "classify"}, DETECT, {"kind": "classify"}
     assert list(map(format_with, goals)) == [2, 1, 2, 2]
+
+
+def test_a_lease_that_is_posted_sorted_by_class_is_still_one_batch_of_a_search(api, service):
+    rows = texts.rare(600, share=0.2, hint=0.4)
+    answers = {row["id"]: row for row in rows}
+    api.register(rows, classes=["common", "rare"], goal={"kind": "find", "class": "rare"})
+    api.work(rows, 30, 30)
+    leased = [answers[id_] for id_ in api.leased("a", n=200)]
+    for name in "rare", "common":
+        sorted_out = [row for row in leased if row["label"] == name]
+        api.post("/corpora/c/labels", {"labels": texts.labels(sorted_out)})
+    found = api.get("/corpora/c/progress")
+    assert [point["read"] for point in found["goal"]["curve"]] == [0, 30, 60, 260]
+    assert found["stopping"]["advice"] == "continue"
+
+    file = io.BytesIO()
+    backups.save(service, "c", file)
+    restoring.restore(service, io.BytesIO(file.getvalue()), "d")
+    assert api.get("/corpora/d/progress")["goal"] == found["goal"]

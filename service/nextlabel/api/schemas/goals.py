@@ -104,6 +104,9 @@ class GoalFiguresSchema(Schema):
     )
     by_people = fields.Integer(metadata=doc("`complete`: documents that have a label.", 900))
     by_model = fields.Integer(metadata=doc("`complete`: all the others.", 4100))
+    unmeasured = fields.Integer(
+        metadata=doc("`complete`: about how many of those the audit says nothing of.", 0)
+    )
     accuracy = _interval("`complete`: of all the corpus's labels, people's and the model's.")
     certified = fields.Boolean(
         allow_none=True,

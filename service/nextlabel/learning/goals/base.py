@@ -79,6 +79,16 @@ class Project:
     def census(self) -> totals.Census:
         return totals.Census.of(self.model, self.design, self.survey, propagate=self.propagate)
 
+    @property
+    def shares(self) -> list[Interval]:
+        """Of each class, in the corpus. Empty if the audit is too small."""
+
+        def count() -> totals.Shares:
+            return totals.Shares(totals.class_shares(self.model, self.census))
+
+        name = self.cache_name("shares")
+        return self.model.memory.get_or_compute(name, totals.Shares, count).of_classes
+
     def why_no_accuracy(self) -> str:
         if not self.model.has_opinion:
             return "Nothing is learnt yet: it takes labels of two classes."
@@ -120,6 +130,8 @@ class Goal(ABC):
     # Whether its figures are of the corpus's own documents, rather than of new texts. A test set
     # then cannot replace the audit, and the strategy must be free to take from the audit's pool.
     is_about_corpus: ClassVar[bool] = False
+    # Whether labels are ordered by their leases. People may post one lease sorted by class.
+    needs_lease_order: ClassVar[bool] = False
 
     target: int = 0  # the column of its class, if it has one
     level: float | None = None

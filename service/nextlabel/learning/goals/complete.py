@@ -1,6 +1,7 @@
 """`complete`: a label on every document, most of them right, with the least work by people."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -26,6 +27,7 @@ class Figures:
     by_people: int
     by_model: int
     accuracy: Interval | None = None
+    unmeasured: int = 0
     certified: bool = False
     more_labels: int | None = None
     curve: list[Point] = field(default_factory=list)
@@ -41,7 +43,9 @@ class Complete(Goal):
 
     def assess(self, project: Project, min_gain: float) -> Assessment:
         wanted = self.level or _USUAL_ACCURACY
-        figures = _figures(project, wanted)
+        measure = partial(_figures, project, wanted)
+        name = project.cache_name("completion")
+        figures = project.model.memory.get_or_compute(name, Figures, measure)
         if not figures.accuracy:
             too_early = Stopping("too_early", figures.reason or "")
             return Assessment(EXHAUSTED if project.is_exhausted else too_early, figures)
@@ -51,6 +55,11 @@ class Complete(Goal):
             f"{figures.by_model:,}, at least {np.floor(1000 * figures.accuracy.low) / 10:g}% are "
             "right, with 95% confidence."
         )
+        if figures.unmeasured:
+            found += (
+                f" That counts as wrong about {figures.unmeasured:,} that the audit says nothing "
+                "of: those that are blank, skipped or newly added."
+            )
         if figures.certified:
             stopping = Stopping("stop", f"{found} That meets the goal of {percent(wanted)}.")
         elif project.is_exhausted:
@@ -78,6 +87,7 @@ def _figures(project: Project, wanted: float) -> Figures:
         by_people,
         by_model,
         accuracy,
+        unmeasured=round(min(by_model, project.census.unmeasured)),
         certified=bool(is_confirmed[0]),
         more_labels=int(labels[is_confirmed.argmax()]),
         curve=[Point(by_people + int(labels[at]), float(expected[at])) for at in steps],

@@ -42,6 +42,7 @@ class Find(Goal):
     strategy = "relevant"
     audit_share = 0
     is_about_corpus = True
+    needs_lease_order = True
 
     def assess(self, project: Project, min_gain: float) -> Assessment:
         search = project.model.memory.get_or_compute(

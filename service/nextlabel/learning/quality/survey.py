@@ -95,7 +95,10 @@ def take(model: Model, refit: Refit, design: Design, *, propagate: bool) -> Surv
     Leaving it out would flatter the model, since strategies take the hard documents.
     """
     labels, test = model.labels, design.test
-    pool = np.setdiff1d(np.flatnonzero(design.keys() < (design.share or 1)), test.rows)
+    share = design.share or 1
+    if design.favoured:  # an uneven audit stands only for the widest pool that it has drawn from
+        share = design.reaches(design.audit).max(initial=share)
+    pool = np.setdiff1d(np.flatnonzero(design.keys() < share), test.rows)
     unlabelled = np.setdiff1d(pool, labels.rows)
     some = some_of(unlabelled, model.task)
     scale = len(unlabelled) / max(1, len(some))

@@ -11,12 +11,14 @@ from typing import Self
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Mask
+from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.quality.evaluation import Interval, Z, effective_size
 from nextlabel.learning.quality.log_odds import shift_at, shifted
 from nextlabel.learning.quality.survey import FEWEST_LABELS, Design, Survey, some_of
+from nextlabel.learning.text.words import BLANK_DIGEST
 
+_SETTLED = 0.8
 _PRIOR_VARIANCE = 4.0  # that of sixteen labels at even odds
 
 
@@ -29,9 +31,8 @@ class Census:
 
     n_documents: int
     known: Floats  # (classes,): how many documents are known to have each
-    wrong_copies: (
-        float  # unlabelled copies of labelled texts, to which the model gives another label
-    )
+    wrong_copies: float  # unlabelled copies of labelled texts, that the model labels otherwise
+    unmeasured: float  # about how many of the rest the audit says nothing of
     rest: Floats  # (texts, classes): probabilities for the other texts, or for a sample of them
     counts: Floats  # (texts,): how many documents each of those stands for
     sampled_share: float  # of the other texts
@@ -41,7 +42,8 @@ class Census:
 
     @classmethod
     def of(cls, model: Model, design: Design, survey: Survey, *, propagate: bool) -> Self:
-        originals = model.index.rows.copies.originals
+        is_blank = model.index.digests == BLANK_DIGEST  # one's label says nothing of another's
+        originals = np.where(is_blank, np.arange(len(is_blank)), model.index.rows.copies.originals)
         copies = np.bincount(originals, minlength=len(originals))
         rows = np.concatenate([model.labels.rows, design.test.rows])
         n_labels = np.bincount(originals[rows], minlength=len(originals))
@@ -57,6 +59,8 @@ class Census:
             n_documents=len(originals),
             known=np.einsum("i,ij", stands_for, given),
             wrong_copies=float((stands_for[copied] - 1) @ (said != given[copied]).any(axis=1)),
+            unmeasured=is_blank[others].sum()
+            + _passed_over(design, survey, others[~is_blank[others]], copies),
             rest=model.predict(some, propagate=propagate),
             counts=counts,
             sampled_share=len(some) / len(others) if len(others) else 1,
@@ -83,8 +87,11 @@ class Census:
         from_sampling = (1 - self.sampled_share) * (self.counts**2).sum() * rest.var(axis=0)
         below = np.sqrt((estimate - low) ** 2 + Z**2 * from_sampling)
         above = np.sqrt((high - estimate) ** 2 + Z**2 * from_sampling)
-        counted: Floats = np.array([estimate, estimate - below, estimate + above])
-        return counted.clip(0, self.counts.sum())
+        total = self.counts.sum()
+        low, high = np.clip([estimate - below, estimate + above], 0, total)
+        # The unmeasured may all have the event, or all lack it.
+        unknown = min(1, self.unmeasured / total)
+        return np.array([estimate, low * (1 - unknown), high + unknown * (total - high)])
 
     def _widening(self, truth: Mask, fitted: Floats) -> float:
         """How much more the count is in doubt than the `fitted` probabilities alone would say."""
@@ -98,10 +105,28 @@ class Census:
         return float(np.sqrt(seen / expected * (1 + own_chance)))
 
 
-def class_shares(model: Model, census: Census) -> list[Interval] | None:
-    """None if the audit is too small."""
+@dataclass(frozen=True)
+class Shares:
+    of_classes: list[Interval]
+
+
+def _passed_over(design: Design, survey: Survey, unlabelled: Ints, copies: Ints) -> float:
+    """About how many documents are like those that the audit should have and does not.
+
+    They were skipped, or added after it had passed their keys. The highest keys that it has
+    reached are left out, as people may still be labelling those.
+    """
+    reached = _SETTLED * survey.chances.min(initial=np.inf)
+    if reached > design.share:  # there is no audit, or it came with an upload and has other keys
+        return 0
+    missing = unlabelled[design.keys()[unlabelled] < reached]
+    return float(copies[missing].sum() / reached)
+
+
+def class_shares(model: Model, census: Census) -> list[Interval]:
+    """Empty if the audit is too small."""
     if not census.can_count:
-        return None
+        return []
     in_rest = census.count(census.truth, census.predicted, census.rest)
     estimates, lows, highs = ((census.known + in_rest) / census.n_documents).clip(max=1)
     estimates = model.task.kind.in_double_precision(estimates[None])[0]  # which may sum to 1

@@ -69,7 +69,8 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
 
     serials = labelling.states.serials(State.PRESENT).tolist()
     is_audit = labelling.states.mask(State.AUDIT).tolist()
-    reaches = service.leases.audit_reaches(corpus)
+    reaches = {s: r.at(corpus.version) for s, r in service.leases.audit_reaches(corpus).items()}
+    offer_times = service.leases.offer_times(corpus)
     for start in range(0, len(serials), CHUNK):
         some = serials[start : start + CHUNK]
         vectors = service.truth.vectors(corpus, some)
@@ -84,6 +85,7 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
                 selectable=d.selectable,
                 audit=is_audit[serial],
                 audit_reach=reaches.get(serial),
+                offered=offer_times.get(serial),
                 meta=d.meta,
                 vector=vector,
                 uploaded=saved(current_votes(corpus, d.uploaded or [])),

@@ -109,6 +109,7 @@ class _Reader:
         ]
         placed = dict(zip(edit.add_documents(documents), saved, strict=True))
         edit.put_vectors({serial: _packed(d.vector) for serial, d in placed.items() if d.vector})
+        edit.put_offer_times({s: d.offered for s, d in placed.items() if d.offered})
         edit.put_audit_reaches({s: d.audit_reach for s, d in placed.items() if d.audit_reach})
         for serial, document in placed.items():
             edit.mark(serial, State.AUDIT, is_set=document.audit)

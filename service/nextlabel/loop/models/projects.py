@@ -48,7 +48,8 @@ def _design(service: Service, snapshot: Snapshot, chooser: Model) -> Design:
     columns = class_columns(corpus)
 
     def reaches(audit: Ints) -> Floats:
-        recorded = service.leases.audit_reaches(corpus)
+        stored = service.leases.audit_reaches(corpus)
+        recorded = {serial: reach.at(corpus.version) for serial, reach in stored.items()}
         keys = snapshot.random_keys("audit")
         return sampling_plan.reaches(recorded, snapshot.build.serials[audit], keys[audit])
 

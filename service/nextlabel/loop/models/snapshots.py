@@ -24,7 +24,7 @@ from nextlabel.learning.arrays import Floats, Ints, Mask, indicators
 from nextlabel.learning.models.classifier import TrainedClassifier
 from nextlabel.learning.models.model import ModelCache
 from nextlabel.learning.selection.costs import Pace
-from nextlabel.loop.classes import rules
+from nextlabel.loop.classes import goal, rules
 from nextlabel.loop.classes.names import class_columns
 from nextlabel.loop.corpus.consensus import Consensus
 from nextlabel.loop.indexing import builds, embeddings, layers
@@ -52,7 +52,7 @@ class Fit:
 
     corpus: Corpus
     labels: Labels
-    times: Floats  # when each of those was first labelled
+    times: Floats  # when each of those was first labelled or, if the goal asks, leased
     held_out: Labels  # the audit and the test set, which measure the model
     is_test: Mask  # (held out,)
     learns_audit: bool  # whether the audit is among `labels` too
@@ -208,7 +208,7 @@ def _fit(service: Service, corpus: Corpus, build: Build, learns_audit: bool) -> 
     fit = Fit(
         corpus=corpus,
         labels=model.labels,
-        times=np.array([labelling.votes[serial][0].time for serial in serials[training].tolist()]),
+        times=_times(service, labelling, serials[training]),
         held_out=labels[testing],
         is_test=is_test[testing],
         learns_audit=learns_audit,
@@ -232,6 +232,12 @@ def _consensus_labels(labelling: Labelling, serials: Ints, build: Build) -> Labe
     decided = (consensus.decide(labelling.votes[serial]) or () for serial in serials.tolist())
     targets = indicators([[columns[number] for number in each] for each in decided], len(columns))
     return Labels(rules.task(labelling.corpus), build.rows(serials), targets)
+
+
+def _times(service: Service, labelling: Labelling, serials: Ints) -> Floats:
+    corpus, votes = labelling.corpus, labelling.votes
+    offered = service.leases.offer_times(corpus) if goal.of(corpus).needs_lease_order else {}
+    return np.array([offered.get(serial, votes[serial][0].time) for serial in serials.tolist()])
 
 
 def _skips(labelling: Labelling, is_open: Mask, build: Build) -> dict[str, Ints]:

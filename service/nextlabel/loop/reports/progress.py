@@ -8,7 +8,7 @@ import numpy as np
 from nextlabel.learning import arrays
 from nextlabel.learning.goals import Project, Stopping
 from nextlabel.learning.goals.base import MIN_GAIN, MIN_RECALL
-from nextlabel.learning.quality import evaluation, explanation, totals
+from nextlabel.learning.quality import evaluation, explanation
 from nextlabel.learning.quality.curve import Point
 from nextlabel.learning.quality.evaluation import Interval, Predicted
 from nextlabel.learning.quality.rates import Rates
@@ -78,7 +78,7 @@ def report(
     project = replace(project, min_recall=min_recall)
     corpus = snapshot.fit.corpus
     assessment = goal.of(corpus).assess(project, min_gain)
-    shares = totals.class_shares(project.model, project.census)
+    shares = project.shares
     baseline = project.baseline
     return Progress(
         corpus=corpus.name,
@@ -92,7 +92,7 @@ def report(
         baseline=baseline.estimate if baseline else None,
         goal=_goal(corpus, assessment.figures),
         classes=_classes(project, shares),
-        share_reason=project.design.why_too_small() if shares is None else None,
+        share_reason=project.design.why_too_small() if not shares else None,
         curve=project.curve,
         stopping=assessment.stopping,
         relies_on=relies_on.report(snapshot, propagate=propagate),
@@ -125,7 +125,7 @@ def _with_answers(project: Project) -> WithAnswers | None:
     return WithAnswers(len(answered), n, accuracy, None)
 
 
-def _classes(project: Project, shares: list[Interval] | None) -> list[ClassFigures]:
+def _classes(project: Project, shares: list[Interval]) -> list[ClassFigures]:
     model, survey = project.model, project.survey
     some = arrays.evenly_spaced(len(model.index), _SHARE_CELLS // max(100, model.task.n_classes))
     usual = Predicted.of(model, some, propagate=project.propagate).chosen

@@ -10,7 +10,7 @@ from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.quality import sampling_plan
 from nextlabel.loop.classes import goal
 from nextlabel.loop.selection.request import BatchRequest
-from nextlabel.store.records import State
+from nextlabel.store.records import Reach, State
 
 
 def draw(request: BatchRequest, rows: Ints, n: int) -> tuple[Ints, list[int]]:
@@ -61,10 +61,17 @@ def _record_reaches(
     """`reaches` is (documents,): this draw took, or would have taken, each at any lower key."""
     corpus, serials = request.snapshot.fit.corpus, request.snapshot.build.serials
     stored = request.service.leases.audit_reaches(corpus)
-    so_far = np.zeros(len(serials))
-    so_far[earlier] = sampling_plan.reaches(stored, serials[earlier], keys[earlier])
+    latest = {serial: reach.now for serial, reach in stored.items()}
     rows = np.union1d(earlier, drawn)
-    furthest = np.maximum(so_far[rows], reaches[rows].clip(max=corpus.teamwork.audit_share))
-    now = dict(zip(serials[rows].tolist(), furthest.tolist(), strict=True))
-    changed = {serial: reach for serial, reach in now.items() if reach != stored.get(serial)}
+    furthest = reaches[rows].clip(max=corpus.teamwork.audit_share)
+    so_far = furthest.copy()
+    so_far[np.isin(rows, earlier)] = sampling_plan.reaches(latest, serials[earlier], keys[earlier])
+
+    changed = {}
+    for serial, old, new in zip(
+        *(x.tolist() for x in (serials[rows], so_far, furthest)), strict=True
+    ):
+        if serial not in stored or new > old:
+            reach = stored.get(serial, Reach.fixed(old))
+            changed[serial] = reach.moved(max(old, new), corpus.version)
     request.service.leases.put_audit_reaches(corpus, changed)

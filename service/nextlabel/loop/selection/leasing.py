@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import numpy as np
 
 from nextlabel.loop import paging
+from nextlabel.loop.classes import goal
 from nextlabel.loop.models import snapshots
 from nextlabel.loop.paging import Page
 from nextlabel.loop.selection import candidates, choosing, claims, presenting
@@ -75,6 +76,9 @@ def _attempt(request: BatchRequest, options: LeaseOptions) -> Selection | None:
     }
     if not request.service.leases.take(corpus, leases, request.holdings):
         return None
+    if goal.of(corpus).needs_lease_order:
+        new = [s for s, lease in leases.items() if s not in held and lease.purpose != "overlap"]
+        request.service.leases.put_offer_time(corpus, new, request.holdings.now)
     selection = presenting.present(request, picks[: query.n], strategy, reason)
     if selection and picks:
         return replace(selection, expires=datetime.fromtimestamp(expires, UTC))
