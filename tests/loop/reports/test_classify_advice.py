@@ -112,7 +112,10 @@ def read(folder, name):
         return [json.loads(line) for line in lines]
 
 
-@pytest.mark.parametrize(("name", "target"), [("screening_ppi", "included"), ("sms_spam", "spam")])
+@pytest.mark.parametrize(
+    ("name", "target"),
+    [("screening_ppi", "included"), ("screening_estrogens", "included"), ("sms_spam", "spam")],
+)
 def test_a_real_search_gets_no_stop(replica, corpora_folder, name, target):
     api = replica(background_size=10**9)
     rows = read(corpora_folder, name)

@@ -15,6 +15,8 @@ from nextlabel.learning.quality.survey import Refit
 from nextlabel.learning.selection.batch import select
 from nextlabel.learning.selection.strategies import Options
 
+_TIE = 0.05  # shares this close are a tie, which counts as a search: a wrong `stop` costs more
+
 
 @dataclass(frozen=True)
 class Hindsight:
@@ -41,7 +43,7 @@ def _was_searched(earlier: Model, later_rows: Ints, open_rows: Ints, target: int
     """Whether the later labels went to the documents that `relevant` would have chosen.
 
     Nothing records which strategy chose a document. A rare class's likeliest documents are also
-    the doubtful ones, so `relevant` has to explain the labels at least as well as doubt does.
+    the doubtful ones, so `relevant` has to explain the labels about as well as doubt does.
     """
     if not earlier.is_informed:
         return False
@@ -54,4 +56,4 @@ def _was_searched(earlier: Model, later_rows: Ints, open_rows: Ints, target: int
 
     by_chance = len(later_rows) / len(pool)
     by_search = labelled_since("relevant")
-    return by_search > (by_chance + 1) / 2 and by_search >= labelled_since("margin")
+    return by_search > (by_chance + 1) / 2 and by_search >= labelled_since("margin") - _TIE
