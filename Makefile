@@ -8,6 +8,8 @@ BENCHMARKS := $(addprefix bench-,paper strategies savings screening speed cluste
 	label_quality libraries)
 ACCURACY := $(addprefix bench-,cold_start encoders setfit abstaining unfamiliar)
 TEACHERS := $(addprefix bench-teacher_,curves budgets intervals speed)
+GOALS := $(addprefix bench-goal_,classify detect complete estimates)
+.PHONY: $(GOALS)
 .PHONY: run test test-processes test-slow test-platforms test-releases lint openapi pins
 .PHONY: $(BENCHMARKS) $(ACCURACY) $(TEACHERS) bench-embedding_speed bench-endurance bench-limits
 
@@ -55,6 +57,10 @@ $(ACCURACY): bench-%: .venv/bench.installed
 
 $(TEACHERS): bench-teacher_%: .venv/bench.installed
 	$(BIN)/python -m benchmarks.teachers.$* \
+		$(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks/README.md))
+
+$(GOALS): bench-goal_%: .venv/bench.installed
+	$(BIN)/python -m benchmarks.goals.$* \
 		$(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks/README.md))
 
 bench-screening: .venv/asreview/installed
