@@ -65,6 +65,7 @@ $(GOALS): bench-goal_%: .venv/bench.installed
 
 bench-screening: .venv/asreview/installed
 bench-setfit: .venv/setfit/installed
+bench-goal_estimates: .venv/ppi-python/installed
 
 bench-embedding_speed: .venv/bench.installed
 	$(BIN)/python -m benchmarks.speed.embedding $(ARGS) \
@@ -106,8 +107,9 @@ $(BIN)/pip:
 PIN_asreview := 3.0.8
 PIN_doccano := 1.8.5
 PIN_label-studio := 1.23.2
-.venv/asreview/installed .venv/doccano/installed .venv/label-studio/installed: \
-		.venv/%/installed: | .venv/slow.installed
+PIN_ppi-python := 0.2.3
+.venv/asreview/installed .venv/doccano/installed .venv/label-studio/installed \
+		.venv/ppi-python/installed: .venv/%/installed: | .venv/slow.installed
 	$(BIN)/uv venv -q --clear --seed -p $(BIN)/python $(@D)
 	$(BIN)/uv pip install -q -p $(@D) $*==$(PIN_$*)
 	@touch $@

@@ -67,13 +67,24 @@ class Project:
 
     @property
     def baseline(self) -> Interval | None:
-        """The same, of always giving the commonest label."""
+        """The same, of always giving the commonest label.
+
+        Of classes that are about as common, one leads in a small audit by luck. So the model says
+        which is commonest, unless a test set or a clear lead in the audit does.
+        """
         survey = self.survey
         if not survey.is_enough:
             return None
-        _, answers = np.unique(np.packbits(survey.truth, axis=1), axis=0, return_inverse=True)
-        commonest = np.bincount(answers, survey.weights).argmax()
-        return evaluation.weighted_wilson(answers == commonest, survey.weights)
+
+        def accuracy_of(label: Mask) -> Interval:
+            return evaluation.weighted_wilson((survey.truth == label).all(axis=1), survey.weights)
+
+        by_labels = accuracy_of(evaluation.commonest(survey.truth, survey.weights))
+        if survey.is_test.any() or not self.model.has_opinion:
+            return by_labels
+        predicted = self.model.decide(survey.pool)
+        by_model = accuracy_of(evaluation.commonest(predicted, np.ones(len(predicted))))
+        return by_labels if by_labels.low > by_model.high else by_model
 
     @cached_property
     def census(self) -> totals.Census:

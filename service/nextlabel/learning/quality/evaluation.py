@@ -103,3 +103,11 @@ def gain(model: Model, now: Predicted, earlier: Predicted) -> tuple[float, float
     gains = now.confidence - model.confidence(now.probabilities, earlier.chosen)
     n = max(1, len(gains))
     return float(has_changed.sum() / n), float(gains.sum() / n)
+
+
+def commonest(labels: Mask, weights: Floats) -> Mask:
+    """(classes,): of the `labels`, (documents, classes), the one with the most weight."""
+    packed = np.packbits(labels, axis=1)
+    _, firsts, groups = np.unique(packed, axis=0, return_index=True, return_inverse=True)
+    label: Mask = labels[firsts[np.bincount(groups, weights).argmax()]]
+    return label

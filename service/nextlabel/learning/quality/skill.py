@@ -45,7 +45,7 @@ def of(model: Model, refit: Refit, *, propagate: bool) -> Skill:
         return float(total(is_right, chances)) / len(model.index)
 
     weights = np.repeat([1, scale], [len(truth), len(some)])
-    commonest = _commonest(np.vstack([truth, rest.chosen]), weights)
+    commonest = evaluation.commonest(np.vstack([truth, rest.chosen]), weights)
     found = total(truth & chosen, rest.probabilities * rest.chosen)
     return Skill(
         accuracy=accuracy(chosen, rest.chosen),
@@ -53,11 +53,3 @@ def of(model: Model, refit: Refit, *, propagate: bool) -> Skill:
         commonest=np.flatnonzero(commonest).tolist(),
         recalls=(found / total(truth, rest.probabilities).clip(min=1)).tolist(),
     )
-
-
-def _commonest(labels: Mask, weights: Floats) -> Mask:
-    """(classes,): of the `labels`, (documents, classes), the one with the most weight."""
-    packed = np.packbits(labels, axis=1)
-    _, firsts, groups = np.unique(packed, axis=0, return_index=True, return_inverse=True)
-    commonest: Mask = labels[firsts[np.bincount(groups, weights).argmax()]]
-    return commonest
