@@ -301,10 +301,9 @@ def test_300_labels_of_trec6_beat_the_first_300(serve, studio, second, corpora_f
             a["label"] == b["label"] for a, b in zip(said["items"], test, strict=True)
         ) / len(test)
 
-    auditing, in_order = accuracy("c"), accuracy("in-order")
-    service.api.patch(settings={"audit_share": 0})
-    print(f"Chosen: {auditing:.1%}, with the audit {accuracy('c'):.1%}. In order: {in_order:.1%}.")
-    assert accuracy("c") > in_order
+    chosen, in_order = accuracy("c"), accuracy("in-order")
+    print(f"Chosen: {chosen:.1%}. In order: {in_order:.1%}.")
+    assert chosen > in_order
 
 
 def test_a_personal_access_token_works_after_its_exchange_has_expired(personal, service, project):
