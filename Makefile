@@ -8,7 +8,7 @@ BENCHMARKS := $(addprefix bench-,paper strategies savings screening speed cluste
 	label_quality libraries)
 ACCURACY := $(addprefix bench-,cold_start encoders setfit abstaining unfamiliar)
 TEACHERS := $(addprefix bench-teacher_,curves budgets intervals speed)
-GOALS := $(addprefix bench-goal_,classify detect complete estimates)
+GOALS := $(addprefix bench-goal_,classify detect find complete estimates)
 .PHONY: $(GOALS)
 .PHONY: run test test-processes test-slow test-platforms test-releases lint openapi pins
 .PHONY: $(BENCHMARKS) $(ACCURACY) $(TEACHERS) bench-embedding_speed bench-endurance bench-limits
@@ -63,7 +63,7 @@ $(GOALS): bench-goal_%: .venv/bench.installed
 	$(BIN)/python -m benchmarks.goals.$* \
 		$(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks/README.md))
 
-bench-screening: .venv/asreview/installed
+bench-screening bench-goal_find: .venv/asreview/installed
 bench-setfit: .venv/setfit/installed
 bench-goal_estimates: .venv/ppi-python/installed
 
@@ -104,7 +104,7 @@ $(BIN)/pip:
 	micromamba create -q -y -p $(CURDIR)/.venv/llama -c conda-forge 'llama.cpp=9222=cpu*'
 	@touch $@
 
-PIN_asreview := 3.0.8
+PIN_asreview := 3.0.8 buscarpy==0.0.2
 PIN_doccano := 1.8.5
 PIN_label-studio := 1.23.2
 PIN_ppi-python := 0.2.3
