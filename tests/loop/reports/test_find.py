@@ -89,6 +89,10 @@ def test_labels_sorted_by_class_are_no_evidence(api, per_request):
     assert (advice, goal["found"], goal["recall"]) == ("too_early", 15, None)
     assert "none came from screening" in goal["reason"]
 
+    screen(api, rows, 20)
+    advice, goal = progress(api)
+    assert (advice, goal["screened"]) == ("continue", 20)
+
 
 def test_a_class_of_a_multi_label_corpus(api):
     rows = pile(200, 20)

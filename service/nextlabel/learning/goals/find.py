@@ -117,7 +117,7 @@ def _statement(search: Search, wanted: str, bound: str) -> str:
         f"{search.found:,} relevant"
     )
     copies = f", not counting {search.copies:,} duplicates or blanks" if search.copies else ""
-    if not search.screened:
+    if not search.screened or search.unread == search.copies + search.passed_over:
         return f"{counts}, so recall is at least {bound} whatever the others are{copies}."
     return (
         f"{counts}, screening {search.screened:,} in the order of an active-learning ranking, and "

@@ -2,7 +2,7 @@
 
 A test of recall holds only if the likeliest documents were read first. Labels may as well come
 from a file, a search or another strategy, and nothing records which. So the ranking is replayed:
-trained on the labels before a batch, it should put that batch ahead of what is still unread.
+trained on the labels before a batch, it should put that batch ahead of what was left unread.
 """
 
 from dataclasses import dataclass
@@ -55,19 +55,18 @@ class History:
 
 
 def screened(index: Index, history: History, unread: Ints) -> Mask:
-    """(batches,): whether the ranking put each ahead of the `unread` rows."""
-    if not len(unread):
-        return np.zeros(len(history.edges) - 1, bool)
-    others = unread[evenly_spaced(len(unread), _MOST_UNREAD)]
+    """(batches,): whether the ranking put each ahead of what was left to read after it."""
+    pile = np.concatenate([history.rows, unread])
     leads = np.zeros(len(history.rows))
     for start, end in pairwise(_retrainings(history)):
+        others = pile[end:][evenly_spaced(len(pile) - end, _MOST_UNREAD)]
         is_target = history.is_target[:start]
         sides = np.flatnonzero(is_target), np.flatnonzero(~is_target)
         some = np.concatenate([side[evenly_spaced(len(side), _MOST_LABELS // 2)] for side in sides])
         rows = np.concatenate([history.rows[start:end], others])
         scores = ranking(index, history.rows[some], is_target[some], rows)
         of_read, of_unread = np.split(scores, [end - start])
-        leads[start:end] = np.searchsorted(np.sort(of_unread), of_read) / len(others)
+        leads[start:end] = np.searchsorted(np.sort(of_unread), of_read) / max(1, len(others))
     is_screened: Mask = np.add.reduceat(leads, history.edges[:-1]) >= LEAST_LEAD * history.read
     return is_screened
 
