@@ -14,8 +14,8 @@ import numpy as np
 from benchmarks import common
 from benchmarks.projects import service
 from benchmarks.screening import BATCH, RECALL, Pile, asreview
-from nextlabel.learning.quality import recall
 from nextlabel.learning.quality.evaluation import wilson
+from nextlabel.learning.quality.stopping import recall
 from tests.support.client import Client
 
 REVIEWS = "adhd", "beta_blockers", "estrogens", "kitchenham", "ppi", "triptans"

@@ -5,7 +5,8 @@ import pytest
 
 from nextlabel.learning import Context, Index, Options, Recipe, select
 from nextlabel.learning.index.shards import Shards
-from nextlabel.learning.quality import explanation, sampling_plan
+from nextlabel.learning.quality import explanation
+from nextlabel.learning.quality.audit import sampling_plan
 from nextlabel.learning.selection import streams, word_queries
 from nextlabel.learning.text.tokens import TokenisedTexts
 from nextlabel.learning.text.words import BLANK_DIGEST, text_digest

@@ -10,7 +10,8 @@ from nextlabel.learning import Model
 from nextlabel.learning.models import kernel, training
 from nextlabel.learning.models.classifier import TrainedClassifier
 from nextlabel.learning.models.default import ridge
-from nextlabel.learning.quality import explanation, label_errors
+from nextlabel.learning.quality import explanation
+from nextlabel.learning.quality.labels import label_errors
 from nextlabel.store.cache.packing import pack, unpack
 from tests.support import texts
 

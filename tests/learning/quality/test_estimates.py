@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 
-from nextlabel.learning.quality import agreement, evaluation, sampling_plan
-from nextlabel.learning.quality.agreement import Ballots
+from nextlabel.learning.quality import evaluation
+from nextlabel.learning.quality.audit import sampling_plan
+from nextlabel.learning.quality.labels import agreement
+from nextlabel.learning.quality.labels.agreement import Ballots
 from nextlabel.learning.text.words import text_digest
 
 

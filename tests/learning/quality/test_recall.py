@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from nextlabel.learning.quality import recall
-from nextlabel.learning.quality.recall import Reading
-from nextlabel.learning.quality.screening import History
+from nextlabel.learning.quality.stopping import recall
+from nextlabel.learning.quality.stopping.recall import Reading
+from nextlabel.learning.quality.stopping.screening import History
 
 
 def reading(found, unread, size=10, unscreened=()):

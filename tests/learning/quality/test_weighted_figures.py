@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
-from nextlabel.learning.quality import evaluation, log_odds, rates
-from nextlabel.learning.quality.detection import Outlook
-from nextlabel.learning.quality.rates import Rates
-from nextlabel.learning.quality.survey import post_stratified
-from nextlabel.learning.quality.totals import Census
+from nextlabel.learning.quality import evaluation
+from nextlabel.learning.quality.audit import log_odds, rates
+from nextlabel.learning.quality.audit.detection import Outlook
+from nextlabel.learning.quality.audit.rates import Rates
+from nextlabel.learning.quality.audit.survey import post_stratified
+from nextlabel.learning.quality.audit.totals import Census
 
 
 @pytest.mark.parametrize(("hits", "false_alarms", "misses"), [(7, 3, 5), (4, 0, 1), (0, 6, 2)])

@@ -10,11 +10,12 @@ import numpy as np
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.models.predictor import Cut
-from nextlabel.learning.quality import curve, evaluation, totals
-from nextlabel.learning.quality import survey as surveys
-from nextlabel.learning.quality.curve import Curve
+from nextlabel.learning.quality import evaluation
+from nextlabel.learning.quality.audit import curve, totals
+from nextlabel.learning.quality.audit import survey as surveys
+from nextlabel.learning.quality.audit.curve import Curve
+from nextlabel.learning.quality.audit.survey import Design, Refit, Survey
 from nextlabel.learning.quality.evaluation import Interval
-from nextlabel.learning.quality.survey import Design, Refit, Survey
 
 MIN_GAIN = 0.005
 MIN_RECALL = 0.2

@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 
 from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Goal, Project, Stopping
-from nextlabel.learning.quality import hindsight, skill
-from nextlabel.learning.quality.hindsight import Hindsight
-from nextlabel.learning.quality.skill import Skill
+from nextlabel.learning.quality.stopping import hindsight, skill
+from nextlabel.learning.quality.stopping.hindsight import Hindsight
+from nextlabel.learning.quality.stopping.skill import Skill
 
 FEWEST_LABELS, FEWEST_A_CLASS = 200, 5
 _LEAST_SKILL = 0.1  # the share of the baseline's mistakes that a model must avoid

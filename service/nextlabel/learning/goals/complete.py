@@ -7,7 +7,7 @@ import numpy as np
 
 from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Goal, Project, Stopping, percent
-from nextlabel.learning.quality import totals
+from nextlabel.learning.quality.audit import totals
 from nextlabel.learning.quality.evaluation import Interval
 
 _USUAL_ACCURACY = 0.95

@@ -12,7 +12,7 @@ from nextlabel.learning.index.features import Features
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.models.predictor import Cut, Predictor
 from nextlabel.learning.quality import evaluation
-from nextlabel.learning.quality.detection import Detector, Outlook
+from nextlabel.learning.quality.audit.detection import Detector, Outlook
 from nextlabel.learning.quality.evaluation import Interval
 
 FEWEST_LABELS = 200

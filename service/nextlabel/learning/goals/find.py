@@ -7,8 +7,8 @@ import numpy as np
 
 from nextlabel.learning import arrays
 from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Goal, Project, Stopping
-from nextlabel.learning.quality import recall, screening
 from nextlabel.learning.quality.evaluation import LEVEL, Interval
+from nextlabel.learning.quality.stopping import recall, screening
 from nextlabel.learning.text.words import BLANK_DIGEST
 
 _MOST_POINTS = 100

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from cachetools import LRUCache, cached
 
-from nextlabel.learning.quality import agreement
-from nextlabel.learning.quality.agreement import Ballots
+from nextlabel.learning.quality.labels import agreement
+from nextlabel.learning.quality.labels.agreement import Ballots
 from nextlabel.loop.classes import rules
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus, Vote

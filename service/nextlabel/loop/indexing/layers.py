@@ -16,7 +16,7 @@ from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.index.familiarity import Familiarity
 from nextlabel.learning.index.matrix import Matrix
 from nextlabel.learning.index.rows import Rows
-from nextlabel.learning.quality import sampling_plan
+from nextlabel.learning.quality.audit import sampling_plan
 from nextlabel.loop.indexing import backlog, pinning, reading, workers
 from nextlabel.loop.indexing.pinning import Sources
 from nextlabel.loop.service import Service

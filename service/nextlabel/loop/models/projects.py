@@ -8,8 +8,8 @@ import numpy as np
 from nextlabel.learning import Model
 from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.goals import Project
-from nextlabel.learning.quality import sampling_plan
-from nextlabel.learning.quality.survey import Design
+from nextlabel.learning.quality.audit import sampling_plan
+from nextlabel.learning.quality.audit.survey import Design
 from nextlabel.loop.classes import goal
 from nextlabel.loop.classes.names import class_columns
 from nextlabel.loop.models import snapshots

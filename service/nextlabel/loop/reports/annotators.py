@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from statistics import median
 
-from nextlabel.learning.quality import agreement
 from nextlabel.learning.quality.evaluation import Interval
+from nextlabel.learning.quality.labels import agreement
 from nextlabel.loop import paging
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.reports import reliabilities

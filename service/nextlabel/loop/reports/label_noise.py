@@ -11,8 +11,8 @@ from scipy import special
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Mask
 from nextlabel.learning.goals import Project
-from nextlabel.learning.quality import agreement, reliability
 from nextlabel.learning.quality.evaluation import Interval
+from nextlabel.learning.quality.labels import agreement, reliability
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.corpus.consensus import Consensus
 from nextlabel.loop.models.snapshots import Snapshot

@@ -9,10 +9,10 @@ from nextlabel.learning import arrays
 from nextlabel.learning.goals import Project, Stopping
 from nextlabel.learning.goals.base import MIN_GAIN, MIN_RECALL
 from nextlabel.learning.quality import evaluation, explanation
-from nextlabel.learning.quality.curve import Point
+from nextlabel.learning.quality.audit.curve import Point
+from nextlabel.learning.quality.audit.rates import Rates
+from nextlabel.learning.quality.audit.survey import FEWEST_LABELS
 from nextlabel.learning.quality.evaluation import Interval, Predicted
-from nextlabel.learning.quality.rates import Rates
-from nextlabel.learning.quality.survey import FEWEST_LABELS
 from nextlabel.loop.classes import goal
 from nextlabel.loop.models import projects
 from nextlabel.loop.reports import label_noise, relies_on

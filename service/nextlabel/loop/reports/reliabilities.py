@@ -9,8 +9,8 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from nextlabel.learning.arrays import Floats
-from nextlabel.learning.quality import reliability
 from nextlabel.learning.quality.evaluation import LEVEL, Interval
+from nextlabel.learning.quality.labels import reliability
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.corpus.voting import REVIEW_SOURCE
 from nextlabel.store.readings import Labelling

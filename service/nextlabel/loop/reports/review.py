@@ -7,8 +7,8 @@ import numpy as np
 
 from nextlabel.learning import Labels
 from nextlabel.learning.arrays import indicators
-from nextlabel.learning.quality import label_errors
-from nextlabel.learning.quality.label_errors import Doubts, Origins
+from nextlabel.learning.quality.labels import label_errors
+from nextlabel.learning.quality.labels.label_errors import Doubts, Origins
 from nextlabel.loop import paging
 from nextlabel.loop.classes.names import Answer, class_columns, named_answer, named_answers
 from nextlabel.loop.corpus import consensus

@@ -12,8 +12,8 @@ import numpy as np
 
 from nextlabel.errors import Conflict, Unavailable
 from nextlabel.learning.arrays import Floats, Mask
+from nextlabel.learning.quality.audit.survey import FEWEST_LABELS
 from nextlabel.learning.quality.evaluation import Interval, weighted_wilson
-from nextlabel.learning.quality.survey import FEWEST_LABELS
 from nextlabel.loop.classes import goal, rules
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.models import projects, snapshots

@@ -7,7 +7,7 @@ model. So a random share of the corpus is set aside from the start, as the audit
 import numpy as np
 
 from nextlabel.learning.arrays import Floats, Ints
-from nextlabel.learning.quality import sampling_plan
+from nextlabel.learning.quality.audit import sampling_plan
 from nextlabel.loop.classes import goal
 from nextlabel.loop.selection.request import BatchRequest
 from nextlabel.store.records import Reach, State

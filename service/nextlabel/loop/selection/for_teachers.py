@@ -8,7 +8,7 @@ import numpy as np
 
 from nextlabel.learning import Context, select
 from nextlabel.learning.arrays import Ints, Mask, mask
-from nextlabel.learning.quality import sampling_plan
+from nextlabel.learning.quality.audit import sampling_plan
 from nextlabel.learning.selection.strategies import for_teacher
 from nextlabel.loop.models import teaching
 from nextlabel.loop.selection import choosing

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from nextlabel.learning.arrays import Floats, Mask
+from nextlabel.learning.quality.audit.log_odds import shift_at, shifted
+from nextlabel.learning.quality.audit.rates import Rates, labels_to_show
+from nextlabel.learning.quality.audit.survey import Survey
 from nextlabel.learning.quality.evaluation import Z, effective_size
-from nextlabel.learning.quality.log_odds import shift_at, shifted
-from nextlabel.learning.quality.rates import Rates, labels_to_show
-from nextlabel.learning.quality.survey import Survey
 
 _CANDIDATES = 40  # thresholds at which a precision is tested
 _F1_TOLERANCE = 0.004  # as a share of what the best F1 lacks of 1

@@ -14,7 +14,7 @@ from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.models.recipe import Recipe
-from nextlabel.learning.quality import sampling_plan
+from nextlabel.learning.quality.audit import sampling_plan
 from nextlabel.learning.quality.evaluation import effective_size
 from nextlabel.learning.task import Labels, Task
 

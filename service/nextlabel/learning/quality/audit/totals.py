@@ -13,9 +13,9 @@ import numpy as np
 
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.models.model import Model
+from nextlabel.learning.quality.audit.log_odds import shift_at, shifted
+from nextlabel.learning.quality.audit.survey import FEWEST_LABELS, Design, Survey, some_of
 from nextlabel.learning.quality.evaluation import Interval, Z, effective_size
-from nextlabel.learning.quality.log_odds import shift_at, shifted
-from nextlabel.learning.quality.survey import FEWEST_LABELS, Design, Survey, some_of
 from nextlabel.learning.text.words import BLANK_DIGEST
 
 _SETTLED = 0.8

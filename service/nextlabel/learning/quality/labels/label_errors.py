@@ -9,9 +9,9 @@ from scipy import special
 from nextlabel.learning.arrays import Floats, Ints, Mask, Sparse
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.models.recipe import Recipe
-from nextlabel.learning.quality import noise_rates
 from nextlabel.learning.quality.evaluation import Predicted
-from nextlabel.learning.quality.noise_rates import Evidence, NoiseRates
+from nextlabel.learning.quality.labels import noise_rates
+from nextlabel.learning.quality.labels.noise_rates import Evidence, NoiseRates
 from nextlabel.learning.task import Labels
 
 _FOLDS = 10

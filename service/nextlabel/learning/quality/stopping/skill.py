@@ -11,9 +11,10 @@ import numpy as np
 
 from nextlabel.learning.arrays import Floats, Mask
 from nextlabel.learning.models.model import Model
-from nextlabel.learning.quality import evaluation, survey
+from nextlabel.learning.quality import evaluation
+from nextlabel.learning.quality.audit import survey
+from nextlabel.learning.quality.audit.survey import Refit
 from nextlabel.learning.quality.evaluation import Predicted
-from nextlabel.learning.quality.survey import Refit
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import numpy as np
 from nextlabel.learning.arrays import Ints
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.quality import evaluation
+from nextlabel.learning.quality.audit.survey import Refit
 from nextlabel.learning.quality.evaluation import Predicted
-from nextlabel.learning.quality.survey import Refit
 from nextlabel.learning.selection.batch import select
 from nextlabel.learning.selection.strategies import Options
 

@@ -16,8 +16,8 @@ import numpy as np
 from scipy.sparse import csgraph
 
 from nextlabel.learning.arrays import Floats, Ints, Mask, Sparse
-from nextlabel.learning.quality import agreement
-from nextlabel.learning.quality.agreement import PRIOR_RIGHT, PRIOR_WRONG, Ballots
+from nextlabel.learning.quality.labels import agreement
+from nextlabel.learning.quality.labels.agreement import PRIOR_RIGHT, PRIOR_WRONG, Ballots
 
 _CHAINS, _SWEEPS, _KEPT_SWEEPS = 16, 120, 60
 N_DRAWS = _CHAINS * _KEPT_SWEEPS

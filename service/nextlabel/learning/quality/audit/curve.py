@@ -10,8 +10,8 @@ import numpy as np
 from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.quality import evaluation
+from nextlabel.learning.quality.audit.survey import Refit, Survey
 from nextlabel.learning.quality.evaluation import Interval, Predicted
-from nextlabel.learning.quality.survey import Refit, Survey
 
 _POINTS = 8
 _POINTS_WITH_MANY_CLASSES = 4

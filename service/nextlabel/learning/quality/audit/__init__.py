@@ -1,0 +1,1 @@
+"""Measuring a model by a random sample of labels."""

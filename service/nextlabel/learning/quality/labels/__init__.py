@@ -1,0 +1,1 @@
+"""Measuring people's labels: their agreement, their reliability and their likely errors."""

@@ -1,0 +1,1 @@
+"""Evidence for stopping that needs no audit."""
