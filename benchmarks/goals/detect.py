@@ -113,17 +113,18 @@ def interval_row(title: str, runs: list[dict]) -> list[object]:
 
 def certificate_row(title: str, cases: list[tuple[dict, float]]) -> list[object]:
     """Each case is a project's looks and a wanted precision."""
-    firsts, kept, foretold = [], [], {True: [], False: []}
+    firsts, kept, has_forecast, foretold = [], [], [], {True: [], False: []}
     for looks, level in cases:
         early, late = looks[LABELS // 2, level], looks[LABELS, level]
         if first := next((look for look in (early, late) if look[0]["certified"]), None):
             firsts.append(first[1]["recall"])
             kept.append(first[1]["precision"] >= level)
         if not early[0]["certified"]:
+            has_forecast.append(early[0]["more_labels"] is not None)
             is_near = (early[0]["more_labels"] or np.inf) <= LABELS // 2
             foretold[is_near].append(late[0]["certified"])
     recall = f"{100 * np.mean(firsts):.0f}" if firsts else "–"
-    forecasts = share_of(foretold[True]), share_of(foretold[False])
+    forecasts = share_of(has_forecast), share_of(foretold[True]), share_of(foretold[False])
     return [title, f"{len(kept)} of {len(cases)}", share_of(kept), recall, *forecasts]
 
 
@@ -162,7 +163,8 @@ def intervals(data: Path) -> None:
         for level in CORPORA[corpus][1]
     }
     cases["**All**"] = [case for some in cases.values() for case in some]
-    header = ["Wanted", "Certified", "It held", "Recall", "Foretold, and came", "Not, but came"]
+    header = ["Wanted", "Certified", "It held", "Recall"]
+    header += ["Had a forecast", "Foretold, and came", "Not, but came"]
     rows = [certificate_row(*each) for each in cases.items()]
     common.publish("detect-certificates", common.table(header, rows))
     looks = (run["looks"][LABELS, CORPORA["id_hate"][1][0]] for run in by_corpus["id_hate"])
@@ -170,6 +172,9 @@ def intervals(data: Path) -> None:
 
 
 if __name__ == "__main__":
-    folder = common.arguments(__doc__).parse_args().data
-    f1(folder)
-    intervals(folder)
+    parts = {part.__name__: part for part in (f1, intervals)}
+    parser = common.arguments(__doc__)
+    parser.add_argument("--only", choices=parts)
+    args = parser.parse_args()
+    for part in [args.only] if args.only else parts:
+        parts[part](args.data)

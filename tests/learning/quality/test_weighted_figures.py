@@ -20,8 +20,8 @@ def test_with_equal_weights_the_intervals_are_the_textbook_ones(hits, false_alar
     found = Rates.of(is_flagged, has_class, np.full(sum(counts), 3.0))
     exact = stats.binomtest(hits, hits + false_alarms).proportion_ci(0.9, "exact")
     assert (found.precision.low, found.precision.high) == pytest.approx(exact)
-    low, high = stats.beta(hits + 0.5, misses + 0.5).interval(0.9)
-    assert (found.recall.low, found.recall.high) == pytest.approx((low if hits else 0, high))
+    exact = stats.binomtest(hits, hits + misses).proportion_ci(0.9, "exact")
+    assert (found.recall.low, found.recall.high) == pytest.approx(exact)
     assert found.f1.estimate == pytest.approx(2 * hits / (2 * hits + false_alarms + misses))
 
 

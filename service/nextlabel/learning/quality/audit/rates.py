@@ -22,15 +22,15 @@ class Rates:
 
     @classmethod
     def of(cls, is_flagged: Mask, has_class: Mask, weights: Floats) -> Self:
-        """All three are (labels,). Precision is certified by its interval, so that is exact."""
+        """All three are (labels,)."""
         hits = Tally.of(weights[is_flagged], has_class[is_flagged])
         false_alarms = Tally.of(weights[is_flagged], ~has_class[is_flagged])
         misses = Tally.of(weights[~is_flagged], has_class[~is_flagged])
         half_errors = Tally.of(weights / 2, is_flagged != has_class)
         return cls(
-            precision=share(hits, false_alarms, unseen=1) if is_flagged.any() else None,
-            recall=share(hits, misses, unseen=0.5) if has_class.any() else None,
-            f1=share(hits, half_errors, unseen=0.5) if has_class.any() else None,
+            precision=share(hits, false_alarms) if is_flagged.any() else None,
+            recall=share(hits, misses) if has_class.any() else None,
+            f1=share(hits, half_errors) if has_class.any() else None,
         )
 
 
@@ -47,24 +47,24 @@ class Tally:
         likely = float((weights**2).sum() / weights.sum()) if len(weights) else 1
         return cls(float(weights[is_event].sum()), float((weights[is_event] ** 2).sum()), likely)
 
-    def gamma(self, unseen: float) -> tuple[float, float]:
+    def gamma(self, unseen: int) -> tuple[float, float]:
         """Its distribution's shape and scale, with so many more events (Fay and Feuer 1997)."""
         mean = self.total + unseen * self.likely_weight
         variance = self.variance + unseen * self.likely_weight**2
         return mean**2 / variance, variance / mean
 
 
-def share(part: Tally, others: Tally, unseen: float) -> Interval:
-    """part / (part + others). Each end allows for `unseen` events that speak against it.
+def share(part: Tally, others: Tally) -> Interval:
+    """part / (part + others). Each end allows for one unseen event that speaks against it.
 
     So a miss that has not turned up among a few heavy labels still widens the interval. With equal
-    weights, it is Jeffreys' interval at a half, and Clopper and Pearson's at 1.
+    weights, it is Clopper and Pearson's exact interval.
     """
 
     def low_end(some: Tally, rest: Tally) -> float:
         if not some.total:
             return 0
-        (a, a_scale), (b, b_scale) = some.gamma(1 - unseen), rest.gamma(unseen)
+        (a, a_scale), (b, b_scale) = some.gamma(unseen=0), rest.gamma(unseen=1)
         beta = special.betaincinv(a, b, _TAIL)
         return float(beta * a_scale / (beta * a_scale + (1 - beta) * b_scale))
 
