@@ -7,6 +7,7 @@ import pytest
 
 from nextlabel import offline
 from nextlabel.learning import Model
+from nextlabel.learning.arrays import indicators
 from nextlabel.learning.models import kernel, training
 from nextlabel.learning.models.classifier import TrainedClassifier
 from nextlabel.learning.models.default import ridge
@@ -72,7 +73,9 @@ def test_three_fits_find_the_wrong_labels():
         learnt.append(model.labels[positions])
         return Model.fit(model.index, recipe, learnt[-1])
 
-    doubts = label_errors.find(model, refit)
+    n = len(model.labels.rows)
+    one_annotator = np.zeros(n, int), indicators([[]] * n, 1), np.zeros(n, bool)
+    doubts = label_errors.find(model, refit, label_errors.Origins(model.labels, *one_annotator))
 
     assert set(doubts.rows[:3]) == set(wrong)
     assert len(learnt) == 3
