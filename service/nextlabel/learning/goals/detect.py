@@ -128,7 +128,9 @@ def _more_labels(
         return 0
     if (growth := detector.growth_to_certify(level, len(project.model.index))) is None:
         return None
-    return 10 * max(1, math.ceil((growth - 1) * len(project.times) / 10))
+    in_tens = 10 * max(1, math.ceil((growth - 1) * len(project.times) / 10))
+    n_open = int(project.open_rows.sum()) + project.n_unbuilt
+    return min(in_tens, n_open) or None
 
 
 def _why_too_early(project: Project, column: int) -> str | None:

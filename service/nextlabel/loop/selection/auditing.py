@@ -64,13 +64,12 @@ def _record_reaches(
     latest = {serial: reach.now for serial, reach in stored.items()}
     rows = np.union1d(earlier, drawn)
     furthest = reaches[rows].clip(max=corpus.teamwork.audit_share)
-    so_far = furthest.copy()
+    so_far = furthest.copy()  # a new draw has no past
     so_far[np.isin(rows, earlier)] = sampling_plan.reaches(latest, serials[earlier], keys[earlier])
 
     changed = {}
-    for serial, old, new in zip(
-        *(x.tolist() for x in (serials[rows], so_far, furthest)), strict=True
-    ):
+    moves = zip(serials[rows].tolist(), so_far.tolist(), furthest.tolist(), strict=True)
+    for serial, old, new in moves:
         if serial not in stored or new > old:
             reach = stored.get(serial, Reach.fixed(old))
             changed[serial] = reach.moved(max(old, new), corpus.version)

@@ -49,18 +49,20 @@ class Census:
         n_labels = np.bincount(originals[rows], minlength=len(originals))
         given = np.vstack([model.labels.meant(), design.test.meant()])
         stands_for = copies[originals[rows]] / n_labels[originals[rows]]
+
         copied = np.flatnonzero(stands_for > 1)
         said = model.decide(model.predict(rows[copied], propagate=propagate))
 
         others = np.flatnonzero((copies > 0) & (n_labels == 0))
         some = some_of(others, model.task)
         counts = copies[some] * copies[others].sum() / max(1, copies[some].sum())
+        n_blank = np.count_nonzero(is_blank[others])
+        n_passed_over = _passed_over(design, survey, others[~is_blank[others]], copies)
         return cls(
             n_documents=len(originals),
             known=np.einsum("i,ij", stands_for, given),
             wrong_copies=float((stands_for[copied] - 1) @ (said != given[copied]).any(axis=1)),
-            unmeasured=is_blank[others].sum()
-            + _passed_over(design, survey, others[~is_blank[others]], copies),
+            unmeasured=n_blank + n_passed_over,
             rest=model.predict(some, propagate=propagate),
             counts=counts,
             sampled_share=len(some) / len(others) if len(others) else 1,
