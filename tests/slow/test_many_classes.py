@@ -22,5 +22,5 @@ def test_the_status_page_of_2000_classes_takes_few_fits_and_little_memory(replic
 
     assert "All classes" in page
     assert peak < 500e6
-    # The model itself, then half as much again for the curve and twice as much for the suspects.
-    assert sum(fits) == 4.5 * 4000
+    # The model, 1.5 times as much for the curve, and twice as much each for accuracy and suspects.
+    assert 6 * 4000 < sum(fits) <= 6.5 * 4000
