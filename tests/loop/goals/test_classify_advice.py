@@ -116,8 +116,8 @@ def read(folder, name):
     ("name", "target"),
     [("screening_ppi", "included"), ("screening_estrogens", "included"), ("sms_spam", "spam")],
 )
-def test_a_real_search_gets_no_stop(replica, corpora_folder, name, target):
-    api = replica(background_size=10**9)
+def test_a_real_search_gets_no_stop(corpora_folder, serve, name, target):
+    api = serve(background_size=10**9).api
     rows = read(corpora_folder, name)
     api.register(rows)
     one_of_each = {row["label"]: row for row in rows}.values()
@@ -127,7 +127,8 @@ def test_a_real_search_gets_no_stop(replica, corpora_folder, name, target):
 
 
 @pytest.mark.parametrize("method", ["GET", "POST"])
-def test_a_model_that_misses_most_offensive_tweets_gets_no_stop(api, corpora_folder, method):
+def test_a_model_that_misses_most_offensive_tweets_gets_no_stop(corpora_folder, serve, method):
+    api = serve(background_size=10**9).api
     rows = read(corpora_folder, "offensive")
     offensive = [row["id"] for row in rows if row["label"] == "offensive"]
     dropped = set(offensive[(len(rows) - len(offensive)) * 8 // 92 :])
