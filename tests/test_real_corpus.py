@@ -1,21 +1,12 @@
 """The loop on public corpora, over HTTP. docs/benchmarks/README.md gives their sources."""
 
-import gzip
-import json
-from pathlib import Path
-
 import pytest
 
 from tests.support import calibration, screening, texts
 
 
-def read(folder, name):
-    with gzip.open(Path(folder) / f"{name}.jsonl.gz") as lines:
-        return [json.loads(line) for line in lines]
-
-
 def test_mr(serve, corpora_folder):
-    rows = read(corpora_folder, "mr")
+    rows = texts.read_corpus(corpora_folder, "mr")
     api = serve().api
     api.register(rows, preset="paper", classes=["positive", "negative"], lexicon="vader")
     api.post("/corpora/c/labels", {"labels": texts.labels(rows[:1000])})
@@ -33,7 +24,7 @@ def test_mr(serve, corpora_folder):
 
 @pytest.mark.parametrize("name", ["subj", "amazon_kitchen", "banking77"])
 def test_confidence_is_calibrated_after_500_chosen_labels(corpora_folder, serve, name):
-    rows = read(corpora_folder, name)
+    rows = texts.read_corpus(corpora_folder, name)
     new, pool = rows[:1500], rows[1500:5500]
     api = serve().api
     calibration.label_chosen(api, pool, batch=25, rounds=20)
@@ -47,7 +38,7 @@ def test_confidence_is_calibrated_after_500_chosen_labels(corpora_folder, serve,
 
 def test_a_review_is_not_stopped_where_its_finds_dry_up(serve, corpora_folder):
     """Cohen et al. (2006). A quarter of the 51 papers come after a long run of almost none."""
-    rows = read(corpora_folder, "screening_ppi")
+    rows = texts.read_corpus(corpora_folder, "screening_ppi")
     api = serve().api
     classes = ["excluded", "included"]
     api.register(rows, classes=classes, goal={"kind": "find", "class": "included"})
@@ -59,7 +50,7 @@ def test_a_review_is_not_stopped_where_its_finds_dry_up(serve, corpora_folder):
 
 def test_a_rare_class_is_caught_and_measured_under_detect(serve, corpora_folder):
     """With 8% of the texts offensive, the likeliest class catches one in twenty of them."""
-    rows = read(corpora_folder, "offensive")
+    rows = texts.read_corpus(corpora_folder, "offensive")
     common = [row for row in rows if row["label"] != "offensive"]
     rare = [row for row in rows if row["label"] == "offensive"]
     pool = sorted(common[:4600] + rare[:400], key=lambda row: row["text"])

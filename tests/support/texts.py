@@ -1,6 +1,9 @@
-"""Made-up corpora whose right answers are known."""
+"""Made-up corpora whose right answers are known, and a reader for the public ones."""
 
+import gzip
+import json
 import random
+from pathlib import Path
 from string import ascii_lowercase
 
 import numpy as np
@@ -137,3 +140,8 @@ def rare(n, share=0.1, hint=0.5, seed=0):
         ]
         rows.append({"id": f"d{i}", "text": " ".join(words), "label": label})
     return rows
+
+
+def read_corpus(folder, name):
+    with gzip.open(Path(folder) / f"{name}.jsonl.gz") as lines:
+        return [json.loads(line) for line in lines]

@@ -1,9 +1,7 @@
 """Each reason why the `classify` goal does not say `stop`."""
 
-import gzip
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -107,18 +105,13 @@ def test_labelling_by_doubt_with_no_audit_is_not_taken_for_a_search(api):
     assert (advice, figures["suggested"]) == ("stop", None)
 
 
-def read(folder, name):
-    with gzip.open(Path(folder) / f"{name}.jsonl.gz") as lines:
-        return [json.loads(line) for line in lines]
-
-
 @pytest.mark.parametrize(
     ("name", "target"),
     [("screening_ppi", "included"), ("screening_estrogens", "included"), ("sms_spam", "spam")],
 )
 def test_a_real_search_gets_no_stop(corpora_folder, serve, name, target):
     api = serve(background_size=10**9).api
-    rows = read(corpora_folder, name)
+    rows = texts.read_corpus(corpora_folder, name)
     api.register(rows)
     one_of_each = {row["label"]: row for row in rows}.values()
     api.post("/corpora/c/labels", {"labels": texts.labels(one_of_each)})
@@ -129,7 +122,7 @@ def test_a_real_search_gets_no_stop(corpora_folder, serve, name, target):
 @pytest.mark.parametrize("method", ["GET", "POST"])
 def test_a_model_that_misses_most_offensive_tweets_gets_no_stop(corpora_folder, serve, method):
     api = serve(background_size=10**9).api
-    rows = read(corpora_folder, "offensive")
+    rows = texts.read_corpus(corpora_folder, "offensive")
     offensive = [row["id"] for row in rows if row["label"] == "offensive"]
     dropped = set(offensive[(len(rows) - len(offensive)) * 8 // 92 :])
     rows = [row for row in rows if row["id"] not in dropped]

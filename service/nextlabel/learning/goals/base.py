@@ -1,9 +1,11 @@
 """What a goal is: a strategy, a design for the audit, a rule for deciding, and advice."""
 
+import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, TypeVar
 
 import numpy as np
 
@@ -17,6 +19,8 @@ from nextlabel.learning.quality.audit.curve import Curve
 from nextlabel.learning.quality.audit.survey import Design, Refit, Survey
 from nextlabel.learning.quality.evaluation import Interval
 
+T = TypeVar("T")
+
 MIN_GAIN = 0.005
 MIN_RECALL = 0.2
 
@@ -28,7 +32,7 @@ class Project:
     model: Model
     refit: Refit
     design: Design
-    times: Floats  # (labels,): when each was first given. Those that came together share one
+    times: Floats  # (labels,): when each was given, or leased. A batch shares one time
     class_names: list[str]
     open_rows: Mask  # (documents,): selectable and unlabelled
     n_unbuilt: int  # such documents that the model has no rows for yet
@@ -51,7 +55,7 @@ class Project:
         def take() -> Survey:
             return surveys.take(self.model, self.refit, self.design, propagate=self.propagate)
 
-        return self.model.memory.get_or_compute(self.cache_name("survey"), Survey, take)
+        return self.cached("survey", Survey, take)
 
     @property
     def curve(self) -> list[curve.Point]:
@@ -59,16 +63,16 @@ class Project:
             given = self.model, self.refit, self.order, self.survey
             return curve.of(*given, propagate=self.propagate)
 
-        return self.model.memory.get_or_compute(self.cache_name("curve"), Curve, make).points
+        return self.cached("curve", Curve, make).points
 
     @property
     def accuracy(self) -> Interval | None:
-        """On new texts."""
+        """The model's accuracy on new texts."""
         return self.curve[-1].accuracy if self.curve else None
 
     @property
     def baseline(self) -> Interval | None:
-        """The same, of always giving the commonest label.
+        """The accuracy of always giving the commonest label.
 
         Of classes that are about as common, one leads in a small audit by luck. So the model says
         which is commonest, unless a test set or a clear lead in the audit does.
@@ -98,17 +102,17 @@ class Project:
         def count() -> totals.Shares:
             return totals.Shares(totals.class_shares(self.model, self.census))
 
-        name = self.cache_name("shares")
-        return self.model.memory.get_or_compute(name, totals.Shares, count).of_classes
+        return self.cached("shares", totals.Shares, count).of_classes
 
     def why_no_accuracy(self) -> str:
         if not self.model.has_opinion:
             return "Nothing is learnt yet: it takes labels of two classes."
         return self.design.why_too_small(takes_test_set=True)
 
-    def cache_name(self, name: str) -> str:
-        """For `model.memory`, of a value that depends on `propagate`."""
-        return f"propagated_{name}" if self.propagate else name
+    def cached(self, name: str, value_type: type[T], compute: Callable[[], T]) -> T:
+        """Compute a value once for this model, with and without propagation apart."""
+        key = f"propagated_{name}" if self.propagate else name
+        return self.model.memory.get_or_compute(key, value_type, compute)
 
 
 @dataclass(frozen=True)
@@ -133,12 +137,12 @@ class Assessment:
 class Goal(ABC):
     kind: ClassVar[str]
     has_target: ClassVar[bool] = False
-    level_name: ClassVar[str | None] = None  # what its `level` is a level of
+    level_name: ClassVar[str | None] = None  # "precision", "recall" or "accuracy"
     usual_level: ClassVar[float | None] = None
 
-    strategy: ClassVar[str] = "auto"  # that runs when a caller asks for `auto`
-    audit_share: ClassVar[float] = 0.1  # the usual value of that setting
-    favours_target: ClassVar[bool] = False  # whether the audit does, by `audit_rates`
+    strategy: ClassVar[str] = "auto"  # the one that runs when a caller asks for `auto`
+    audit_share: ClassVar[float] = 0.1  # the default of the setting `audit_share`
+    favours_target: ClassVar[bool] = False  # whether `audit_rates` favours its class
     # Whether its figures are of the corpus's own documents, rather than of new texts. A test set
     # then cannot replace the audit, and the strategy must be free to take from the audit's pool.
     is_about_corpus: ClassVar[bool] = False
@@ -146,7 +150,7 @@ class Goal(ABC):
     needs_lease_order: ClassVar[bool] = False
 
     target: int = 0  # the column of its class, if it has one
-    level: float | None = None
+    level: float | None = None  # the wanted precision, recall or accuracy
 
     def audit_rates(self, model: Model, rows: Ints) -> Floats:
         """(rows,): in proportion to these, the audit draws from its pool."""
@@ -158,9 +162,14 @@ class Goal(ABC):
 
     @abstractmethod
     def assess(self, project: Project, min_gain: float) -> Assessment:
-        """The project's model has the `cut`."""
+        """The advice on stopping, and its evidence. The project's model already has the `cut`."""
 
 
 def percent(level: float) -> str:
     """As a caller would write it, such as 95% or 99.5%."""
     return f"{100 * level:g}%"
+
+
+def percent_rounded_down(bound: float) -> str:
+    """To a tenth of a point, so that a lower bound never looks higher than it is."""
+    return f"{math.floor(1000 * bound) / 10:g}%"

@@ -76,12 +76,12 @@ def _why_too_early(project: Project) -> str | None:
 def _hindsight(project: Project) -> Hindsight:
     given = project.model, project.refit, project.order, np.flatnonzero(project.open_rows)
     look = partial(hindsight.of, *given, propagate=project.propagate)
-    return project.model.memory.get_or_compute(project.cache_name("hindsight"), Hindsight, look)
+    return project.cached("hindsight", Hindsight, look)
 
 
 def _skill(project: Project) -> Skill:
     measure = partial(skill.of, project.model, project.refit, propagate=project.propagate)
-    return project.model.memory.get_or_compute(project.cache_name("skill"), Skill, measure)
+    return project.cached("skill", Skill, measure)
 
 
 def _by_gain(project: Project, doubling_gain: float, min_gain: float) -> Stopping:

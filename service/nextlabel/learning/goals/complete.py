@@ -6,7 +6,15 @@ from functools import partial
 import numpy as np
 
 from nextlabel.learning.arrays import Floats, Ints
-from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Goal, Project, Stopping, percent
+from nextlabel.learning.goals.base import (
+    EXHAUSTED,
+    Assessment,
+    Goal,
+    Project,
+    Stopping,
+    percent,
+    percent_rounded_down,
+)
 from nextlabel.learning.quality.audit import totals
 from nextlabel.learning.quality.evaluation import Interval
 
@@ -44,15 +52,14 @@ class Complete(Goal):
     def assess(self, project: Project, min_gain: float) -> Assessment:
         wanted = self.level or _USUAL_ACCURACY
         measure = partial(_figures, project, wanted)
-        name = project.cache_name("completion")
-        figures = project.model.memory.get_or_compute(name, Figures, measure)
+        figures = project.cached("completion", Figures, measure)
         if not figures.accuracy:
             too_early = Stopping("too_early", figures.reason or "")
             return Assessment(EXHAUSTED if project.is_exhausted else too_early, figures)
 
         found = (
             f"With people's labels on {figures.by_people:,} documents and the model's on "
-            f"{figures.by_model:,}, at least {np.floor(1000 * figures.accuracy.low) / 10:g}% are "
+            f"{figures.by_model:,}, at least {percent_rounded_down(figures.accuracy.low)} are "
             "right, with 95% confidence."
         )
         if figures.unmeasured:

@@ -66,7 +66,7 @@ class Detect(Goal):
                 return Cut(self.target, detector.threshold_for_f1())
             return Cut(self.target, detector.threshold_for_precision(self.level))
 
-        return project.model.memory.get_or_compute(project.cache_name("cut"), Cut, choose)
+        return project.cached("cut", Cut, choose)
 
     def assess(self, project: Project, min_gain: float) -> Assessment:
         certified = None if self.level is None else False
@@ -123,7 +123,7 @@ def _figures(detector: Detector, threshold: float) -> Figures:
 def _more_labels(
     project: Project, detector: Detector, threshold: float, level: float
 ) -> int | None:
-    """Until the precision is certified, if held-out labels keep their share of all."""
+    """How many more it should take to certify the precision: 0 if it is, None if none would do."""
     if detector.certifies(threshold, level):
         return 0
     if (growth := detector.growth_to_certify(level, len(project.model.index))) is None:
@@ -179,7 +179,7 @@ def _short_of_precision(
 
 
 def _doubling_gain(project: Project, detector: Detector) -> float:
-    """In the best F1 to expect, over a model of the first half of the labels."""
+    """How much the expected F1 has risen since the model had half as many labels."""
     model = project.model
 
     def measure() -> float:
@@ -192,7 +192,7 @@ def _doubling_gain(project: Project, detector: Detector) -> float:
         chances = detector.chances(now)
         return float(Outlook.of(now, chances).f1.max() - Outlook.of(then, chances).f1.max())
 
-    return model.memory.get_or_compute(project.cache_name("f1_gain"), float, measure)
+    return project.cached("f1_gain", float, measure)
 
 
 def _scores(model: Model, rows: Ints, column: int) -> Floats:

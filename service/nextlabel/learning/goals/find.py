@@ -1,12 +1,19 @@
 """`find`: having people see most of the corpus's documents of one class."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from nextlabel.learning import arrays
-from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Goal, Project, Stopping
+from nextlabel.learning.goals.base import (
+    EXHAUSTED,
+    Assessment,
+    Goal,
+    Project,
+    Stopping,
+    percent,
+    percent_rounded_down,
+)
 from nextlabel.learning.quality.evaluation import LEVEL, Interval
 from nextlabel.learning.quality.stopping import recall, screening
 from nextlabel.learning.text.words import BLANK_DIGEST
@@ -94,8 +101,8 @@ class Find(Goal):
     def _advise(self, search: Search) -> Stopping:
         if not search.recall:
             return Stopping("too_early", search.reason or "")
-        wanted = f"{100 * (self.level or 1):g}%"
-        bound = f"{math.floor(1000 * search.recall.low) / 10:g}%"  # never rounded up
+        wanted = percent(self.level or 1)
+        bound = percent_rounded_down(search.recall.low)
         if not self._is_reached(search.recall):
             why = (
                 f"With {search.found:,} found in {search.read:,} read, recall is at least {bound} "

@@ -27,7 +27,7 @@ def shown(corpus: Corpus) -> dict[str, Any]:
 
 
 def change(edit: Edit, stated: Mapping[str, Any], target: int | None) -> None:
-    """To a goal `stated` as it is `shown`, whose class has the id `target`."""
+    """Set the goal that a caller has `stated`. `target` is the id of its class, if it has one."""
     kind = GOALS[stated["kind"]]
     level = stated.get(kind.level_name) if kind.level_name else None
     edit.set(goal=Goal(kind.kind, target, level or kind.usual_level))
@@ -36,6 +36,6 @@ def change(edit: Edit, stated: Mapping[str, Any], target: int | None) -> None:
 
 
 def settings_for(corpus: Corpus, kind: str) -> dict[str, float]:
-    """Those that come with a new goal. An `audit_share` of the user's own choosing stays."""
+    """The defaults of a new goal. An `audit_share` of the user's own choosing stays."""
     is_usual = corpus.teamwork.audit_share == GOALS[corpus.goal.kind].audit_share
     return {"audit_share": GOALS[kind].audit_share} if is_usual else {}

@@ -25,7 +25,7 @@ def apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
         edit.set(polarity=None)
     if "rules" in options:  # first, so that a class can go with the rule that uses it
         edit.set(rules=[])
-    if stated:  # likewise
+    if stated:  # so that the old goal's class can go too. `apply_goal` sets the new one
         edit.set(goal=Goal())
     classes = Classes(service, edit)
     for old, new in options.get("rename", {}).items():
@@ -54,7 +54,7 @@ def apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
 
 
 def apply_goal(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
-    """After any labels that come with it, so that a mistyped class is not taken for a new one."""
+    """Call it after adding any labels, so that a mistyped class is not taken for a new one."""
     if not (stated := options.get("goal")):
         return
     target = None

@@ -95,7 +95,7 @@ def for_texts(
     for position, text in enumerate(texts):
         limits.check_text(service.settings, text, f"texts[{position}]")
     own_vectors.check_given(corpus, len(texts), given)
-    snapshot = projects.deciding(service, corpus, propagate=options.propagate)
+    snapshot = projects.for_predictions(service, corpus, propagate=options.propagate)
     answers = teaching.sent_answers(snapshot.fit.corpus, snapshot.teachers, sent or {}, len(texts))
     vectors = embeddings.of_new(service, corpus, snapshot.build.sources, texts, given)
     tokens = Tokens.read(texts)
@@ -152,7 +152,7 @@ def probabilities(
 def _for_documents(
     service: Service, corpus: Corpus, asked: dict[int, Document], options: PredictOptions
 ) -> Predictions:
-    snapshot = projects.deciding(service, corpus, propagate=options.propagate)
+    snapshot = projects.for_predictions(service, corpus, propagate=options.propagate)
     texts = {serial: d.text for serial, d in asked.items()}
     matrix = probabilities(service, snapshot, asked, propagate=options.propagate)
     ids = [document.id for document in asked.values()]

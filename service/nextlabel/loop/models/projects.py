@@ -19,7 +19,7 @@ from nextlabel.store.records import Corpus
 
 
 def current(service: Service, corpus: Corpus, *, propagate: bool) -> tuple[Snapshot, Project]:
-    """Both have the model that predicts: it has learnt from the audit, and has the goal's cut."""
+    """Their model has learnt from the audit, and has any threshold that the goal sets."""
     snapshot, chooser = snapshots.with_audit(service, corpus)
     fit = snapshot.fit
     project = Project(
@@ -37,8 +37,8 @@ def current(service: Service, corpus: Corpus, *, propagate: bool) -> tuple[Snaps
     return replace(snapshot, model=model), replace(project, model=model)
 
 
-def deciding(service: Service, corpus: Corpus, *, propagate: bool) -> Snapshot:
-    """For predictions. Suggestions have no cut: for an annotator, the likeliest label is best."""
+def for_predictions(service: Service, corpus: Corpus, *, propagate: bool) -> Snapshot:
+    """Suggestions do not use this: an annotator is best shown the likeliest label."""
     snapshot, _ = current(service, corpus, propagate=propagate)
     return snapshot
 

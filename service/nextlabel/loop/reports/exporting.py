@@ -42,7 +42,7 @@ class _Predictions:
         self._can_embed = True
         self._snapshot: Snapshot | None = None
         try:
-            self._snapshot = projects.deciding(service, corpus, propagate=propagate)
+            self._snapshot = projects.for_predictions(service, corpus, propagate=propagate)
         except Problem:
             if not builds.is_stuck(service, corpus):
                 raise
@@ -138,7 +138,7 @@ def _shown(view: VoteView | AnswerView) -> dict[str, Any]:
 
 
 def classifier(service: Service, corpus: Corpus, *, propagate: bool) -> bytes:
-    snapshot = projects.deciding(service, corpus, propagate=propagate)
+    snapshot = projects.for_predictions(service, corpus, propagate=propagate)
     corpus = snapshot.fit.corpus
     if not corpus.classes:
         raise Conflict("The corpus has no classes yet, so there is no classifier. Add some labels.")

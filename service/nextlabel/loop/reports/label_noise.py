@@ -58,7 +58,7 @@ def report(service: Service, snapshot: Snapshot, project: Project) -> LabelNoise
         agrees = (predicted == survey.truth[positions]).all(axis=1)
         return LabelNoise(None, _UNCHECKED, _of_odd_annotator(votes, agrees))
 
-    return snapshot.model.memory.get_or_compute(project.cache_name("noise"), LabelNoise, assess)
+    return project.cached("noise", LabelNoise, assess)
 
 
 def _ceiling(labelling: Labelling, votes: Sequence[Sequence[Vote]]) -> Interval | None:

@@ -11,7 +11,7 @@ from nextlabel.learning.goals.base import MIN_GAIN, MIN_RECALL
 from nextlabel.learning.quality import evaluation, explanation
 from nextlabel.learning.quality.audit.curve import Point
 from nextlabel.learning.quality.audit.rates import Rates
-from nextlabel.learning.quality.audit.survey import FEWEST_LABELS
+from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
 from nextlabel.learning.quality.evaluation import Interval, Predicted
 from nextlabel.loop.classes import goal
 from nextlabel.loop.models import projects
@@ -114,9 +114,9 @@ def _with_answers(project: Project) -> WithAnswers | None:
     answered = np.unique(np.concatenate([teacher.answered for teacher in teachers]))
     is_answered = np.isin(survey.rows, answered)
     n = int(np.count_nonzero(is_answered & survey.is_held_out))
-    if n < FEWEST_LABELS:
+    if n < FEWEST_HELD_OUT:
         reason = (
-            f"Too little to tell: it takes {FEWEST_LABELS} held-out labels of documents that "
+            f"Too little to tell: it takes {FEWEST_HELD_OUT} held-out labels of documents that "
             f"have answers, and there are {n}."
         )
         return WithAnswers(len(answered), n, None, reason)

@@ -4,7 +4,6 @@ Other labels would not do: a strategy chooses the documents on which a teacher i
 """
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -12,9 +11,9 @@ import numpy as np
 
 from nextlabel.errors import Conflict, Unavailable
 from nextlabel.learning.arrays import Floats, Mask
-from nextlabel.learning.quality.audit.survey import FEWEST_LABELS
+from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
 from nextlabel.learning.quality.evaluation import Interval, weighted_wilson
-from nextlabel.loop.classes import goal, rules
+from nextlabel.loop.classes import goal
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.models import projects, snapshots
 from nextlabel.loop.service import Service
@@ -74,15 +73,13 @@ def report(service: Service, corpus: Corpus) -> Teachers:
     corpus = teaching.corpus
     labels = consensus.labels(service, corpus, votes)
 
-    def meant(classes: Sequence[int] | None) -> frozenset[int]:
-        return frozenset(rules.completed(corpus, classes or ()))
-
     checks: dict[str, list[Check]] = {name: [] for name in sorted(corpus.teachers)}
     for serial, label in labels.items():
         if label is not None:
+            meant = consensus.meaning(corpus, label)
             for name, answer in teaching.of_document(serial).items():
-                answered = meant(answers.decide(corpus, answer))
-                checks[name].append(Check(meant(label), answered, weights[serial]))
+                answered = consensus.meaning(corpus, answers.decide(corpus, answer))
+                checks[name].append(Check(meant, answered, weights[serial]))
 
     items = [_figures(corpus, n, counts.get(n, 0), checks[n], len(labels)) for n in checks]
     return Teachers(items, corpus.version)
@@ -104,7 +101,7 @@ def _weights(service: Service, corpus: Corpus) -> dict[int, float]:
 def _figures(
     corpus: Corpus, name: str, n_answers: int, checks: list[Check], n_held_out: int
 ) -> TeacherFigures:
-    if len(checks) < FEWEST_LABELS:
+    if len(checks) < FEWEST_HELD_OUT:
         reason = _why_not(corpus, len(checks), n_held_out)
         return TeacherFigures(name, n_answers, len(checks), None, reason, [])
     is_right = np.array([check.label == check.answer for check in checks])
@@ -113,7 +110,7 @@ def _figures(
 
 
 def _why_not(corpus: Corpus, n_answered: int, n_held_out: int) -> str:
-    if n_held_out >= FEWEST_LABELS:
+    if n_held_out >= FEWEST_HELD_OUT:
         way = "Have it answer more documents."
     elif corpus.teamwork.audit_share:
         way = "Batches from POST /select bring them."
@@ -123,7 +120,7 @@ def _why_not(corpus: Corpus, n_answered: int, n_held_out: int) -> str:
         f" Other documents have {n_held_out - n_answered:,}." if n_held_out > n_answered else ""
     )
     return (
-        f"Too little to tell: it takes {FEWEST_LABELS} held-out labels of documents that it has "
+        f"Too little to tell: it takes {FEWEST_HELD_OUT} held-out labels of documents that it has "
         f"answered, and there are {n_answered}.{others} {way}"
     )
 

@@ -20,7 +20,7 @@ from nextlabel.learning.task import Labels, Task
 
 Refit: TypeAlias = Callable[[Ints, Recipe], Model]  # from only the labels at these positions
 
-FEWEST_LABELS = 20  # that any figure is made from
+FEWEST_HELD_OUT = 20  # labels, for any figure
 _FOLDS = 5
 _FOLDS_WITH_MANY_CLASSES = 2
 _SMALLEST_STRATUM = 10
@@ -62,7 +62,7 @@ class Design:
             way = "Raise `audit_share` so that leased batches bring them"
         if takes_test_set:
             way += ", or add labelled documents that are not selectable"
-        return f"Too little to tell: it takes {FEWEST_LABELS} {which}, and there are {n}. {way}."
+        return f"Too little to tell: it takes {FEWEST_HELD_OUT} {which}, and there are {n}. {way}."
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,9 @@ class Survey:
     as_is: Floats  # (labels, classes): the same with any answers
     weights: Floats  # (labels,): with these they are a sample of new texts
     chances: Floats  # (audit,): that each had of being drawn
-    pool: Floats  # (texts, classes): probabilities for the whole pool, also as new texts
+    pool: (
+        Floats  # (texts, classes): probabilities for the whole pool, if an audit or goal needs them
+    )
 
     @property
     def is_held_out(self) -> Mask:
@@ -86,7 +88,7 @@ class Survey:
 
     @property
     def is_enough(self) -> bool:
-        return int(self.is_held_out.sum()) >= FEWEST_LABELS
+        return int(self.is_held_out.sum()) >= FEWEST_HELD_OUT
 
 
 def take(model: Model, refit: Refit, design: Design, *, propagate: bool) -> Survey:
@@ -100,14 +102,15 @@ def take(model: Model, refit: Refit, design: Design, *, propagate: bool) -> Surv
         share = design.reaches(design.audit).max(initial=share)
     pool = np.setdiff1d(np.flatnonzero(design.keys() < share), test.rows)
     unlabelled = np.setdiff1d(pool, labels.rows)
-    some = some_of(unlabelled, model.task)
-    scale = len(unlabelled) / max(1, len(some))
     # A pool that has been labelled whole is a random sample, whoever chose its documents.
     is_whole = not (len(unlabelled) or len(design.audit) or len(test.rows))
     audit = pool if is_whole else design.audit
 
     # A threshold for a favoured class needs the whole pool's scores, even with no audit.
-    wanted = np.union1d(audit, pool) if len(audit) or design.favoured else audit
+    needs_pool = bool(len(audit) or design.favoured)
+    wanted = np.union1d(audit, pool) if needs_pool else audit
+    some = some_of(unlabelled if needs_pool else unlabelled[:0], model.task)
+    scale = len(unlabelled) / max(1, len(some))
     positions = np.flatnonzero(np.isin(labels.rows, wanted))
     as_new, as_is = cross_validated(model, refit, positions, propagate)
     of_unlabelled = model.predict_new(model.index.features_as_new(some), propagate=propagate)

@@ -14,7 +14,7 @@ import numpy as np
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.quality.audit.log_odds import shift_at, shifted
-from nextlabel.learning.quality.audit.survey import FEWEST_LABELS, Design, Survey, some_of
+from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT, Design, Survey, some_of
 from nextlabel.learning.quality.evaluation import Interval, Z, effective_size
 from nextlabel.learning.text.words import BLANK_DIGEST
 
@@ -73,7 +73,7 @@ class Census:
 
     @property
     def can_count(self) -> bool:
-        return len(self.truth) >= FEWEST_LABELS or (self.n_documents > 0 and not len(self.rest))
+        return len(self.truth) >= FEWEST_HELD_OUT or (self.n_documents > 0 and not len(self.rest))
 
     def count(self, truth: Mask, predicted: Floats, rest: Floats) -> Floats:
         """(3, events): how many of the rest have each event: an estimate, a low and a high end.
