@@ -2946,9 +2946,9 @@ components:
       properties:
         type:
           type: string
-          description: Always `about:blank`.
+          description: The kind of problem, for a program to test. Later releases can add more.
           examples:
-          - about:blank
+          - urn:nextlabel:unknown-corpus
         title:
           type: string
           description: The name of the status.
@@ -6625,7 +6625,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
           example:
-            type: about:blank
+            type: urn:nextlabel:malformed
             title: Bad Request
             status: 400
             detail: 'Line 3 is not valid JSON: invalid character (byte 9).'
@@ -6636,7 +6636,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
           example:
-            type: about:blank
+            type: urn:nextlabel:unknown-key
             title: Unauthorized
             status: 401
             detail: This API key is unknown, or has been revoked.
@@ -6647,7 +6647,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
           example:
-            type: about:blank
+            type: urn:nextlabel:corpus-forbidden
             title: Forbidden
             status: 403
             detail: Your key is limited to 'tickets'.
@@ -6658,7 +6658,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
           example:
-            type: about:blank
+            type: urn:nextlabel:unknown-corpus
             title: Not Found
             status: 404
             detail: There is no corpus 'reviwes'.
@@ -6669,7 +6669,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
           example:
-            type: about:blank
+            type: urn:nextlabel:id-taken
             title: Conflict
             status: 409
             detail: 'documents[0]: The id ''r1'' already belongs to another text.'
@@ -6680,7 +6680,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
           example:
-            type: about:blank
+            type: urn:nextlabel:too-large
             title: Content Too Large
             status: 413
             detail: 2,000,001 documents would pass NEXTLABEL_MAX_DOCUMENTS.
@@ -6691,7 +6691,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
           example:
-            type: about:blank
+            type: urn:nextlabel:invalid
             title: Unprocessable Content
             status: 422
             detail: 'n: Must be from 1 to 50,000.'
@@ -6702,7 +6702,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
           example:
-            type: about:blank
+            type: urn:nextlabel:rate-limited
             title: Too Many Requests
             status: 429
             detail: This key has passed NEXTLABEL_RATE_LIMIT, 600 a minute.
@@ -6719,7 +6719,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
           example:
-            type: about:blank
+            type: urn:nextlabel:redis-unavailable
             title: Service Unavailable
             status: 503
             detail: Redis is not serving requests.
@@ -6736,7 +6736,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
           example:
-            type: about:blank
+            type: urn:nextlabel:storage-full
             title: Insufficient Storage
             status: 507
             detail: Redis is out of memory, and nothing was written.

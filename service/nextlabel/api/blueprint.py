@@ -9,7 +9,7 @@ from marshmallow import RAISE, Schema, ValidationError
 from webargs.flaskparser import FlaskParser
 
 from nextlabel.api import bodies, guard, problems
-from nextlabel.errors import Invalid, Malformed
+from nextlabel.errors import Invalid, Malformed, RepeatedParameter, listed
 from nextlabel.formats import json_files
 from nextlabel.loop import access
 from nextlabel.loop.teachers import roster
@@ -38,6 +38,14 @@ class _Parser(FlaskParser):
         if not (text := json_files.decode(bodies.raw())):
             raise Malformed("The body is empty, and this route takes a JSON object.")
         return json_files.parse(text)
+
+    def load_querystring(self, req: Any, schema: Schema) -> Any:
+        query = super().load_querystring(req, schema)
+        for name, values in req.args.lists():
+            if len(values) > 1 and name in schema.fields and name not in query.multiple_keys:
+                message = f"Give it once. There are {len(values):,}: {listed(values, 5)}."
+                raise RepeatedParameter(f"{name}: {message}", [(name, message)])
+        return query
 
     def handle_error(self, error: ValidationError, *args: Any, **kwargs: Any) -> NoReturn:
         (messages,) = error.messages_dict.values()  # under their location, such as "json"

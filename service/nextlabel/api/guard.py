@@ -10,7 +10,7 @@ from flask import Flask, Response, current_app, g, request
 
 from nextlabel.api.context import service
 from nextlabel.api.slots import Lane
-from nextlabel.errors import Forbidden, Unauthorized
+from nextlabel.errors import Forbidden, UnknownKey
 from nextlabel.loop import access
 
 PUBLIC = "health", "label-studio-signals", "swagger_ui", "api-docs"  # blueprints that need no key
@@ -79,7 +79,7 @@ def _secret() -> str | None:
     if scheme.lower() == "bearer":
         return token.strip()  # Werkzeug would take a token with "=" in it for parameters
     if not token.isascii():
-        raise Unauthorized("The Authorization header has characters that no API key has.")
+        raise UnknownKey("The Authorization header has characters that no API key has.")
     basic = request.authorization
     return (basic.password or basic.username) if basic else None
 

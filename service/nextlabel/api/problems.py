@@ -26,25 +26,32 @@ MEDIA_TYPE = "application/problem+json"
 _RENAMED = {413: "Content Too Large", 422: "Unprocessable Content"}
 
 # For the OpenAPI file: what each status means here, and an example.
-MEANINGS = {
-    400: ("The request cannot be read.", "Line 3 is not valid JSON: invalid character (byte 9)."),
-    401: ("The API key is missing or unknown.", "This API key is unknown, or has been revoked."),
-    403: ("The key or the origin may not do this.", "Your key is limited to 'tickets'."),
-    404: ("There is no such corpus.", "There is no corpus 'reviwes'."),
-    409: (
-        "The request is at odds with what is stored.",
-        "documents[0]: The id 'r1' already belongs to another text.",
+_MEANINGS = {
+    "The request cannot be read.": Malformed(
+        "Line 3 is not valid JSON: invalid character (byte 9)."
     ),
-    413: ("A limit would be passed.", "2,000,001 documents would pass NEXTLABEL_MAX_DOCUMENTS."),
-    422: ("A field or parameter is wrong.", "n: Must be from 1 to 50,000."),
-    429: ("Too many requests.", "This key has passed NEXTLABEL_RATE_LIMIT, 600 a minute."),
-    503: (
-        "Redis is down, the replica is busy or the corpus is not yet built.",
-        "Redis is not serving requests.",
+    "The API key is missing or unknown.": errors.UnknownKey(
+        "This API key is unknown, or has been revoked."
     ),
-    507: ("Redis's memory or disk is full.", "Redis is out of memory, and nothing was written."),
+    "The key or the origin may not do this.": errors.CorpusForbidden(
+        "Your key is limited to 'tickets'."
+    ),
+    "There is no such corpus.": errors.UnknownCorpus("There is no corpus 'reviwes'."),
+    "The request is at odds with what is stored.": errors.IdTaken(
+        "documents[0]: The id 'r1' already belongs to another text."
+    ),
+    "A limit would be passed.": errors.TooLarge(
+        "2,000,001 documents would pass NEXTLABEL_MAX_DOCUMENTS."
+    ),
+    "A field or parameter is wrong.": Invalid("n: Must be from 1 to 50,000."),
+    "Too many requests.": errors.TooMany("This key has passed NEXTLABEL_RATE_LIMIT, 600 a minute."),
+    "Redis is down, the replica is busy or the corpus is not yet built.": errors.RedisDown(
+        "Redis is not serving requests."
+    ),
+    "Redis's memory or disk is full.": errors.Full(
+        "Redis is out of memory, and nothing was written."
+    ),
 }
-
 
 _RETRY_AFTER = {"description": "Seconds to wait.", "required": True, "schema": {"type": "integer"}}
 
@@ -55,16 +62,36 @@ class FieldErrorSchema(Schema):
 
 
 class ProblemSchema(Schema):
-    type = fields.String(required=True, metadata=doc("Always `about:blank`.", "about:blank"))
+    type = fields.String(
+        required=True,
+        metadata=doc(
+            "The kind of problem, for a program to test. Later releases can add more.",
+            "urn:nextlabel:unknown-corpus",
+        ),
+    )
     title = fields.String(required=True, metadata=doc("The name of the status.", "Not Found"))
     status = fields.Integer(required=True, metadata=doc("The HTTP status.", 404))
     detail = fields.String(required=True, metadata=doc("The cause, and what to do about it."))
     errors = fields.List(fields.Nested(FieldErrorSchema), metadata=doc("The first ten at most."))
 
 
-def details(status: int, detail: str) -> dict[str, Any]:
-    title = _RENAMED.get(status) or HTTPStatus(status).phrase
-    return {"type": "about:blank", "title": title, "status": status, "detail": detail}
+def details(problem: Problem) -> dict[str, Any]:
+    body: dict[str, Any] = {
+        "type": f"urn:nextlabel:{problem.kind}",
+        "title": _RENAMED.get(problem.status) or HTTPStatus(problem.status).phrase,
+        "status": problem.status,
+        "detail": str(problem),
+    }
+    if problem.fields:
+        body["errors"] = [{"field": field, "message": why} for field, why in problem.fields]
+    return body
+
+
+def of_status(status: int, detail: str) -> Problem:
+    """For a request that the web server or the framework refuses by itself."""
+    problem = Problem(detail) if status == Problem.status else Malformed(detail)
+    problem.status = status
+    return problem
 
 
 def install(app: Flask, api: Api) -> None:
@@ -74,12 +101,12 @@ def install(app: Flask, api: Api) -> None:
     app.register_error_handler(exceptions.HTTPException, _from_werkzeug)
     # gunicorn parses a chunked body only as the view reads it.
     app.register_error_handler(ParseException, lambda _: _reply(Malformed("Broken chunked body.")))
-    for status, (meaning, example) in MEANINGS.items():
-        content = {MEDIA_TYPE: {"schema": ProblemSchema, "example": details(status, example)}}
+    for meaning, example in _MEANINGS.items():
+        content = {MEDIA_TYPE: {"schema": ProblemSchema, "example": details(example)}}
         described: dict[str, Any] = {"description": meaning, "content": content}
-        if status in (429, 503, 507):
+        if example.status in (429, 503, 507):
             described["headers"] = {"Retry-After": _RETRY_AFTER}
-        api.spec.components.response(f"Problem{status}", described)
+        api.spec.components.response(f"Problem{example.status}", described)
 
 
 def invalid(messages: Any, place: str = "") -> Invalid:
@@ -98,10 +125,7 @@ def _flatten(messages: Any, path: str) -> Iterator[tuple[str, str]]:
 
 
 def _reply(problem: Problem) -> Response:
-    body = details(problem.status, str(problem))
-    if problem.fields:
-        body["errors"] = [{"field": field, "message": why} for field, why in problem.fields]
-    response = jsonify(body)
+    response = jsonify(details(problem))
     response.status_code = problem.status
     response.mimetype = MEDIA_TYPE
     if problem.retry_after:
@@ -124,20 +148,19 @@ def _from_bug(error: Exception) -> Response:
 
 def _from_werkzeug(error: exceptions.HTTPException) -> Response:
     path = errors.quoted(request.path)
-    headers = {}
     match error:
         case exceptions.RequestEntityTooLarge():
             return _reply(bodies.too_large())
         case exceptions.ClientDisconnected():
             return _reply(bodies.cut_short())
         case exceptions.NotFound():
-            problem = Problem(f"There is no route {path}. /docs lists those there are.")
+            return _reply(
+                errors.NotFound(f"There is no route {path}. /docs lists those there are.")
+            )
         case exceptions.MethodNotAllowed():
-            headers["Allow"] = ", ".join(sorted(error.valid_methods or ()))
-            problem = Problem(f"{path} takes {headers['Allow']}, not {request.method}.")
+            allowed = ", ".join(sorted(error.valid_methods or ()))
+            response = _reply(errors.WrongMethod(f"{path} takes {allowed}, not {request.method}."))
+            response.headers["Allow"] = allowed
+            return response
         case _:
-            problem = Problem(error.description or error.name)
-    problem.status = error.code or 500
-    response = _reply(problem)
-    response.headers.update(headers)
-    return response
+            return _reply(of_status(error.code or 500, error.description or error.name))

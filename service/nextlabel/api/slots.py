@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from nextlabel.errors import Unavailable
+from nextlabel.errors import Busy, Unavailable
 
 MAX_REQUESTS = 32  # that a lane works on at a time
 MAX_WAITING = 128  # in a lane. Each holds a thread, and the health checks need some to be left
@@ -38,10 +38,10 @@ class Slots:
 
     def _refusal(self, key: str | None) -> Unavailable:
         if self._held[key]:
-            return Unavailable(
+            return Busy(
                 "This replica is busy, and your key has reached its limit of requests at a time."
             )
-        return Unavailable("This replica is busy with other requests.")
+        return Busy("This replica is busy with other requests.")
 
 
 class Lane:

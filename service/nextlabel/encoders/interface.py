@@ -7,7 +7,7 @@ from typing import Protocol
 
 import msgspec
 
-from nextlabel.errors import Conflict, Invalid, Problem, Unavailable
+from nextlabel.errors import EncoderChanged, Invalid, Problem, Unavailable
 from nextlabel.learning.arrays import Floats
 
 
@@ -45,6 +45,7 @@ class EncoderError(Problem):
     def __init__(self, detail: str, *, is_transient: bool = False) -> None:
         super().__init__(detail)
         self.is_transient = is_transient
+        self.kind = "encoder-unavailable" if is_transient else "encoder-failed"
         self.status = Unavailable.status if is_transient else Invalid.status
         self.retry_after = Unavailable.retry_after if is_transient else None
 
@@ -58,7 +59,8 @@ class Changed(EncoderError):
 
     def __init__(self, detail: str) -> None:
         super().__init__(detail)
-        self.status = Conflict.status
+        self.kind = EncoderChanged.kind
+        self.status = EncoderChanged.status
 
 
 @contextmanager

@@ -51,7 +51,7 @@ def read(
             document = {field: tidy.get(name) for field, name in keys.items()}
             answers.append(answer | document if answer else None)
     except Invalid as problem:
-        raise Invalid(f"{source.where(len(answers))}: {problem}") from None
+        raise problem.at(source.where(len(answers))) from None
     if layout.note:
         note = " ".join(filter(None, [source.report.note, layout.note]))
         source = replace(source, report=replace(source.report, note=note))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
-from nextlabel.errors import Invalid, listed, quoted
+from nextlabel.errors import Invalid, UnclearColumn, listed, quoted
 from nextlabel.formats.sources import loose
 
 FIELDS = "text", "id", "label", "selectable", "meta", "vector"
@@ -27,7 +27,7 @@ class Columns:
         spelt = set(map(loose, unmatched))
         if "label" not in asked and "labels" in spelt:
             if "label" in spelt:
-                raise Invalid(
+                raise UnclearColumn(
                     "There is a column 'label' and a column 'labels'. "
                     "Put all labels in one, or name the right one with `label_column`."
                 )
@@ -40,7 +40,7 @@ class Columns:
                 matched[field] = wanted if wanted in alike else alike[0]
                 del unmatched[matched[field]]
             elif alike:
-                raise Invalid(
+                raise UnclearColumn(
                     f"Each of the columns {listed(alike)} could be the {field}. "
                     f"Name the right one exactly with `{field}_column`, or rename the others."
                 )
@@ -70,4 +70,4 @@ def missing(field: str, wanted: str, columns: Iterable[str]) -> Invalid:
             "If each line is one text, set `format` to text. "
             "If the documents are only vectors, name their column with `vector_column`."
         )
-    return Invalid(message)
+    return UnclearColumn(message)

@@ -7,7 +7,18 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nextlabel.errors import Conflict, Forbidden, NotFound, TooMany, Unauthorized, listed, quoted
+from nextlabel.errors import (
+    Conflict,
+    CorpusForbidden,
+    NameTaken,
+    NotFound,
+    TooMany,
+    Unauthorized,
+    UnknownKey,
+    WrongRole,
+    listed,
+    quoted,
+)
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Key
 
@@ -26,12 +37,12 @@ class Caller:
 
     def require_role(self, role: str) -> None:
         if ROLES.index(self.role) < ROLES.index(role):
-            raise Forbidden(f"This needs a key with the role {role}, and yours is {self.role}.")
+            raise WrongRole(f"This needs a key with the role {role}, and yours is {self.role}.")
 
     def require_corpus(self, corpus: str) -> None:
         """The answer is the same whether or not the corpus exists."""
         if not self.sees(corpus):
-            raise Forbidden(f"Your key is limited to {listed(self.corpora or ())}.")
+            raise CorpusForbidden(f"Your key is limited to {listed(self.corpora or ())}.")
 
 
 LOCAL = Caller("(no key)", ADMIN)
@@ -53,7 +64,7 @@ def identify(service: Service, secret: str | None) -> Caller:
     if is_keyless(service):
         return LOCAL
     if secret:
-        raise Unauthorized("This API key is unknown, or has been revoked.")
+        raise UnknownKey("This API key is unknown, or has been revoked.")
     raise Unauthorized("Send an API key as `Authorization: Bearer KEY`, or as a Basic password.")
 
 
@@ -69,7 +80,7 @@ def throttle(service: Service, caller: Caller) -> None:
 def create_key(service: Service, name: str, role: str, corpora: Sequence[str]) -> str:
     """The secret, which is not stored and so cannot be shown again."""
     if any(key.name == name for key in service.keyring.all().values()):
-        raise Conflict(f"There is a key named {quoted(name)}. Choose another name, or revoke it.")
+        raise NameTaken(f"There is a key named {quoted(name)}. Choose another name, or revoke it.")
     secret = f"nl_{secrets.token_urlsafe(32)}"
     key = Key(name=name, role=role, corpora=list(corpora) or None, created=time.time())
     service.keyring.add(_digest(secret), key)

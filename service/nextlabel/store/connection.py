@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 import redis
 
-from nextlabel.errors import CannotStart, Full, Problem, Unavailable
+from nextlabel.errors import CannotStart, Full, Problem, RedisDown
 
 # redis-py types each reply as a union of everything that any command and client can return.
 Client: TypeAlias = Any
@@ -94,13 +94,13 @@ def explain(failure: Failure) -> Problem:
     if "MISCONF" in str(failure):
         return Full("Redis cannot write to its disk, and nothing was written. Is the disk full?")
     if isinstance(failure, Demoted):
-        return Unavailable(
+        return RedisDown(
             "Redis is a read-only replica, and nothing was written. Send the request again. "
             "If this lasts, point the Redis URL at the primary."
         )
     if isinstance(failure, redis.AuthenticationError):
-        return Unavailable("Redis refused the user name or password in its URL.")
-    return Unavailable(
+        return RedisDown("Redis refused the user name or password in its URL.")
+    return RedisDown(
         f"Redis is not serving requests ({type(failure).__name__}). Send the request again: "
         "a write took effect whole or not at all, and is safe to repeat."
     )

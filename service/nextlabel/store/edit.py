@@ -87,6 +87,8 @@ class Edit:
     def update_documents(self, documents: Mapping[int, Document]) -> None:
         """Change anything but ids and texts, and so nothing that an index holds."""
         self._put(self._keys.documents, ((serial, encode(d)) for serial, d in documents.items()))
+        if documents:
+            self._renew_meta_token()
         for serial, document in documents.items():
             self.mark(serial, State.SELECTABLE, is_set=document.selectable)
         held_out = [serial for serial, document in documents.items() if not document.selectable]
@@ -200,6 +202,9 @@ class Edit:
 
     def commands(self) -> list[Command]:
         """The whole transaction, which is empty if nothing changes. Call it once."""
+        has_news = self._commands or self._merges or self._answer_commands
+        if has_news and not self.corpus.meta_token:
+            self._renew_meta_token()
         name, record = self.corpus.name, self.corpus.encode()
         commands: list[Command] = []
         # Every edit watches the record. Votes and answers leave it be, so they never collide.
@@ -210,6 +215,9 @@ class Edit:
             token = secrets.token_hex(TOKEN_LENGTH // 2)
             commands.append(("SETRANGE", keys.answer_tokens(name), TOKEN_LENGTH * slot, token))
         return [*commands, history.advance(self.corpus)] if commands else []
+
+    def _renew_meta_token(self) -> None:
+        self.set(meta_token=secrets.token_hex(TOKEN_LENGTH // 2))
 
     def _put_first_statements(self, serial: int, statements: Sequence[Statement]) -> None:
         """Nobody else knows of the document yet, so there is nothing to merge."""

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import redis
 
-from nextlabel.errors import Full, TooLarge, Unavailable
+from nextlabel.errors import Busy, Full, TooLarge, Unconfirmed
 from nextlabel.settings import MB
 from nextlabel.store import checkup, keys
 from nextlabel.store.connection import Client, Demoted, Outage
@@ -61,7 +61,7 @@ class Primary:
                 if has_made_room or not checkup.make_room(self.client):
                     raise
                 has_made_room = True
-        raise Unavailable("Other writes to the corpus kept getting in first. Try again.")
+        raise Busy("Other writes to the corpus kept getting in first. Try again.")
 
     def execute(self, *commands: Command) -> list[Any]:
         """Write a transaction that depends on nothing read. With no commands, it is a probe."""
@@ -111,7 +111,7 @@ class Primary:
             return
         confirmed = self.client.wait(self._replicas, math.ceil(1000 * self._patience))
         if confirmed < self._replicas:
-            raise Unavailable(
+            raise Unconfirmed(
                 f"{confirmed} of Redis's replicas confirmed the write, and "
                 f"NEXTLABEL_REDIS_REPLICAS is {self._replicas}. A failover could lose it, so send "
                 "the request again."

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from nextlabel.errors import Conflict, Invalid
+from nextlabel.errors import Invalid, NewerFormat
 
 FORMAT = 2  # the latest. A record has the earliest format that holds all of it
 
@@ -30,7 +30,7 @@ def check_name(name: str) -> str:
 def _fields(record: bytes, kind: str) -> dict[str, Any]:
     fields: dict[str, Any] = msgspec.json.decode(record)
     if fields["format"] > FORMAT:
-        raise Conflict(
+        raise NewerFormat(
             f"{kind} {fields['name']!r} is stored in format {fields['format']}, and this "
             f"nextlabel reads formats up to {FORMAT}. Upgrade nextlabel; the data is untouched."
         )
@@ -101,6 +101,10 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     next_serial: int = 0  # documents are numbered in order of arrival, and never renumbered
     revision: int = 0  # advances when the index must change
     base: BuildMark = BuildMark()  # its columns are learnt from this; later documents only get rows
+
+    # Random, and new whenever a stored document's `meta` changes. Release 6f7c60f drops it with
+    # any change that it makes to documents, so it can be trusted unless it is empty.
+    meta_token: str = ""
 
     round: int = 0
     round_labels: str = ""  # a digest of the labels at the end of the last round

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from nextlabel.errors import NotFound, quoted
+from nextlabel.errors import UnknownCorpus, quoted
 from nextlabel.store import checkup, keys
 from nextlabel.store.connection import CHUNK, Client
 from nextlabel.store.edit import Edit
@@ -56,7 +56,9 @@ class Truth:
     def corpus(self, name: str) -> Corpus:
         if corpus := self.find(name):
             return corpus
-        raise NotFound(f"There is no corpus {quoted(name)}. GET /corpora lists those there are.")
+        raise UnknownCorpus(
+            f"There is no corpus {quoted(name)}. GET /corpora lists those there are."
+        )
 
     def edit(
         self, name: str, change: Callable[[Edit], T], *, new: Corpus | None = None
@@ -207,7 +209,7 @@ class Truth:
                 break
         if (now := Corpus.decode(*before)) and now.uid == corpus.uid:
             return now, replies
-        raise NotFound(f"Corpus {quoted(corpus.name)} has just been deleted.")
+        raise UnknownCorpus(f"Corpus {quoted(corpus.name)} has just been deleted.")
 
     def _fetch(
         self, key: str, fields: Sequence[Key], decode: Callable[[bytes], T]

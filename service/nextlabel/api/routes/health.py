@@ -3,7 +3,7 @@ from marshmallow import Schema, fields
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
 from nextlabel.api.schemas.fields import doc
-from nextlabel.errors import Full, Unavailable
+from nextlabel.errors import Full, RedisDown
 from nextlabel.store import connection
 
 blueprint = Blueprint("health", "For load balancers and orchestrators.")
@@ -37,7 +37,7 @@ def check_readiness(query: dict[str, bool]) -> dict[str, str]:
     try:
         check()
     except connection.Failure as failure:
-        raise Unavailable(str(connection.explain(failure))) from None
+        raise RedisDown(str(connection.explain(failure))) from None
     except Full as problem:
-        raise Unavailable(str(problem)) from None
+        raise RedisDown(str(problem)) from None
     return {"status": "ok"}

@@ -63,7 +63,9 @@ class Web(BaseApplication):  # type: ignore[misc]
 
 def _write_problem(client: socket.socket, status: int, reason: str, message: str) -> None:
     """gunicorn answers a request that it cannot parse by itself, and would do so in HTML."""
-    body = msgspec.json.encode(problems.details(status, ascii(message or reason)[1:-1]))
+    body = msgspec.json.encode(
+        problems.details(problems.of_status(status, ascii(message or reason)[1:-1]))
+    )
     head = (
         f"HTTP/1.1 {status} {reason}\r\nConnection: close\r\n"
         f"Content-Type: {problems.MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n"

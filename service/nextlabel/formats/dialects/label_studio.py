@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from nextlabel.errors import Invalid, listed
+from nextlabel.errors import UnclearColumn, listed
 from nextlabel.formats import cells
 from nextlabel.formats.dialects.plain import Plain, Row, voted
 from nextlabel.formats.sources import Source, Target, loose
@@ -56,5 +56,5 @@ def _one_of(controls: list[str], asked: Mapping[str, str]) -> str | None:
     names = list(dict.fromkeys(controls))
     fitting = [name for name in names if wanted is None or loose(name) == loose(wanted)]
     if len(fitting) > 1 or (wanted and not fitting):
-        raise Invalid(f"Say with `label_column` which of {listed(names)} holds the labels.")
+        raise UnclearColumn(f"Say with `label_column` which of {listed(names)} holds the labels.")
     return fitting[0] if fitting else None

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from nextlabel.errors import Conflict, listed, quoted
+from nextlabel.errors import ClassInUse, listed, quoted
 from nextlabel.loop.service import Service
 from nextlabel.store.answers import Form, TeacherAnswer
 from nextlabel.store.edit import Edit
@@ -23,7 +23,7 @@ def drop_classes(service: Service, edit: Edit, dropped: set[int]) -> None:
             if left != answer.given:
                 changed[int(serial)] = replace(answer, given=left)
         if changed and not is_any_class_left:
-            raise Conflict(
+            raise ClassInUse(
                 f"classes: Without {listed(corpus.classes[n] for n in sorted(dropped))}, teacher "
                 f"{quoted(teacher)} would lose all its answers. To give a class another name, use "
                 "`rename`. Otherwise delete the teacher first."

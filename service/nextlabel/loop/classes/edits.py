@@ -4,7 +4,16 @@ from collections.abc import Sequence
 
 import msgspec
 
-from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
+from nextlabel.errors import (
+    BrokenRule,
+    ClassInUse,
+    Invalid,
+    NameTaken,
+    TooLarge,
+    UnknownClass,
+    listed,
+    quoted,
+)
 from nextlabel.learning.text.words import canonical
 from nextlabel.loop.classes import answers, rules
 from nextlabel.loop.classes.names import class_column, ids_by_current_name, ids_by_name
@@ -28,7 +37,7 @@ class Classes:
             return known
         if self._edit.corpus.open_classes:
             return self._add(name)
-        raise Invalid(
+        raise UnknownClass(
             f"{place}: {quoted(name)} is not a class of this corpus, whose classes are "
             f"{listed(self._edit.corpus.classes.values())}. To add it, PATCH `classes`."
         )
@@ -44,7 +53,7 @@ class Classes:
             )
         numbers = sorted({self.id(name, place) for name in answer})
         if clash := rules.clash(self._edit.corpus, numbers):
-            raise Invalid(f"{place}: This label breaks the rule that {clash}.")
+            raise BrokenRule(f"{place}: This label breaks the rule that {clash}.")
         return numbers
 
     def declare(self, names: Sequence[str]) -> None:
@@ -73,7 +82,7 @@ class Classes:
         corpus = self._edit.corpus
         number = self.known(old, "rename")
         if ids_by_current_name(corpus).get(canonical(new), number) != number:
-            raise Conflict(f"rename: {quoted(new)} is a class already. To join them, use `merge`.")
+            raise NameTaken(f"rename: {quoted(new)} is a class already. To join them, use `merge`.")
         aliases = corpus.aliases | {canonical(corpus.classes[number]): number}
         self._edit.set(classes=corpus.classes | {number: new}, aliases=aliases)
         self._tidy()
@@ -137,7 +146,7 @@ class Classes:
         uses += [[rule.cause, rule.effect] for rule in corpus.rules]
         uses += [] if corpus.goal.target is None else [[corpus.goal.target]]
         if used := dropped & set((corpus.polarity or {}).values()).union(*uses):
-            raise Conflict(
+            raise ClassInUse(
                 f"classes: Labels, words, rules, the goal or the polarity still use "
                 f"{listed(corpus.classes[number] for number in sorted(used))}. "
                 "List every class that is in use, or retract those first."

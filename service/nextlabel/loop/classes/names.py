@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from nextlabel.errors import Invalid, listed, quoted
+from nextlabel.errors import UnknownClass, listed, quoted
 from nextlabel.learning.arrays import Mask
 from nextlabel.learning.text.words import canonical
 from nextlabel.store.records import Corpus
@@ -42,7 +42,7 @@ def named_answers(corpus: Corpus, chosen: Mask) -> list[Answer]:
 def class_column(corpus: Corpus, name: str, place: str) -> int:
     if (number := ids_by_name(corpus).get(canonical(name))) is None:
         known = listed(corpus.classes.values())
-        raise Invalid(f"{place}: {quoted(name)} is not among this corpus's classes: {known}.")
+        raise UnknownClass(f"{place}: {quoted(name)} is not among this corpus's classes: {known}.")
     return class_columns(corpus)[number]
 
 

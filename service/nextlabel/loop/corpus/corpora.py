@@ -11,7 +11,15 @@ from typing import Any
 import msgspec
 
 from nextlabel.encoders import Identity
-from nextlabel.errors import Conflict, Invalid, NotFound, Unavailable, listed, quoted
+from nextlabel.errors import (
+    AmbiguousCorpus,
+    Invalid,
+    NameTaken,
+    Unavailable,
+    UnknownCorpus,
+    listed,
+    quoted,
+)
 from nextlabel.learning import Recipe
 from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.learning.task_kinds import kind_of
@@ -91,7 +99,7 @@ def register(service: Service, wanted: Registration) -> tuple[Description, Recei
 
     def change(edit: Edit) -> Receipt | None:
         if edit.corpus.origin != origin:
-            raise Conflict(
+            raise NameTaken(
                 f"Corpus {quoted(wanted.name)} exists, and was registered with other content. "
                 f"Choose another name, or add to it with POST /corpora/{wanted.name}/documents."
             )
@@ -136,7 +144,7 @@ def update(service: Service, name: str, options: Mapping[str, Any]) -> Descripti
     def change(edit: Edit) -> None:
         if identities is not None:
             if edit.corpus.uid != before.uid:
-                raise NotFound(f"Corpus {quoted(name)} has just been deleted.")
+                raise UnknownCorpus(f"Corpus {quoted(name)} has just been deleted.")
             pinning.apply(edit, identities)
         configuring.check_texts(edit.corpus, options)
         configuring.apply(service, edit, options)
@@ -232,8 +240,10 @@ def resolve(service: Service, caller: Caller, name: str | None) -> Corpus:
     corpora = list(filter(None, map(service.truth.find, visible)))
     match [corpus for corpus in corpora if not corpus.example] or corpora:
         case []:
-            raise NotFound("There is no corpus yet. Register one with POST /corpora.")
+            raise UnknownCorpus("There is no corpus yet. Register one with POST /corpora.")
         case [only]:
             return only
         case several:
-            raise Invalid(f"corpus: Say which of {listed(corpus.name for corpus in several)}.")
+            raise AmbiguousCorpus(
+                f"corpus: Say which of {listed(corpus.name for corpus in several)}."
+            )

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nextlabel.errors import Conflict, Invalid, TooLarge, listed, quoted
+from nextlabel.errors import Conflict, IdTaken, TooLarge, UnknownDocument, listed, quoted
 from nextlabel.learning.text.words import is_blank
 from nextlabel.loop.classes.edits import Classes
 from nextlabel.loop.corpus import limits, voting
@@ -175,12 +175,14 @@ def locate(service: Service, corpus: Corpus, ids: Sequence[str]) -> dict[str, in
     """The serial numbers of documents that must all exist."""
     serials = service.truth.serials(corpus, ids)
     if unknown := [id_ for id_ in dict.fromkeys(ids) if id_ not in serials]:
-        raise Invalid(f"Corpus {quoted(corpus.name)} has no document with id {listed(unknown)}.")
+        raise UnknownDocument(
+            f"Corpus {quoted(corpus.name)} has no document with id {listed(unknown)}."
+        )
     return serials
 
 
 def _refuse_text(old: Document, place: str) -> NoReturn:
-    raise Conflict(
+    raise IdTaken(
         f"{place}: The id {quoted(old.id)} already belongs to another text. "
         "Give this one a new id, or delete the other first."
     )

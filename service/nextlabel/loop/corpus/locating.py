@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from nextlabel.errors import Conflict, Invalid, quoted
+from nextlabel.errors import IdTaken, Invalid, UnknownDocument, quoted
 from nextlabel.learning.text.words import canonical
 from nextlabel.loop.corpus import documents
 from nextlabel.loop.corpus.documents import Place
@@ -40,10 +40,12 @@ def each(service: Service, corpus: Corpus, rows: Sequence[Row], place: Place) ->
             if corpus.dimensions and not new.text:  # it would label all that are only a vector
                 raise Invalid(f"{place(position)}: There is neither an id nor a text.")
             if not alike:
-                raise Invalid(f"{place(position)}: There is no id, and no document has this text.")
+                raise UnknownDocument(
+                    f"{place(position)}: There is no id, and no document has this text."
+                )
             return alike
         if alike is not None and serials[new.id] not in alike:
-            raise Conflict(
+            raise IdTaken(
                 f"{place(position)}: The id {quoted(new.id)} belongs to another text. Name the "
                 "right column with `id_column`, or leave that empty to go by the texts."
             )

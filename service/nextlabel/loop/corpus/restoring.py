@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from nextlabel.encoders import Identity
-from nextlabel.errors import Conflict, Malformed, quoted
+from nextlabel.errors import Malformed, NameTaken, quoted
 from nextlabel.formats import backup
 from nextlabel.learning import Recipe
 from nextlabel.learning.goals import GOALS
@@ -38,7 +38,7 @@ def restore(service: Service, file: IO[bytes], name: str | None = None) -> Corpu
     header, parts = backup.read(file)
     reader = _Reader(header)
     blank = reader.blank(check_name(name or header.name))
-    taken = Conflict(f"Corpus {quoted(blank.name)} exists. Delete it, or give another --name.")
+    taken = NameTaken(f"Corpus {quoted(blank.name)} exists. Delete it, or give another --name.")
     if service.truth.find(blank.name):
         raise taken
     staging = service.truth.staging(blank)

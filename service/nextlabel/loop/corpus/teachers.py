@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from nextlabel.errors import Conflict, Invalid, listed, quoted
+from nextlabel.errors import Conflict, Invalid, RowsDisagree, UnknownClass, listed, quoted
 from nextlabel.loop import paging
 from nextlabel.loop.classes.edits import Classes
 from nextlabel.loop.corpus import locating, voting
@@ -65,7 +65,7 @@ def post(
         for position, answer in zip(kept, numbered, strict=True):
             for serial in located[position]:
                 if is_file and by_serial.get(serial, answer) != answer:
-                    raise Conflict(
+                    raise RowsDisagree(
                         f"{place(position)}: An earlier row gives this document another answer. "
                         "A teacher has one for each document."
                     )
@@ -93,7 +93,7 @@ def _settle_classes(
     if policy is None and not edit.corpus.classes and _list_the_classes(every):
         policy = "add"
     if policy != "add" or not edit.corpus.open_classes:
-        raise Invalid(f"{place(is_known.index(False))}: {_refusal(edit.corpus, unknown)}")
+        raise UnknownClass(f"{place(is_known.index(False))}: {_refusal(edit.corpus, unknown)}")
     classes = Classes(service, edit)
     for name in unknown:
         classes.id(name, "unknown_classes")

@@ -13,7 +13,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from nextlabel.errors import Conflict, TooLarge
+from nextlabel.errors import RowsDisagree, TooLarge
 from nextlabel.learning.text.words import canonical
 from nextlabel.loop.service import Service
 from nextlabel.store.edit import Edit
@@ -61,7 +61,7 @@ def gather(corpus: Corpus, given: Given, new: GivenVote, place: str, *, is_file:
     if earlier is new:
         return
     if is_file and not new.vote.dated and earlier.vote.classes != new.vote.classes:
-        raise Conflict(
+        raise RowsDisagree(
             f"{place}: An earlier row gives this document another label. To keep both, say whose "
             "each is in a column `annotator`, or name that with `annotator_column`."
         )

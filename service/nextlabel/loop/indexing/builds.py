@@ -6,7 +6,15 @@ import time
 from dataclasses import replace
 
 from nextlabel.encoders import EncoderError
-from nextlabel.errors import ClusterDown, Conflict, Full, Problem, ShardFailed, Unavailable, quoted
+from nextlabel.errors import (
+    BuildFailed,
+    ClusterDown,
+    Full,
+    NotReady,
+    Problem,
+    ShardFailed,
+    quoted,
+)
 from nextlabel.loop.indexing import backlog, layers, pinning
 from nextlabel.loop.indexing.layers import Build
 from nextlabel.loop.service import Service
@@ -31,12 +39,12 @@ def current(service: Service, corpus: Corpus) -> Build:
         if build := layers.find_newest(service, corpus):
             break
         if job.state == "failed":
-            raise Conflict(f"Corpus {quoted(corpus.name)} could not be built. {job.error}")
+            raise BuildFailed(f"Corpus {quoted(corpus.name)} could not be built. {job.error}")
         if job.error or time.monotonic() >= deadline or not _WAITERS.acquire(blocking=False):
             state = "It is waiting for a `nextlabel worker`."
             if job.state == "running":
                 state = f"It is {job.progress:.0%} built."
-            raise Unavailable(f"Corpus {quoted(corpus.name)} is not ready. {job.error or state}")
+            raise NotReady(f"Corpus {quoted(corpus.name)} is not ready. {job.error or state}")
         time.sleep(0.1)
         _WAITERS.release()
     return build

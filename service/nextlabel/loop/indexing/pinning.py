@@ -9,7 +9,14 @@ import msgspec
 from nextlabel import encoders
 from nextlabel.encoders import Changed, EncoderError, Identity, server
 from nextlabel.encoders.recorded import identity_of_unrecorded, reload
-from nextlabel.errors import Conflict, Invalid, Problem, Unavailable, listed, quoted
+from nextlabel.errors import (
+    EncoderChanged,
+    Invalid,
+    NotReady,
+    Problem,
+    listed,
+    quoted,
+)
 from nextlabel.learning.arrays import Floats
 from nextlabel.learning.models.recipe import PRESETS
 from nextlabel.loop.service import Service
@@ -135,8 +142,8 @@ def _explained(corpus: Corpus, error: EncoderError, *, is_replaced: bool) -> Pro
     if error.is_transient:
         return error
     if is_replaced:
-        return Unavailable(f"{error} The build that does without it is not ready yet.")
-    return Conflict(
+        return NotReady(f"{error} The build that does without it is not ready yet.")
+    return EncoderChanged(
         f"{error} Put that right, or name the corpus's `encoders` again with "
         f"PATCH /corpora/{corpus.name}, which takes them as they are now and embeds it anew."
     )

@@ -7,7 +7,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from nextlabel.errors import Invalid, listed, quoted
+from nextlabel.errors import Invalid, UnknownClass, listed, quoted
 from nextlabel.learning.text.words import canonical
 from nextlabel.loop.classes.names import Answer, ids_by_name, named_answer
 from nextlabel.store.answers import Form, TeacherAnswer, joined
@@ -89,7 +89,7 @@ def numbered(
     def number(name: str) -> int:
         if canonical(name) not in ids:
             known = listed(corpus.classes.values())
-            raise Invalid(f"{quoted(name)} is not among this corpus's classes: {known}.")
+            raise UnknownClass(f"{quoted(name)} is not among this corpus's classes: {known}.")
         return ids[canonical(name)]
 
     done: list[TeacherAnswer] = []
@@ -97,7 +97,7 @@ def numbered(
         for answer in answers:
             done.append(_numbered(corpus, answer, number, is_export))
     except Invalid as problem:
-        raise Invalid(f"{place(len(done))}: {problem}") from None
+        raise problem.at(place(len(done))) from None
     return done
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from nextlabel.errors import Invalid, NotFound, TooLarge, listed, quoted
+from nextlabel.errors import Invalid, TooLarge, UnknownTeacher, listed, quoted
 from nextlabel.loop.classes.edits import Classes
 from nextlabel.loop.service import Service
 from nextlabel.loop.teachers.answers import NewAnswer, numbered, unknown_names
@@ -29,7 +29,7 @@ def check_name(teacher: str) -> str:
 
 def require(corpus: Corpus, teacher: str) -> None:
     if teacher not in corpus.teachers:
-        raise NotFound(
+        raise UnknownTeacher(
             f"Corpus {quoted(corpus.name)} has no teacher {quoted(teacher)}. "
             f"Its teachers are: {listed(corpus.teachers)}."
         )
