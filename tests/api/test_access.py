@@ -27,7 +27,8 @@ ANNOTATE = READ | {
 }
 ADMINISTER = ANNOTATE | {
     *("create_corpus", "update_corpus", "delete_corpus", "build_corpus", "end_round"),
-    *("add_documents", "delete_documents", "delete_teacher", "convert_annotator"),
+    *("add_documents", "update_documents", "delete_documents"),
+    *("delete_teacher", "convert_annotator"),
 }
 CALLERS = {
     "no key": (None, PUBLIC, 401),

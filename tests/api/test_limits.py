@@ -96,3 +96,24 @@ def test_a_new_id_has_a_limit_on_its_length(api, form):
     detail = api.refusal(413, "POST", "/corpora/c/documents", form.format("i" * 1025).encode())
     assert "The id has 1,025 characters, and the limit is 1,024" in detail
     assert api.post("/corpora/c/documents", form.format("i" * 1024).encode())["added"] == 1
+
+
+def test_no_other_route_stores_or_repeats_a_longer_id(api):
+    long = "i" * 1025
+    documents = {"documents": [{"id": long, "text": "a new text"}]}
+    labelled = [{"id": long, "label": "food"}]
+    api.register(texts.documents(4), labelled=2)
+    before = api.everything()
+    for status, method, path, body, query in [
+        (413, "POST", "/corpora", {"name": "other", **documents}, {}),
+        (413, "POST", "/select/stream", documents, {"add": True, "threshold": 0}),
+        (422, "PATCH", "/corpora/c/documents", {"documents": [{"id": long}]}, {}),
+        (422, "POST", "/corpora/c/labels", {"labels": labelled}, {}),
+        (422, "POST", "/corpora/c/teachers/m/answers", {"answers": labelled}, {}),
+        (422, "POST", "/predict", {"ids": [long]}, {}),
+        (422, "GET", "/predict", None, {"id": long}),
+    ]:
+        assert len(api.refusal(status, method, path, body, **query)) < 200
+    for kind in "documents", "labels", "leases":
+        assert api.post(f"/corpora/c/{kind}/delete", {"ids": [long]})["deleted"] == 0
+    assert api.everything() == before

@@ -1,5 +1,5 @@
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 from marshmallow import Schema, fields, validate
@@ -7,11 +7,18 @@ from marshmallow import Schema, fields, validate
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
 from nextlabel.api.schemas import answers, files
-from nextlabel.api.schemas.documents import IdsSchema, NewDocumentSchema, ReceiptSchema
+from nextlabel.api.schemas.documents import (
+    DocumentChangeSchema,
+    IdsSchema,
+    NewDocumentSchema,
+    ReceiptSchema,
+    warnings,
+)
 from nextlabel.api.schemas.fields import (
     DeletedSchema,
     Many,
     PageQuerySchema,
+    count,
     doc,
     following,
     items,
@@ -37,6 +44,18 @@ class UploadedSchema(ReceiptSchema, files.ReadSchema):
         fields.String(), required=True, metadata=doc("The corpus's, now.", ["positive", "negative"])
     )
     status = status()
+    version = version()
+
+
+class DocumentChangesSchema(Schema):
+    EXAMPLE: ClassVar[Any] = {"documents": [{"id": "r1", "meta": {"channel": "chat"}}]}
+
+    documents = Many(fields.Nested(DocumentChangeSchema), required=True)
+
+
+class UpdatedSchema(Schema):
+    changed = count("Documents that are now different. For a repeat, 0.", 1)
+    warnings = warnings()
     version = version()
 
 
@@ -113,6 +132,19 @@ def _load(upload: Upload) -> list[NewDocument]:
 def list_documents(query: dict[str, Any], name: str) -> Page[DocumentView]:
     """List or search the documents, in the order they were added"""
     return browsing.page(service(), name, browsing.SearchQuery(**query))
+
+
+@blueprint.operation(
+    "PATCH", "/corpora/<name>/documents", body=DocumentChangesSchema, reply=UpdatedSchema
+)
+def update_documents(body: dict[str, Any], name: str) -> dict[str, Any]:
+    """Change `selectable` and `meta` by id
+
+    `meta` is a JSON Merge Patch (RFC 7396): its fields are added or replaced, null removes one,
+    and the others stay. If any id is unknown, nothing changes.
+    """
+    corpus, update = documents.update(service(), name, body["documents"])
+    return vars(update) | {"version": corpus.version}
 
 
 @blueprint.operation(

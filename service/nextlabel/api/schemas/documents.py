@@ -8,6 +8,7 @@ from nextlabel.api.schemas import answers
 from nextlabel.api.schemas.fields import Id, Many, Name, Vector, count, doc, shallow
 from nextlabel.api.schemas.votes import NewVoteSchema, outdated
 from nextlabel.loop.corpus.documents import NewDocument
+from nextlabel.loop.corpus.updating import DocumentChange
 from nextlabel.loop.corpus.votes import NewVote
 
 
@@ -55,6 +56,29 @@ class NewDocumentSchema(Schema):
         return NewDocument(**data)
 
 
+class DocumentChangeSchema(Schema):
+    """A field that is left out, or null, stays as it is."""
+
+    id = Id(required=True, metadata=doc("The document.", "r1"))
+    selectable = fields.Boolean(
+        allow_none=True, metadata=doc("False moves it, with any label, to the test set.", True)
+    )
+    meta = fields.Dict(
+        allow_none=True,
+        validate=shallow,
+        metadata=doc("Merged into its `meta`, where null removes a field.", {"channel": "chat"}),
+    )
+
+    @post_load
+    def _make(self, data: dict[str, Any], **kwargs: Any) -> DocumentChange:
+        return DocumentChange(**data)
+
+
+def warnings() -> fields.List[str]:
+    description = "How many labels this moved to or from the test set, and how to undo that."
+    return fields.List(fields.String(), required=True, metadata=doc(description, []))
+
+
 class ReceiptSchema(Schema):
     added = count("New documents.", 2)
     known = count("Rows whose id was known, with the same text.", 0)
@@ -63,6 +87,7 @@ class ReceiptSchema(Schema):
     blank = count(
         "Rows with no vector and no letter, digit or emoji. They are kept, and offered last.", 0
     )
+    warnings = warnings()
 
 
 class IdsSchema(Schema):

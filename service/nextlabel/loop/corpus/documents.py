@@ -1,4 +1,4 @@
-"""Adding and removing documents."""
+"""Adding, changing and removing documents."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from nextlabel.errors import Conflict, IdTaken, TooLarge, UnknownDocument, listed, quoted
 from nextlabel.learning.text.words import is_blank
 from nextlabel.loop.classes.edits import Classes
-from nextlabel.loop.corpus import limits, voting
+from nextlabel.loop.corpus import limits, updating, voting
+from nextlabel.loop.corpus.updating import DocumentChange, Update
 from nextlabel.loop.corpus.votes import NewVote
 from nextlabel.loop.corpus.voting import Given, GivenVote, Origin
 from nextlabel.loop.indexing import backlog, builds, own_vectors
@@ -55,6 +56,7 @@ class Receipt:
     labelled: int
     outdated: int
     blank: int
+    warnings: list[str]
 
 
 def add(
@@ -85,7 +87,8 @@ def merge(
     ids = _ids_in(service, corpus, documents)
     _check_placeholders(service, corpus, ids, documents, place)
     serials = truth.serials(corpus, ids) if corpus.documents else {}
-    stored = {d.id: d for d in truth.documents(corpus, list(serials.values())).values()}
+    before = truth.documents(corpus, list(serials.values()))
+    stored = {document.id: document for document in before.values()}
 
     merged: dict[str, Document] = {}
     for position, (id_, new) in enumerate(zip(ids, documents, strict=True)):
@@ -105,7 +108,7 @@ def merge(
     fresh = [document for id_, document in merged.items() if id_ not in stored]
     if (total := corpus.documents + len(fresh)) > (limit := service.settings.max_documents):
         raise TooLarge(f"{total:,} documents would pass NEXTLABEL_MAX_DOCUMENTS, {limit:,}.")
-    edit.update_documents({serials[i]: merged[i] for i in stored if merged[i] != stored[i]})
+    updated = updating.store(service, edit, before, {serials[i]: merged[i] for i in stored})
     serials.update(zip((document.id for document in fresh), edit.add_documents(fresh), strict=True))
 
     rows = zip(ids, documents, strict=True)
@@ -125,7 +128,7 @@ def merge(
 
     blank = sum(is_blank(new.text) and not new.vector for new in documents)
     known = len(documents) - len(fresh)
-    return Receipt(len(fresh), known, outcome.labelled, outcome.outdated, blank)
+    return Receipt(len(fresh), known, outcome.labelled, outcome.outdated, blank, updated.warnings)
 
 
 def _votes(
@@ -156,6 +159,21 @@ def _note_upload(corpus: Corpus, document: Document, given: Given) -> tuple[Docu
     if noted != before:
         document = replace(document, uploaded=list(noted.values()))
     return document, marked
+
+
+def update(service: Service, name: str, changes: Sequence[DocumentChange]) -> tuple[Corpus, Update]:
+    """Several changes to one document are made in order."""
+
+    def change(edit: Edit) -> Update:
+        serials = locate(service, edit.corpus, [each.id for each in changes])
+        before = service.truth.documents(edit.corpus, list(serials.values()))
+        after = dict(before)
+        for each in changes:
+            if (serial := serials[each.id]) in after:  # if it was just deleted, this starts over
+                after[serial] = each.applied_to(after[serial])
+        return updating.store(service, edit, before, after)
+
+    return service.truth.edit(name, change)
 
 
 def remove(service: Service, name: str, ids: Sequence[str]) -> tuple[Corpus, int]:
