@@ -115,6 +115,12 @@ class Truth:
         key = keys.Contents(corpus).retractions
         return dict(self._fetch(key, serials, partial(decode_votes, corpus)))
 
+    def has_retracted(self, corpus: Corpus, annotator: str) -> bool:
+        """Whether any document has a retraction in this annotator's name."""
+        stored = self._redis.hscan_iter(keys.Contents(corpus).retractions, count=CHUNK)
+        retractions = (vote for _, lines in stored for vote in decode_votes(corpus, lines))
+        return any(vote.annotator == annotator for vote in retractions)
+
     def statements(
         self, corpus: Corpus, serials: Sequence[int]
     ) -> dict[int, dict[Voter, Statement]]:

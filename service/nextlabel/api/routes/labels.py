@@ -1,11 +1,11 @@
 from typing import Any, ClassVar
 
-from marshmallow import Schema, ValidationError, fields, post_load
+from marshmallow import Schema, ValidationError, fields, post_load, validates_schema
 
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import caller, service
 from nextlabel.api.schemas import files, votes
-from nextlabel.api.schemas.documents import IdsSchema, NewDocumentSchema
+from nextlabel.api.schemas.documents import NewDocumentSchema
 from nextlabel.api.schemas.fields import (
     AcceptedSchema,
     DeletedSchema,
@@ -13,6 +13,7 @@ from nextlabel.api.schemas.fields import (
     Many,
     Name,
     PageQuerySchema,
+    count,
     doc,
     following,
     items,
@@ -50,14 +51,45 @@ class LabelPageSchema(Schema):
     next = following()
 
 
-class RetractionSchema(IdsSchema):
+class LabelQuerySchema(PageQuerySchema):
+    annotator = Name(
+        allow_none=True,
+        metadata=doc("Only theirs. Empty for the labels that name no annotator.", type="string"),
+    )
+
+
+class RetractionSchema(Schema):
+    """With `ids`, `annotator` or both."""
+
     EXAMPLE: ClassVar[Any] = {"ids": ["r2"]}
 
+    ids = Many(Id(), metadata=doc("The documents. If left out, all of the annotator's."))
     annotator = Name(
         allow_none=True,
         metadata=doc("Whose labels go: null for those with none. If left out, everyone's."),
     )
-    final = fields.Boolean(metadata=doc("False leaves final decisions, even with an admin's key."))
+    final = fields.Boolean(
+        metadata=doc("Whether final decisions go too. By default only with `ids`. For admins.")
+    )
+    unnamed = fields.Boolean(
+        metadata=doc("With no `ids`, true retracts every label that names no annotator.")
+    )
+
+    @validates_schema
+    def _check(self, data: dict[str, Any], **kwargs: Any) -> None:
+        """An unset variable in a script must not retract every label that a file has brought."""
+        is_specific = "ids" in data or data.get("annotator")
+        if is_specific and data.get("unnamed"):
+            raise ValidationError("It goes with neither `ids` nor an annotator's name.", "unnamed")
+        if not (is_specific or data.get("unnamed")):
+            raise ValidationError(
+                'Give "ids", the name of an "annotator", or both. '
+                'To retract every label that names no annotator, send "unnamed": true.'
+            )
+
+
+class RetractedSchema(DeletedSchema):
+    decisions = count("Final decisions that the request covered, and that stay.", 0)
 
 
 _EXAMPLE = {"labels": [{"id": "r1", "label": "positive"}, {"id": "r2", "label": "negative"}]}
@@ -110,9 +142,9 @@ def _load(upload: Upload) -> list[list[NewLabel]]:
     return files.load(upload, load)
 
 
-@blueprint.operation("GET", "/corpora/<name>/labels", query=PageQuerySchema, reply=LabelPageSchema)
+@blueprint.operation("GET", "/corpora/<name>/labels", query=LabelQuerySchema, reply=LabelPageSchema)
 def list_labels(query: dict[str, Any], name: str) -> dict[str, Any]:
-    """List every annotator's labels and skips, by document"""
+    """List the labels and skips of every annotator, or of one, by document"""
     page = labels.page(service(), name, **query)
     return {"items": [{"id": each.id, **vars(each.vote)} for each in page.items], "next": page.next}
 
@@ -121,7 +153,7 @@ def list_labels(query: dict[str, Any], name: str) -> dict[str, Any]:
     "POST",
     "/corpora/<name>/labels/delete",
     body=RetractionSchema,
-    reply=DeletedSchema,
+    reply=RetractedSchema,
     role=ANNOTATOR,
 )
 def delete_labels(body: dict[str, Any], name: str) -> dict[str, int]:
@@ -129,8 +161,17 @@ def delete_labels(body: dict[str, Any], name: str) -> dict[str, int]:
 
     A document that is left with no label is on offer again. Final decisions go only if the key
     is an admin's.
+
+    With an `annotator` and no `ids`, all of that annotator's work is retracted. That takes an
+    admin's key, and leaves final decisions unless `final` is true.
     """
-    whose = (body["annotator"] or "") if "annotator" in body else None
-    even_final = caller().role == ADMIN and body.get("final", True)
-    corpus, deleted = labels.retract(service(), name, body["ids"], whose, even_final=even_final)
-    return {"deleted": deleted, "version": corpus.version}
+    annotator = body.get("annotator") or ""
+    if "ids" in body:
+        whose = annotator if "annotator" in body else None
+        even_final = caller().role == ADMIN and body.get("final", True)
+        corpus, outcome = labels.retract(service(), name, body["ids"], whose, even_final=even_final)
+    else:
+        caller().require_role(ADMIN)  # a key is not tied to one annotator
+        even_final = body.get("final", False)
+        corpus, outcome = labels.retract_all(service(), name, annotator, even_final=even_final)
+    return vars(outcome) | {"version": corpus.version}

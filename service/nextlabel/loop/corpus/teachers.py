@@ -9,7 +9,7 @@ from typing import Literal
 from nextlabel.errors import Conflict, Invalid, RowsDisagree, UnknownClass, listed, quoted
 from nextlabel.loop import paging
 from nextlabel.loop.classes.edits import Classes
-from nextlabel.loop.corpus import locating, voting
+from nextlabel.loop.corpus import labels, locating, voting
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.loop.teachers import answers, roster
@@ -157,9 +157,7 @@ def convert(service: Service, name: str, teacher: str, annotator: str) -> tuple[
 
 
 def _nothing_to_move(annotator: str, annotators: set[str]) -> Invalid:
-    message = f"annotator: {quoted(annotator)} has no labels to move."
-    if named := sorted(annotators - {""}):
-        message += f" The annotators are: {listed(named)}."
+    message = labels.no_labels(annotator, annotators, "move")
     if annotator and "" in annotators:
         message += ' For the labels that name no annotator, send "annotator": null.'
     return Invalid(message)

@@ -51,6 +51,12 @@ class Outcome:
     outdated: int = 0  # votes that were not, because their voter has since said otherwise
 
 
+@dataclass
+class Retracted:
+    deleted: int = 0
+    decisions: int = 0  # final decisions that were left
+
+
 def gather(corpus: Corpus, given: Given, new: GivenVote, place: str, *, is_file: bool) -> None:
     """Add a vote to those that the same request has for its document, keeping one for each voter.
 
@@ -99,25 +105,27 @@ def cast(service: Service, edit: Edit, votes: Mapping[int, Given], *, restore: b
 
 def retract(
     service: Service, edit: Edit, serials: Sequence[int], annotator: str | None, *, even_final: bool
-) -> int:
-    """Take back one annotator's votes, or everyone's. Returns how many there were."""
+) -> Retracted:
+    """Take back one annotator's votes, or everyone's."""
     now = _rounded(time.time())
     stored = service.truth.statements(edit.corpus, serials)
-    count = 0
+    outcome = Retracted()
     for serial in serials:
         said = stored.get(serial, {})
         votes = (each.vote for each in said.values() if not each.is_retraction)
+        theirs = [vote for vote in votes if annotator in (None, vote.annotator)]
         retractions = [
             Vote(vote.annotator, None, time=_after(vote, now), final=vote.final)
-            for vote in votes
-            if annotator in (None, vote.annotator) and (even_final or not vote.final)
+            for vote in theirs
+            if even_final or not vote.final
         ]
-        count += len(retractions)
+        outcome.deleted += len(retractions)
+        outcome.decisions += len(theirs) - len(retractions)
         has_room = len(said.keys() - {None}) < service.settings.max_votes
         if annotator is not None and annotator not in said and has_room:
             retractions.append(Vote(annotator, None, time=now))  # the vote may yet be on its way
         edit.put_statements(serial, [Statement(each, True) for each in retractions], said)
-    return count
+    return outcome
 
 
 def in_order(given: Given) -> list[Vote]:
