@@ -161,3 +161,26 @@ def test_each_setting_takes_effect(api, change):
 def test_bad_options_are_named(api, options, cause):
     assert cause in api.refusal(422, "POST", "/corpora", {"name": "c"} | options)
     assert api.get("/corpora")["items"] == []
+
+
+def test_the_list_of_classes_opens_and_closes(api):
+    documents = [{"id": "d", "text": "mug", "label": "new"}]
+    corpus = api.register(documents, labelled=1, classes=["old"], open_classes=True)
+    assert (corpus["classes"], corpus["open_classes"]) == (["old", "new"], True)
+
+    assert api.patch(open_classes=False)["open_classes"] is False
+    third = {"labels": [{"id": "d", "label": "third"}]}
+    assert "'third' is not a class" in api.refusal(422, "POST", "/corpora/c/labels", third)
+    assert api.patch(open_classes=True)["open_classes"] is True
+    api.post("/corpora/c/labels", third)
+
+    assert api.patch(classes=["third", "new"], open_classes=True)["open_classes"] is True
+    assert api.patch(classes=["new", "third"])["open_classes"] is False
+
+
+def test_an_empty_list_of_classes_cannot_be_closed(api):
+    assert "no classes" in api.refusal(
+        422, "POST", "/corpora", {"name": "c", "open_classes": False}
+    )
+    api.register([])
+    assert "no classes" in api.refusal(422, "PATCH", "/corpora/c", {"open_classes": False})

@@ -90,6 +90,9 @@ class _OptionsSchema(Schema):
         Name(),
         metadata=doc("Every class, in order. If none is given, labels add them as they arrive."),
     )
+    open_classes = fields.Boolean(
+        metadata=doc("Whether labels may add classes. If left out, listing `classes` stops that.")
+    )
     descriptions = fields.Dict(
         keys=Name(),
         values=fields.String(allow_none=True, validate=validate.Length(max=10_000)),

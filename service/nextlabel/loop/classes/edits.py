@@ -78,6 +78,15 @@ class Classes:
         self._edit.set(classes=classes, open_classes=False)
         self._tidy()
 
+    def set_open(self, *, is_open: bool) -> None:
+        """Let labels add classes, or stop them."""
+        if not (is_open or self._edit.corpus.classes):
+            raise Invalid(
+                "open_classes: The corpus has no classes yet, so it would refuse every label. "
+                "List them in `classes`."
+            )
+        self._edit.set(open_classes=is_open)
+
     def rename(self, old: str, new: str) -> None:
         corpus = self._edit.corpus
         number = self.known(old, "rename")

@@ -34,6 +34,8 @@ def apply(service: Service, edit: Edit, options: Mapping[str, Any]) -> None:
         classes.merge(old, into)
     if "classes" in options:
         classes.declare(options["classes"])
+    if "open_classes" in options:
+        classes.set_open(is_open=options["open_classes"])
     if described := options.get("descriptions"):
         if not PRESETS[edit.corpus.preset].uses_hints:
             raise Invalid(f"descriptions: The `{edit.corpus.preset}` preset uses none.")
