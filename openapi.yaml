@@ -565,6 +565,54 @@ paths:
       - documents
       operationId: list_documents
       x-role: read-only
+    patch:
+      responses:
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Updated'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+        '507':
+          $ref: '#/components/responses/Problem507'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DocumentChanges'
+            example:
+              documents:
+              - id: r1
+                meta:
+                  channel: chat
+      summary: Change `selectable` and `meta` by id
+      description: '`meta` is a JSON Merge Patch (RFC 7396): its fields are added or replaced, null removes
+        one,
+
+        and the others stay. If any id is unknown, nothing changes.'
+      tags:
+      - documents
+      operationId: update_documents
+      x-role: admin
   /corpora/{name}/documents/delete:
     post:
       responses:
@@ -810,6 +858,14 @@ paths:
         schema:
           type: string
         required: false
+      - in: query
+        name: annotator
+        description: Only theirs. Empty for the labels that name no annotator.
+        schema:
+          type:
+          - string
+          - 'null'
+        required: false
       responses:
         '422':
           $ref: '#/components/responses/Problem422'
@@ -831,7 +887,7 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
-      summary: List every annotator's labels and skips, by document
+      summary: List the labels and skips of every annotator, or of one, by document
       tags:
       - labels
       operationId: list_labels
@@ -846,7 +902,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Deleted'
+                $ref: '#/components/schemas/Retracted'
         '400':
           $ref: '#/components/responses/Problem400'
         '401':
@@ -878,7 +934,12 @@ paths:
       description: 'A document that is left with no label is on offer again. Final decisions go only if
         the key
 
-        is an admin''s.'
+        is an admin''s.
+
+
+        With an `annotator` and no `ids`, all of that annotator''s work is retracted. That takes an
+
+        admin''s key, and leaves final decisions unless `final` is true.'
       tags:
       - labels
       operationId: delete_labels
@@ -1615,6 +1676,14 @@ paths:
           maximum: 1.0
         required: false
       - in: query
+        name: top_k
+        description: 'Give only this many `probabilities`: the highest, and the highest first.'
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000
+        required: false
+      - in: query
         name: id
         description: Just these documents, in place of a page.
         schema:
@@ -1692,6 +1761,14 @@ paths:
           default: 0.0
           minimum: 0.0
           maximum: 1.0
+        required: false
+      - in: query
+        name: top_k
+        description: 'Give only this many `probabilities`: the highest, and the highest first.'
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 1000000
         required: false
       responses:
         '422':
@@ -3296,6 +3373,9 @@ components:
             type:
             - string
             - integer
+        open_classes:
+          type: boolean
+          description: Whether labels may add classes. If left out, listing `classes` stops that.
         descriptions:
           type: object
           description: A sentence or two on each class, to predict from at once. Null removes one.
@@ -3513,12 +3593,20 @@ components:
           description: Rows with no vector and no letter, digit or emoji. They are kept, and offered last.
           examples:
           - 0
+        warnings:
+          type: array
+          description: How many labels this moved to or from the test set, and how to undo that.
+          examples:
+          - []
+          items:
+            type: string
       required:
       - added
       - blank
       - known
       - labelled
       - outdated
+      - warnings
       additionalProperties: false
     Registered:
       type: object
@@ -3831,6 +3919,9 @@ components:
             type:
             - string
             - integer
+        open_classes:
+          type: boolean
+          description: Whether labels may add classes. If left out, listing `classes` stops that.
         descriptions:
           type: object
           description: A sentence or two on each class, to predict from at once. Null removes one.
@@ -4057,6 +4148,13 @@ components:
           description: Rows with no vector and no letter, digit or emoji. They are kept, and offered last.
           examples:
           - 0
+        warnings:
+          type: array
+          description: How many labels this moved to or from the test set, and how to undo that.
+          examples:
+          - []
+          items:
+            type: string
         classes:
           type: array
           description: The corpus's, now.
@@ -4090,6 +4188,7 @@ components:
       - outdated
       - status
       - version
+      - warnings
       additionalProperties: false
     Answer:
       type: object
@@ -4202,6 +4301,69 @@ components:
       required:
       - items
       - next
+      additionalProperties: false
+    DocumentChange:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - integer
+          description: The document.
+          examples:
+          - r1
+        selectable:
+          type:
+          - boolean
+          - 'null'
+          description: False moves it, with any label, to the test set.
+          examples:
+          - true
+        meta:
+          type:
+          - object
+          - 'null'
+          description: Merged into its `meta`, where null removes a field.
+          examples:
+          - channel: chat
+          additionalProperties: {}
+      required:
+      - id
+      additionalProperties: false
+    DocumentChanges:
+      type: object
+      properties:
+        documents:
+          type: array
+          items:
+            $ref: '#/components/schemas/DocumentChange'
+      required:
+      - documents
+      additionalProperties: false
+    Updated:
+      type: object
+      properties:
+        changed:
+          type: integer
+          description: Documents that are now different. For a repeat, 0.
+          examples:
+          - 1
+        warnings:
+          type: array
+          description: How many labels this moved to or from the test set, and how to undo that.
+          examples:
+          - []
+          items:
+            type: string
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+      required:
+      - changed
+      - version
+      - warnings
       additionalProperties: false
     Ids:
       type: object
@@ -4442,6 +4604,7 @@ components:
       properties:
         ids:
           type: array
+          description: The documents. If left out, all of the annotator's.
           items:
             type:
             - string
@@ -4454,9 +4617,33 @@ components:
           description: 'Whose labels go: null for those with none. If left out, everyone''s.'
         final:
           type: boolean
-          description: False leaves final decisions, even with an admin's key.
+          description: Whether final decisions go too. By default only with `ids`. For admins.
+        unnamed:
+          type: boolean
+          description: With no `ids`, true retracts every label that names no annotator.
+      additionalProperties: false
+    Retracted:
+      type: object
+      properties:
+        deleted:
+          type: integer
+          description: How many there were to remove.
+          examples:
+          - 1
+        version:
+          type: integer
+          description: The version of the corpus that this reflects. Each change advances it.
+          examples:
+          - 12
+        decisions:
+          type: integer
+          description: Final decisions that the request covered, and that stay.
+          examples:
+          - 0
       required:
-      - ids
+      - decisions
+      - deleted
+      - version
       additionalProperties: false
     NewWord:
       type: object
@@ -5134,7 +5321,7 @@ components:
           - false
         probabilities:
           readOnly: true
-          description: For every class. They sum to 1, unless the corpus is multi-label.
+          description: For every class, or the `top_k`. All sum to 1, unless the corpus is multi-label.
           examples:
           - positive: 0.8
             negative: 0.2

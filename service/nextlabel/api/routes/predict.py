@@ -40,6 +40,10 @@ class PredictQuerySchema(CorpusQuerySchema, PropagateQuerySchema):
         validate=between(0, 1),
         metadata=doc("Give no label where the `confidence` is below this."),
     )
+    top_k = fields.Integer(
+        validate=between(1, 1_000_000),
+        metadata=doc("Give only this many `probabilities`: the highest, and the highest first."),
+    )
 
 
 class PredictPageQuerySchema(PredictQuerySchema, PageQuerySchema):
@@ -96,7 +100,7 @@ class PredictionSchema(Schema):
         _probabilities,
         required=True,
         metadata=doc(
-            "For every class. They sum to 1, unless the corpus is multi-label.",
+            "For every class, or the `top_k`. All sum to 1, unless the corpus is multi-label.",
             {"positive": 0.8, "negative": 0.2},
             type="object",
             additionalProperties={"type": "number", "minimum": 0, "maximum": 1},
@@ -166,5 +170,7 @@ def predict(query: dict[str, Any], body: dict[str, Any]) -> Predictions:
 
 
 def _setting(query: dict[str, Any]) -> tuple[Corpus, PredictOptions]:
-    options = PredictOptions(query["propagate"], query["explain"], query["min_confidence"])
+    options = PredictOptions(
+        query["propagate"], query["explain"], query["min_confidence"], query.get("top_k")
+    )
     return context.corpus(query.get("corpus")), options

@@ -1,13 +1,13 @@
 """Predictions for documents of a corpus, and for new texts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
 from nextlabel.errors import TooLarge
-from nextlabel.learning.arrays import Floats, blocks
+from nextlabel.learning.arrays import Floats, blocks, top
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.quality.explanation import telling_words
 from nextlabel.learning.text.tokens import Tokens
@@ -31,13 +31,19 @@ class PredictOptions:
     propagate: bool = False
     explain: bool = False
     min_confidence: float = 0
+    top_k: int | None = None
+
+    def n_probabilities(self, corpus: Corpus) -> int:
+        """In each prediction."""
+        n_classes = len(corpus.classes)
+        return min(n_classes, self.top_k or n_classes)
 
 
 @dataclass(frozen=True)
 class Prediction:
     id: str | None
     answer: Answer
-    classes: list[str]
+    classes: list[str]  # all of them, or the likeliest
     probabilities: Floats
     confidence: float | None  # in the label that was given, or withheld
     abstained: bool
@@ -100,9 +106,12 @@ def for_texts(
     vectors = embeddings.of_new(service, corpus, snapshot.build.sources, texts, given)
     tokens = Tokens.read(texts)
     features = snapshot.build.index.features_of_tokens(tokens, vectors, answers)
-    matrix = snapshot.model.predict_new(features, propagate=options.propagate)
     unfamiliar = snapshot.build.familiarity.unfamiliar(tokens, vectors)
-    named = _named(snapshot, options, [None] * len(texts), matrix, unfamiliar)
+
+    def predict(part: slice) -> Floats:
+        return snapshot.model.predict_new(features[part], propagate=options.propagate)
+
+    named = _named(snapshot, options, [None] * len(texts), predict, unfamiliar)
     return _explained(snapshot, named, texts, vectors, options) if options.explain else named
 
 
@@ -122,7 +131,7 @@ def for_ids(
 def page(
     service: Service, corpus: Corpus, options: PredictOptions, limit: int, cursor: str | None
 ) -> Predictions:
-    most = MAX_PROBABILITIES // 10 // max(1, len(corpus.classes))
+    most = MAX_PROBABILITIES // 10 // max(1, options.n_probabilities(corpus))
     if options.explain:
         most = MAX_EXPLAINED
     serials = paging.by_serial(service, corpus, State.PRESENT, min(limit, most), cursor)
@@ -154,9 +163,13 @@ def _for_documents(
 ) -> Predictions:
     snapshot = projects.for_predictions(service, corpus, propagate=options.propagate)
     texts = {serial: d.text for serial, d in asked.items()}
-    matrix = probabilities(service, snapshot, asked, propagate=options.propagate)
     ids = [document.id for document in asked.values()]
-    named = _named(snapshot, options, ids, matrix, unfamiliar=[None] * len(ids))
+    pairs = list(asked.items())
+
+    def predict(part: slice) -> Floats:
+        return probabilities(service, snapshot, dict(pairs[part]), propagate=options.propagate)
+
+    named = _named(snapshot, options, ids, predict, unfamiliar=[None] * len(ids))
     if not options.explain:
         return named
     vectors = embeddings.of_documents(service, corpus, snapshot.build.sources, texts)
@@ -167,9 +180,24 @@ def _named(
     snapshot: Snapshot,
     options: PredictOptions,
     ids: Sequence[str | None],
-    matrix: Floats,
+    predict: Callable[[slice], Floats],
     unfamiliar: Sequence[bool | None],
 ) -> Predictions:
+    """A block of rows at a time, so that with `top_k` rows × classes is never held whole."""
+    corpus, model = snapshot.fit.corpus, snapshot.model
+    items = []
+    for part in blocks(len(ids), model.task.n_classes):
+        items += _block(snapshot, options, ids[part], predict(part), unfamiliar[part])
+    return Predictions(items, corpus.name, corpus.version, not model.has_opinion)
+
+
+def _block(
+    snapshot: Snapshot,
+    options: PredictOptions,
+    ids: Sequence[str | None],
+    matrix: Floats,
+    unfamiliar: Sequence[bool | None],
+) -> list[Prediction]:
     corpus = snapshot.fit.corpus
     exact = snapshot.model.task.kind.in_double_precision(matrix)
     has_opinion = snapshot.model.has_opinion
@@ -183,12 +211,13 @@ def _named(
         confidence = confidences[row] if has_opinion else None
         abstained = (confidence or 0) < options.min_confidence
         answer = named_answer(corpus, None) if abstained else decided[row]
-        return Prediction(
-            ids[row], answer, names, exact[row], confidence, abstained, unfamiliar[row]
-        )
+        classes, shown = names, exact[row]
+        if options.top_k:
+            likeliest = top(shown, options.top_k)
+            classes, shown = [names[column] for column in likeliest.tolist()], shown[likeliest]
+        return Prediction(ids[row], answer, classes, shown, confidence, abstained, unfamiliar[row])
 
-    items = [predict(row) for row in range(len(ids))]
-    return Predictions(items, corpus.name, corpus.version, not has_opinion)
+    return [predict(row) for row in range(len(ids))]
 
 
 def _explained(
@@ -198,11 +227,13 @@ def _explained(
     vectors: Vectors,
     options: PredictOptions,
 ) -> Predictions:
+    names = list(snapshot.fit.corpus.classes.values())
+
     def explain(position: int, item: Prediction) -> Prediction:
         if not item.classes:
             return replace(item, words=[])
         vector = {source: each[position] for source, each in vectors.items()}
-        winner = int(item.probabilities.argmax())
+        winner = names.index(item.classes[item.probabilities.argmax()])
         text = texts[position]
         found = telling_words(snapshot.model, text, vector, winner, propagate=options.propagate)
         return replace(item, words=[{"word": word, "weight": weight} for word, weight in found])
@@ -214,8 +245,9 @@ def _explained(
 def _check_size(corpus: Corpus, n: int, options: PredictOptions) -> None:
     if options.explain and n > MAX_EXPLAINED:
         raise TooLarge(f"explain: The limit is {MAX_EXPLAINED} predictions a request.")
-    if n * len(corpus.classes) > MAX_PROBABILITIES:
+    if n * options.n_probabilities(corpus) > MAX_PROBABILITIES:
         raise TooLarge(
             f"With {len(corpus.classes):,} classes, {n:,} predictions would pass the limit of "
-            f"{MAX_PROBABILITIES:,} probabilities a request. Ask for fewer at a time."
+            f"{MAX_PROBABILITIES:,} probabilities a request. Ask for fewer at a time, or for fewer "
+            "classes with `top_k`."
         )
