@@ -3,14 +3,14 @@
 Other labels would not do: a strategy chooses the documents on which a teacher is likely wrong.
 """
 
-from collections import Counter
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from nextlabel.errors import Conflict, Unavailable
-from nextlabel.learning.arrays import Floats, Mask
+from nextlabel.learning.quality.audit import confusion
+from nextlabel.learning.quality.audit.confusion import Check, Confusion
 from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
 from nextlabel.learning.quality.evaluation import Interval, weighted_wilson
 from nextlabel.loop.classes import goal
@@ -21,27 +21,6 @@ from nextlabel.loop.teachers import answers
 from nextlabel.store.records import Corpus, State
 
 _MOST_CONFUSIONS = 5
-
-Mistake = tuple[int | None, int | None]  # one class or none: by people, and by the teacher
-
-
-class Check(NamedTuple):
-    """One document's classes."""
-
-    label: frozenset[int]
-    answer: frozenset[int]
-    weight: float
-
-
-@dataclass(frozen=True)
-class Confusion:
-    """Of the `out_of` documents to which people gave `label`, `count` got `answer` instead."""
-
-    label: str | None
-    answer: str | None
-    count: int
-    out_of: int
-    share: Interval
 
 
 @dataclass(frozen=True)
@@ -73,12 +52,15 @@ def report(service: Service, corpus: Corpus) -> Teachers:
     corpus = teaching.corpus
     labels = consensus.labels(service, corpus, votes)
 
+    def meaning(classes: Sequence[int] | None) -> frozenset[str]:
+        return frozenset(corpus.classes[n] for n in consensus.meaning(corpus, classes))
+
     checks: dict[str, list[Check]] = {name: [] for name in sorted(corpus.teachers)}
     for serial, label in labels.items():
         if label is not None:
-            meant = consensus.meaning(corpus, label)
+            meant = meaning(label)
             for name, answer in teaching.of_document(serial).items():
-                answered = consensus.meaning(corpus, answers.decide(corpus, answer))
+                answered = meaning(answers.decide(corpus, answer))
                 checks[name].append(Check(meant, answered, weights[serial]))
 
     items = [_figures(corpus, n, counts.get(n, 0), checks[n], len(labels)) for n in checks]
@@ -106,7 +88,8 @@ def _figures(
         return TeacherFigures(name, n_answers, len(checks), None, reason, [])
     is_right = np.array([check.label == check.answer for check in checks])
     accuracy = weighted_wilson(is_right, np.array([check.weight for check in checks]))
-    return TeacherFigures(name, n_answers, len(checks), accuracy, None, _confusions(corpus, checks))
+    confusions = confusion.commonest(checks, _MOST_CONFUSIONS, multi_label=corpus.multi_label)
+    return TeacherFigures(name, n_answers, len(checks), accuracy, None, confusions)
 
 
 def _why_not(corpus: Corpus, n_answered: int, n_held_out: int) -> str:
@@ -123,43 +106,3 @@ def _why_not(corpus: Corpus, n_answered: int, n_held_out: int) -> str:
         f"Too little to tell: it takes {FEWEST_HELD_OUT} held-out labels of documents that it has "
         f"answered, and there are {n_answered}.{others} {way}"
     )
-
-
-def _confusions(corpus: Corpus, checks: list[Check]) -> list[Confusion]:
-    """The commonest first."""
-    mistakes = [_mistakes(corpus, check.label, check.answer) for check in checks]
-    counts = Counter(mistake for some in mistakes for mistake in some)
-    weights = np.array([check.weight for check in checks])
-
-    def name(number: int | None) -> str | None:
-        return None if number is None else corpus.classes[number]
-
-    def order(mistake: Mistake) -> tuple[int, str, str]:
-        return -counts[mistake], name(mistake[0]) or "", name(mistake[1]) or ""
-
-    def confusion(label: int | None, answer: int | None) -> Confusion:
-        # A class can be wrongly added to the documents that lack it.
-        could = [answer not in c.label if label is None else label in c.label for c in checks]
-        is_made = np.array([(label, answer) in some for some in mistakes])
-        share = _share(is_made[could], weights[could])
-        return Confusion(name(label), name(answer), counts[label, answer], sum(could), share)
-
-    return [confusion(*mistake) for mistake in sorted(counts, key=order)[:_MOST_CONFUSIONS]]
-
-
-def _share(is_made: Mask, weights: Floats) -> Interval:
-    """A mistake is listed because it was seen, so the lower end leaves out one sighting.
-
-    Otherwise, of the many mistakes that are rare, each that turned up would seem common.
-    """
-    others = np.delete(np.arange(len(weights)), is_made.argmax())
-    low = weighted_wilson(is_made[others], weights[others]).low if is_made.sum() > 1 else 0
-    interval = weighted_wilson(is_made, weights)
-    return replace(interval, low=min(low, interval.estimate))
-
-
-def _mistakes(corpus: Corpus, label: frozenset[int], answer: frozenset[int]) -> list[Mistake]:
-    """In a multi-label corpus, each class that is missed or added is a mistake of its own."""
-    if corpus.multi_label:
-        return [*((n, None) for n in label - answer), *((None, n) for n in answer - label)]
-    return [] if label == answer else [(min(label), min(answer, default=None))]
