@@ -306,3 +306,29 @@ def test_a_release_refuses_teachers_and_reads_the_corpus_without_them(
     before["corpus"]["version"] += 2
     assert contents(old, "c") == before
     assert restore().returncode == 0
+
+
+def test_a_release_refuses_comments_and_restores_a_backup_without_them(
+    release_python, serve, api, server, tmp_path
+):
+    command = [release_python, "-Im", "nextlabel"]
+    old = serve(command=command, redis_url=server.url).api
+    old.register(ROWS[:20], labelled=9)
+
+    def restore():
+        assert run("backup", "--to", tmp_path, redis_url=server.url).returncode == 0
+        file = tmp_path / "c.backup.jsonl.gz"
+        return run("restore", file, "--name", "again", command=command, redis_url=server.url)
+
+    api.label("d15", "food", annotator="a")
+    api.post("/corpora/c/labels/delete", {"annotator": "a"})
+    api.call("PATCH", "/corpora/c/documents", {"documents": [{"id": "d0", "meta": {"a": 1}}]})
+    assert_keeps(contents(old, "c"), contents(api, "c"))
+
+    api.label("d15", "food", comment="A menu")
+    assert "format 2" in old.refusal(409, "GET", "/corpora/c/labels")
+    assert "format 2" in restore().stderr
+
+    api.label("d15", "food")
+    assert restore().returncode == 0
+    assert old.get("/corpora/again")["counts"]["labelled"] == 10

@@ -65,6 +65,7 @@ class Vote(msgspec.Struct, omit_defaults=True):
     final: bool
     source: str | None
     dated: bool = False
+    comment: str | None = None  # from format 2 on
 
 
 Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]

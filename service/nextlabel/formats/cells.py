@@ -88,7 +88,7 @@ def document(row: Mapping[str, Any], columns: Columns, target: Target) -> dict[s
     if len(found) == len(row) and found.keys() <= {"id", "text"}:
         return found
     extra = {name: row[name] for name in row.keys() - columns.fields.values()}
-    vote = {field: found.pop(field) for field in VOTE_FIELDS if field in found}
+    vote = {field: found.pop(field) for field in (*VOTE_FIELDS, "comment") if field in found}
     given = answer(found.pop("label", None), target)
     if vote and (given or str(vote.get("skip")).lower() not in ("none", "false", "0", "no")):
         found["votes"] = [given | vote]

@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any
 
 from nextlabel.errors import Invalid, Malformed
-from nextlabel.formats import cells, delimited, dialects, encodings, json_files, sizes
+from nextlabel.formats import cells, comments, delimited, dialects, encodings, json_files, sizes
 from nextlabel.formats.columns import FIELDS, VOTE_FIELDS, Columns
 from nextlabel.formats.dialects.plain import Plain
 from nextlabel.formats.sources import FileReport, Hints, Source, Target, loose
@@ -39,6 +39,8 @@ def read(data: bytes, hints: Hints, target: Target) -> Upload:
     source = plain.source
     names = _names(plain.source)
     columns = Columns.match(names, plain.asked, _fields(names, plain, target))
+    columns, note = comments.match(plain, columns, target)
+    source = _with_note(source, note)
     rows = source.rows
     if source.is_table and not plain.is_verbatim:
         rows = [cells.tidied(row, columns) for row in rows]
@@ -53,8 +55,7 @@ def read(data: bytes, hints: Hints, target: Target) -> Upload:
     else:
         columns.require("text", "vector")
         if "text" not in columns.fields:
-            note = " ".join(filter(None, [source.report.note, _NO_TEXT]))
-            source = replace(source, report=replace(source.report, note=note))
+            source = _with_note(source, _NO_TEXT)
     return Upload(documents, source, columns, plain.teachers)
 
 
@@ -72,6 +73,11 @@ def read_rows(data: bytes, hints: Hints, target: Target) -> Source:
 
 def is_api_shape(source: Source, hints: Hints, target: Target) -> bool:
     return not source.rows or (source.place.startswith(target.kind) and not hints.columns)
+
+
+def _with_note(source: Source, note: str | None) -> Source:
+    notes = " ".join(filter(None, [source.report.note, note]))
+    return replace(source, report=replace(source.report, note=notes or None))
 
 
 def _names(source: Source) -> dict[str, None]:

@@ -133,6 +133,8 @@ class Edit:
 
         If the same voter gets another in meanwhile, the later of the two stays.
         """
+        if not self.corpus.has_comments and any(each.vote.comment for each in statements):
+            self.set(has_comments=True)
         if serial >= self._before.next_serial:
             self._put_first_statements(serial, statements)
         elif statements:

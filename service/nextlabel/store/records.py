@@ -95,6 +95,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     favoured: list[int] = []  # the classes whose likely documents the audit has ever favoured
 
     teachers: dict[str, int] = {}  # the slot of each, by its name
+    has_comments: bool = False  # whether any vote has ever had one
 
     documents: int = 0
     characters: int = 0
@@ -120,11 +121,11 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
         """A reader of format 1 would mix up an encoder's vectors and the documents' own.
 
         It would leave teachers' answers out of a backup, and behind at a deletion. It would also
-        ignore a goal, and take an uneven audit for an even one.
+        ignore a goal, take an uneven audit for an even one, and leave comments out of a backup.
         """
         has_goal = self.goal != Goal() or self.favoured
         has_vectors = self.encoders or (self.embeddings and self.dimensions)
-        return 2 if self.teachers or has_vectors or has_goal else 1
+        return 2 if self.teachers or has_vectors or has_goal or self.has_comments else 1
 
     @property
     def moment(self) -> tuple[str, int, str]:
@@ -186,6 +187,7 @@ class Vote(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     final: bool = False  # a lead's decision, of which a document has at most one
     source: str | None = None  # by which a tool knows the votes that it has brought
     dated: bool = False  # its time is the caller's, and not that of its arrival
+    comment: str | None = None
 
     @property
     def voter(self) -> "Voter":

@@ -52,6 +52,7 @@ class FileQuerySchema(ReadingQuerySchema):
     seconds_column = column("how long the label took, if not `seconds`")
     skip_column = column("whether it is a skip, if not `skip`")
     final_column = column("whether it is a lead's decision, if not `final`")
+    comment_column = column("a comment on the label. In a file of labels, by default `comment`")
     restore = fields.Boolean(metadata=doc("True also takes labels that have been retracted since."))
 
 

@@ -3,10 +3,11 @@
 from datetime import UTC
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, post_load
+from marshmallow import Schema, ValidationError, fields, post_load, validate
 
 from nextlabel.api.schemas import answers
 from nextlabel.api.schemas.fields import Name, between, count, doc
+from nextlabel.formats.comments import MAX_COMMENT_LENGTH
 from nextlabel.loop.corpus.votes import NewVote
 
 
@@ -27,6 +28,14 @@ class NewVoteSchema(Schema):
     source = Name(
         allow_none=True, metadata=doc("Any mark by which a tool will know its own labels.", None)
     )
+    comment = fields.String(
+        allow_none=True,
+        validate=validate.Length(
+            max=MAX_COMMENT_LENGTH,
+            error=f"Longer than the limit of {MAX_COMMENT_LENGTH:,} characters.",
+        ),
+        metadata=doc("A note for whoever reads the label, such as why it was hard.", None),
+    )
     exported_at = fields.AwareDateTime(
         default_timezone=UTC,
         allow_none=True,
@@ -39,6 +48,8 @@ class NewVoteSchema(Schema):
 
 
 def new_vote(data: dict[str, Any]) -> NewVote:
+    if not (data.get("comment") or "").strip():  # a form's empty box
+        data.pop("comment", None)
     vote = NewVote(**answers.merged_or_skipped(data))
     if vote.final and vote.label is None:
         raise ValidationError("A final decision needs a label.", "final")
@@ -61,3 +72,4 @@ class VoteSchema(Schema):
     final = fields.Boolean(required=True, metadata=doc("Whether it is a lead's decision.", False))
     time = fields.DateTime(required=True, metadata=doc("When it was given."))
     source = fields.String(required=True, allow_none=True, metadata=doc("If given.", None))
+    comment = fields.String(required=True, allow_none=True, metadata=doc("If given.", None))

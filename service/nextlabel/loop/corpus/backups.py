@@ -35,7 +35,14 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
     def saved(votes: Sequence[Vote]) -> list[backup.Vote]:
         return [
             backup.Vote(
-                v.annotator, named(v.classes), v.seconds, v.time, v.final, v.source, v.dated
+                v.annotator,
+                named(v.classes),
+                v.seconds,
+                v.time,
+                v.final,
+                v.source,
+                v.dated,
+                v.comment,
             )
             for v in votes
         ]
@@ -48,7 +55,9 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
 
     is_carried = set(corpus.round_classes) <= set(classes)
     poles = {pole: classes[n] for pole, n in (corpus.polarity or {}).items()} or None
-    header = {field: getattr(corpus, field) for field in [*COPIED, "name", "format"]}
+    header = {field: getattr(corpus, field) for field in [*COPIED, "name"]}
+    has_comments = any(vote.comment for votes in labelling.votes.values() for vote in votes)
+    header["format"] = msgspec.structs.replace(corpus, has_comments=has_comments).format
     header["settings"] = corpus.settings | msgspec.structs.asdict(corpus.teamwork)
     header["aliases"] = {alias: classes[number] for alias, number in corpus.aliases.items()}
     header |= {"classes": list(classes.values()), "polarity": poles}

@@ -147,15 +147,18 @@ def _votes(
 def _note_upload(corpus: Corpus, document: Document, given: Given) -> tuple[Document, Given]:
     """The document with its undated votes noted, and the votes with their repeats marked.
 
-    The same file again must not undo a correction or a retraction that was made since.
+    The same file again must not undo a correction or a retraction that was made since. Nor must
+    that file without its comments. With a new comment, it says something new.
     """
     before = {vote.voter: vote for vote in current_votes(corpus, document.uploaded or [])}
     noted, marked = dict(before), dict(given)
     for voter, new in given.items():
         if new.origin is Origin.UNDATED:
-            noted[voter] = replace(new.vote, seconds=None, source=None)
-            if noted[voter] == before.get(voter):
+            note, last = replace(new.vote, seconds=None, source=None), before.get(voter)
+            if last and note in (last, replace(last, comment=None)):
                 marked[voter] = GivenVote(new.vote, Origin.REPEAT)
+            else:
+                noted[voter] = note
     if noted != before:
         document = replace(document, uploaded=list(noted.values()))
     return document, marked

@@ -161,7 +161,7 @@ class _Reader:
 
     def _vote(self, v: backup.Vote) -> Vote:
         classes = None if v.classes is None else sorted(map(self._class_id, v.classes))
-        return Vote(v.annotator, classes, v.seconds, v.time, v.final, v.source, v.dated)
+        return Vote(v.annotator, classes, v.seconds, v.time, v.final, v.source, v.dated, v.comment)
 
     def _class_id(self, name: str) -> int:
         if name not in self._class_ids:

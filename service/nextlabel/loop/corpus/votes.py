@@ -19,6 +19,7 @@ class NewVote(Struct, frozen=True, omit_defaults=True, gc=False):
     time: datetime | None = None
     source: str | None = None
     exported_at: datetime | None = None
+    comment: str | None = None
 
     def given(self, number: Callable[[str | list[str]], list[int]]) -> GivenVote:
         """`number` gives the ids of a label's classes."""
@@ -32,6 +33,7 @@ class NewVote(Struct, frozen=True, omit_defaults=True, gc=False):
             final=self.final,
             source=self.source,
             dated=bool(when),
+            comment=self.comment,
         )
         if self.exported_at:
             return GivenVote(vote, Origin.COPY if self.time else Origin.EDIT)
@@ -47,6 +49,7 @@ class VoteView:
     final: bool
     time: datetime
     source: str | None
+    comment: str | None
 
     @staticmethod
     def of(corpus: Corpus, vote: Vote) -> "VoteView":
@@ -54,4 +57,6 @@ class VoteView:
         when = datetime.fromtimestamp(vote.time, UTC)
         is_skip = vote.classes is None
         who = vote.annotator or None
-        return VoteView(label, is_skip, who, vote.seconds, vote.final, when, vote.source)
+        return VoteView(
+            label, is_skip, who, vote.seconds, vote.final, when, vote.source, vote.comment
+        )

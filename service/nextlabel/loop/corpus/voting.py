@@ -197,7 +197,8 @@ def _agrees(last: Statement, vote: Vote) -> bool:
 def _content(corpus: Corpus, vote: Vote) -> tuple[Any, ...]:
     """What a vote says, in an order that does not depend on which class was named first."""
     names = sorted(canonical(corpus.classes[number]) for number in vote.classes or ())
-    return vote.classes is not None, names, vote.annotator, vote.seconds or 0, vote.source or ""
+    details = vote.seconds or 0, vote.source or "", vote.comment or ""
+    return vote.classes is not None, names, vote.annotator, *details
 
 
 def _after(vote: Vote, earliest: float) -> float:
