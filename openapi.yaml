@@ -430,6 +430,13 @@ paths:
           type: string
         required: false
       - in: query
+        name: comment_column
+        description: The column that holds a comment on the label. In a file of labels, by default `comment`.
+          Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: restore
         description: True also takes labels that have been retracted since.
         schema:
@@ -759,6 +766,13 @@ paths:
         name: final_column
         description: The column that holds whether it is a lead's decision, if not `final`. Empty for
           none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: comment_column
+        description: The column that holds a comment on the label. In a file of labels, by default `comment`.
+          Empty for none.
         schema:
           type: string
         required: false
@@ -3280,6 +3294,14 @@ components:
           description: Any mark by which a tool will know its own labels.
           examples:
           - null
+        comment:
+          type:
+          - string
+          - 'null'
+          maxLength: 2000
+          description: A note for whoever reads the label, such as why it was hard.
+          examples:
+          - null
         exported_at:
           type:
           - string
@@ -4455,6 +4477,14 @@ components:
           description: Any mark by which a tool will know its own labels.
           examples:
           - null
+        comment:
+          type:
+          - string
+          - 'null'
+          maxLength: 2000
+          description: A note for whoever reads the label, such as why it was hard.
+          examples:
+          - null
         exported_at:
           type:
           - string
@@ -4567,6 +4597,13 @@ components:
           description: If given.
           examples:
           - null
+        comment:
+          type:
+          - string
+          - 'null'
+          description: If given.
+          examples:
+          - null
         id:
           type: string
           description: The document.
@@ -4574,6 +4611,7 @@ components:
           - r1
       required:
       - annotator
+      - comment
       - final
       - id
       - seconds
@@ -6012,8 +6050,16 @@ components:
           description: If given.
           examples:
           - null
+        comment:
+          type:
+          - string
+          - 'null'
+          description: If given.
+          examples:
+          - null
       required:
       - annotator
+      - comment
       - final
       - seconds
       - skip
