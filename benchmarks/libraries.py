@@ -68,7 +68,7 @@ def comparisons(tweets: list[dict], reviews: list[dict]) -> Iterator[list[str]]:
 
     for name, rows in ("tweets", tweets[: topics.SAMPLE]), ("reviews", reviews):
         index = Index.build([row["text"] for row in rows], Recipe.of())
-        (view,) = (each for each in index.views if isinstance(each, topics.Topics))
+        (view,) = index.views.topics
         sample = index.features(np.arange(len(rows))).keep_columns(view.columns)
         sample = replace(sample, dense=sample.dense[:, :0])
         yield compare(

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+from dataclasses import replace
 
 import httpx2
 import huggingface_hub
@@ -86,9 +87,14 @@ def vector(encoder):
 def test_an_identity_survives_json_and_its_key_depends_on_every_field(tmp_path):
     identity = load(toy.write(tmp_path), Settings()).identity
     assert msgspec.json.decode(msgspec.json.encode(identity), type=Identity).key == identity.key
-    fields = identity.__struct_fields__
-    keys = {msgspec.structs.replace(identity, **{field: "x"}).key for field in fields}
+    fields = vars(identity)
+    keys = {replace(identity, **{field: "x"}).key for field in fields}
     assert len(keys - {identity.key}) == len(fields)
+
+
+def test_the_key_that_stored_vectors_are_kept_under_stays_the_same():
+    identity = Identity("模型", None, "model.onnx", "abc", 8, prefix='"query":\n\x1f')
+    assert identity.key == "26fa966e8e7002f2"
 
 
 @pytest.mark.parametrize("file", ["onnx/data", "tokenizer.json", "1_Pooling/config.json"])

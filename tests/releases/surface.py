@@ -56,7 +56,8 @@ def python_names():
     public["api.create_app"] = create_app
     public["offline.FORMAT"] = offline.FORMAT
     for name, value in vars(offline).items():
-        if getattr(value, "__module__", None) == offline.__name__ and not name.startswith("_"):
+        is_own = getattr(value, "__module__", "").startswith(offline.__name__)
+        if is_own and not name.startswith("_"):
             public[f"offline.{name}"] = value
 
     for path, value in list(public.items()):

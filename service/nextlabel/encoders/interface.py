@@ -1,35 +1,12 @@
 """What the rest of the service sees of an encoder, however it is run."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
-import msgspec
-
+from nextlabel.encoder_identity import Identity
 from nextlabel.errors import EncoderChanged, Invalid, Problem, Unavailable
 from nextlabel.learning.arrays import Floats
-
-
-class Identity(msgspec.Struct, frozen=True):
-    """All that decides a text's vector. It is stored, so its field names are a format."""
-
-    name: str  # the operator's name for it
-    revision: str | None  # the hub's commit
-    weights: str  # the main file of weights, or the name under which a server serves them
-    digest: str  # of the weights and the files beside them, or a server's vector for a fixed text
-    dimensions: int
-    source: str = ""  # the hub's name or the folder; empty for a server
-    runtime: str = "onnx"  # or "sentence-transformers", or "server"
-    pooling: str = "mean"
-    prefix: str = ""
-    window: int = 512  # tokens that the model reads at once
-    max_windows: int = 1  # that are read of one text
-
-    @property
-    def key(self) -> str:
-        """A short digest of all of it, for cache keys."""
-        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:16]
 
 
 class Encoder(Protocol):

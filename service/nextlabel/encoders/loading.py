@@ -4,8 +4,9 @@ import os
 import threading
 from dataclasses import dataclass, field
 
+from nextlabel.encoder_identity import Identity
 from nextlabel.encoders import local, server
-from nextlabel.encoders.interface import Encoder, Identity, explained
+from nextlabel.encoders.interface import Encoder, explained
 from nextlabel.errors import quoted
 from nextlabel.settings import ModelOptions, Settings
 

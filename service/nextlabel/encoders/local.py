@@ -5,10 +5,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Protocol
 
+from nextlabel.encoder_identity import Identity
 from nextlabel.encoders import configuration, files, onnx, pytorch, windows
 from nextlabel.encoders.configuration import Configuration
 from nextlabel.encoders.files import Files
-from nextlabel.encoders.interface import Changed, Encoder, EncoderError, Identity, Unsupported
+from nextlabel.encoders.interface import Changed, Encoder, EncoderError, Unsupported
 from nextlabel.encoders.windows import Runner, WindowedEncoder
 from nextlabel.settings import RECOMMENDED, ModelOptions
 

@@ -1,10 +1,10 @@
 """From an identity that a build or a model file holds, back to its encoder."""
 
+from dataclasses import replace
 from functools import cache
 
-from msgspec import structs
-
-from nextlabel.encoders.interface import Changed, Encoder, Identity
+from nextlabel.encoder_identity import Identity
+from nextlabel.encoders.interface import Changed, Encoder
 from nextlabel.encoders.loading import load
 from nextlabel.encoders.unrecorded import load_unrecorded
 from nextlabel.errors import quoted
@@ -19,7 +19,7 @@ _load_unrecorded = cache(load_unrecorded)
 
 def identity_of_unrecorded(name: str) -> Identity:
     """What the name stands for now, in data that has only a name. `reload` takes it."""
-    return structs.replace(_load_unrecorded(name).identity, runtime=UNRECORDED)
+    return replace(_load_unrecorded(name).identity, runtime=UNRECORDED)
 
 
 def reload(identity: Identity, settings: Settings) -> Encoder:

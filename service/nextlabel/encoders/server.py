@@ -12,8 +12,9 @@ import msgspec
 import numpy as np
 
 from nextlabel import http
+from nextlabel.encoder_identity import Identity
 from nextlabel.encoders.configuration import DEFAULT_WINDOW, customary_prefix
-from nextlabel.encoders.interface import Changed, Encoder, EncoderError, Identity
+from nextlabel.encoders.interface import Changed, Encoder, EncoderError
 from nextlabel.encoders.windows import Window, WindowedEncoder, cut, estimate_tokens, max_windows
 from nextlabel.errors import CannotStart
 from nextlabel.learning.arrays import Floats, unit_rows

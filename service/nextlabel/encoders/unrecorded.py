@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nextlabel.encoder_identity import Identity
 from nextlabel.encoders import files, onnx
-from nextlabel.encoders.interface import Encoder, EncoderError, Identity, explained
+from nextlabel.encoders.interface import Encoder, EncoderError, explained
 from nextlabel.errors import quoted
 from nextlabel.learning.arrays import Floats, unit_rows
 

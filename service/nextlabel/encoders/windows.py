@@ -12,7 +12,8 @@ from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from nextlabel.encoders.interface import EncoderError, Identity, explained
+from nextlabel.encoder_identity import Identity
+from nextlabel.encoders.interface import EncoderError, explained
 from nextlabel.errors import quoted
 from nextlabel.learning.arrays import Floats, unit_rows
 

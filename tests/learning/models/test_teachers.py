@@ -145,7 +145,7 @@ def test_a_model_file_predicts_new_texts_as_the_model_does(has_dual_weights, mon
 
 def test_each_shard_gets_its_own_documents_answers():
     readings = Shards([TokenisedTexts.of(TEXTS[start : start + 80]) for start in (0, 80, 160)])
-    columns = Index.of_columns(plain().vocabulary, plain().views, plain().graph)
+    columns = Index.of_columns(plain().vocabulary, list(plain().views), plain().graph)
     model = taught(hard(RANDOM, ROWS[::3]), index=columns.extended(readings))
     whole = taught(hard(RANDOM, ROWS[::3]))
     for rows in ROWS[::-1], ROWS[::7]:

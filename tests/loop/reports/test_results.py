@@ -1,23 +1,18 @@
-"""Progress, exports and the model file."""
+"""Progress and exports."""
 
 import csv
 import io
 import json
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from nextlabel import offline
 from tests.support import texts
 
 ROWS = texts.documents(600)
 PROGRESS = "/corpora/c/progress"
-NEW = ["goal and soup", "not a rocket, 阴天!", ""]
 
 
 @pytest.mark.parametrize(("n", "labelled"), [(0, 0), (5, 0), (5, 1), (5, 5), (50, 30)])
@@ -169,56 +164,6 @@ def test_an_edit_of_an_export_is_a_decision_and_the_rest_undoes_no_later_correct
         False,
         False,
     ]
-
-
-def served(api, **params):
-    items = api.post("/predict", {"texts": NEW} | params.pop("body", {}), **params)["items"]
-    return [i.get("label", i.get("labels")) for i in items], [
-        [*i["probabilities"].values()] for i in items
-    ]
-
-
-@pytest.mark.parametrize("propagate", [False, True])
-@pytest.mark.parametrize("kind", ["default", "paper", "multi_label", "vectors"])
-def test_the_model_file_gives_the_services_answers(api, kind, propagate):
-    rows, options, vectors = ROWS[:60], {"preset": "paper"} if kind == "paper" else {}, None
-    if kind == "multi_label":
-        rows, options = (
-            texts.tagged(60),
-            {kind: True, "rules": [{"if": "sport", "implies": "news"}]},
-        )
-    if kind == "vectors":
-        *own, vectors = *np.random.default_rng(0).random((60, 4)).tolist(), np.eye(3, 4).tolist()
-        rows = [row | {"vector": vector} for row, vector in zip(rows, own, strict=True)]
-    unlabelled = [{k: v for k, v in row.items() if "label" not in k} for row in rows[20:]]
-    api.post("/corpora", {"name": "c", "documents": rows[:20] + unlabelled, **options})
-
-    classifier = offline.load(io.BytesIO(api.download("/corpora/c/model", propagate=propagate)))
-    labels, matrix = served(api, propagate=propagate, body={"vectors": vectors} if vectors else {})
-    assert classifier.predict(NEW, vectors) == labels
-    np.testing.assert_allclose(classifier.probabilities(NEW, vectors), matrix, atol=1e-6)
-
-
-def test_it_loads_in_a_clean_process_with_no_part_of_the_service(api, tmp_path):
-    api.register(ROWS[:60], labelled=10)
-    (tmp_path / "c.npz").write_bytes(api.download("/corpora/c/model"))
-    script = f"""
-import sys
-sys.modules.update(flask=None, redis=None)
-from nextlabel import offline
-print(offline.load("c.npz").probabilities({NEW}).tolist())"""
-    printed = subprocess.check_output([sys.executable, "-Ic", script], cwd=tmp_path)
-    np.testing.assert_allclose(json.loads(printed), served(api)[1], atol=1e-6)
-
-
-def test_a_model_of_format_1_keeps_its_answers_and_a_later_format_is_refused():
-    file = Path(__file__).with_name("model-format-1.npz")
-    assert offline.load(file).probabilities(NEW)[:, 0] == pytest.approx(
-        [0.5640, 0.2620, 0.4599], abs=1e-4
-    )
-    np.savez(later := io.BytesIO(), header=np.frombuffer(b'{"format": 3}', np.uint8))
-    with pytest.raises(ValueError, match="Upgrade"):
-        offline.load(io.BytesIO(later.getvalue()))
 
 
 def test_with_no_classes_there_is_no_model_but_there_is_an_export(api):

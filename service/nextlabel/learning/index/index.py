@@ -22,8 +22,8 @@ from nextlabel.learning.index.rows import Rows
 from nextlabel.learning.index.settings import IndexSettings
 from nextlabel.learning.index.shards import Shards
 from nextlabel.learning.index.teachers import Answers, Teacher, Teachers, sharing_trust
-from nextlabel.learning.index.views import AnyView
-from nextlabel.learning.index.views.base import Texts, WholeCorpus, encode_each
+from nextlabel.learning.index.views import Views
+from nextlabel.learning.index.views.base import Texts, View, WholeCorpus, encode_each
 from nextlabel.learning.index.views.layout import Layout, Weighting, usual_shares
 from nextlabel.learning.index.vocabulary import Vocabulary
 from nextlabel.learning.text.signatures import Signatures
@@ -47,13 +47,13 @@ class IndexRecipe(Protocol):
     def indexing(self) -> IndexSettings: ...
 
     @property
-    def views(self) -> Sequence[type[AnyView]]: ...
+    def views(self) -> Sequence[type[View]]: ...
 
 
 @dataclass(frozen=True)
 class Index:
     vocabulary: Vocabulary
-    views: list[AnyView]
+    views: Views
     layout: Layout
     rows: Rows
     weighting: Weighting | None = None  # of the views in `profiles`, once labels have taught it
@@ -77,7 +77,7 @@ class Index:
 
         vector_names = readings.collect(lambda texts: list(texts.vectors))[0]
         corpus = WholeCorpus(readings, sizes, vocabulary, idf, vector_names)
-        views: list[AnyView] = []
+        views: list[View] = []
         for kind in recipe.views:
             views.extend(kind.learn(corpus, tuple(views)))
 
@@ -90,7 +90,7 @@ class Index:
     def of_columns(
         cls,
         vocabulary: Vocabulary,
-        views: list[AnyView],
+        views: Sequence[View],
         graph: Graph,
         shares: Sequence[float] | None = None,
     ) -> Self:
@@ -99,7 +99,7 @@ class Index:
         blocks = encode_each(views, Texts(nothing, vocabulary.counts(nothing), {}))
         return cls(
             vocabulary,
-            views,
+            Views.of(views),
             Layout.of(views, blocks, shares or usual_shares(views)),
             Rows.empty(graph),
         )
@@ -134,7 +134,8 @@ class Index:
     def outline(self) -> Self:
         """Just enough for the methods that take features, and small enough to send to shards."""
         vocabulary = Vocabulary(self.vocabulary.settings, [], np.zeros(0, np.int32))
-        return type(self)(vocabulary, [], self.layout, Rows.empty(self.graph), self.weighting)
+        no_rows = Rows.empty(self.graph)
+        return type(self)(vocabulary, Views.of([]), self.layout, no_rows, self.weighting)
 
     def __len__(self) -> int:
         return len(self.digests)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.index.features import Features
-from nextlabel.learning.index.views import AnyView
+from nextlabel.learning.index.views.base import View
 from nextlabel.learning.index.views.layout import Advice, Layout
 from nextlabel.learning.link import Link
 from nextlabel.learning.models.classifier import Gaussian, Slopes
@@ -67,7 +67,7 @@ Trainer: TypeAlias = Callable[[TrainingSet, float], Fitted]  # the number is `c`
 class Preset:
     defaults: Mapping[str, Any]  # of the settings in which presets differ
 
-    views: tuple[type[AnyView], ...]
+    views: tuple[type[View], ...]
     usual_min_frequency: int  # this and the next two are as in `IndexSettings`
     words_only: bool
     compares_by_graph: bool

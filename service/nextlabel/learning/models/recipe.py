@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from nextlabel.learning.index.settings import IndexSettings
-from nextlabel.learning.index.views import AnyView
+from nextlabel.learning.index.views.base import View
 from nextlabel.learning.models import default, paper
 from nextlabel.learning.models.preset import Preset
 
@@ -53,7 +53,7 @@ class Recipe:
         return {name: value for name, value in vars(self).items() if name != "preset"}
 
     @property
-    def views(self) -> tuple[type[AnyView], ...]:
+    def views(self) -> tuple[type[View], ...]:
         return self.method.views
 
     @property

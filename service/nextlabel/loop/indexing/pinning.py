@@ -1,7 +1,7 @@
 """Which encoders a corpus has. It pins each to the very weights that its name stood for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import msgspec
@@ -72,7 +72,7 @@ def _is_still_served(service: Service, old: Identity, new: Identity) -> bool:
     Its digest varies with the server's noise, so it cannot be compared for equality. Using the
     old identity makes the encoder compare it, with a tolerance.
     """
-    if old.runtime != server.NAME or old != msgspec.structs.replace(new, digest=old.digest):
+    if old.runtime != server.NAME or old != replace(new, digest=old.digest):
         return False
     try:
         if old != new:

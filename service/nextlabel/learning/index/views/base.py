@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 
-import msgspec
 import numpy as np
 from scipy import sparse
 
@@ -60,7 +59,8 @@ class WholeCorpus:
         return split.shards.collect(function, split.local_rows)
 
 
-class View(msgspec.Struct, frozen=True, tag=True):
+@dataclass(frozen=True)
+class View:
     """A subclass's fields are the arrays that it has learnt."""
 
     KIND: ClassVar[str]  # as users see it. `relevant` ranks by the one that is named "words"

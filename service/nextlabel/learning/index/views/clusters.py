@@ -6,6 +6,7 @@ rarer words, and one label reaches all of it.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -25,7 +26,8 @@ _SMOOTHING = 8  # documents added to each term's, or a term that two share would
 _RARITY = 0.55  # at 0.5 this is the graph's usual normalisation
 
 
-class Clusters(View, frozen=True):
+@dataclass(frozen=True)
+class Clusters(View):
     KIND = "clusters"
     IS_INDEPENDENT = False
     SHARES = 0.2, 0.08

@@ -1,6 +1,7 @@
 """TF-IDF of the character 3- to 5-grams within words, for typing slips and inflections."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -18,7 +19,8 @@ _LONGEST_WORD = 30
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2⁶⁴ over the golden ratio. Model files depend on it.
 
 
-class Spellings(View, frozen=True):
+@dataclass(frozen=True)
+class Spellings(View):
     KIND = "characters"
     SHARES = 0.3, 0.11
     FILE_ARRAYS: ClassVar = {"hashes": "grams", "idf": "gram_weights"}

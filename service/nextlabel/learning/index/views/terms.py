@@ -1,6 +1,7 @@
 """Views of a text's unigrams and bigrams. One of them comes first under every preset."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,7 +12,8 @@ from nextlabel.learning.index.counting import sublinear
 from nextlabel.learning.index.views.base import Blocks, Texts, View, WholeCorpus
 
 
-class Terms(View, frozen=True):
+@dataclass(frozen=True)
+class Terms(View):
     """Sublinear TF-IDF."""
 
     KIND = "words"
@@ -31,7 +33,8 @@ class Terms(View, frozen=True):
         return arrays.scaled(weighted, rows=arrays.reciprocal(norms))
 
 
-class Presence(View, frozen=True):
+@dataclass(frozen=True)
+class Presence(View):
     """The paper's features: whether a text has each term. Its rows are not normalised."""
 
     KIND = "words"

@@ -4,6 +4,7 @@ They let a handful of labels speak for texts that share no word with them.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -21,7 +22,8 @@ SAMPLE, MOST_COLUMNS = 20_000, 60_000  # of the documents and columns, to find t
 ITERATIONS = 4
 
 
-class Topics(View, frozen=True):
+@dataclass(frozen=True)
+class Topics(View):
     KIND = "topics"
     IS_INDEPENDENT = False
     SHARES = 0.2, 0.06

@@ -7,6 +7,7 @@ A text that has no vector, such as a labelled word, has empty rows in both.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import ClassVar, Self
 
 import numpy as np
@@ -24,7 +25,8 @@ _NEAREST = 5
 _SHARPNESS = 10  # how quickly an anchor's weight falls with its distance
 
 
-class ViewOfVectors(View, frozen=True):
+@dataclass(frozen=True)
+class ViewOfVectors(View):
     source: str  # an encoder's name, or `OWN_VECTORS`
 
     @property
@@ -32,7 +34,8 @@ class ViewOfVectors(View, frozen=True):
         return ViewName(self.KIND, self.source)
 
 
-class Vectors(ViewOfVectors, frozen=True):
+@dataclass(frozen=True)
+class Vectors(ViewOfVectors):
     """The vector, less the corpus's mean, and stretched along the axes on which it varies most.
 
     An encoder describes far more than one corpus is about. Those axes are where the corpus's
@@ -73,7 +76,8 @@ class Vectors(ViewOfVectors, frozen=True):
         return unit_rows(centred + centred @ self.axes @ self.axes.T)
 
 
-class Anchors(ViewOfVectors, frozen=True):
+@dataclass(frozen=True)
+class Anchors(ViewOfVectors):
     KIND = "anchors"
     IS_INDEPENDENT = False
     SHARES = 0, 0.1

@@ -1,8 +1,7 @@
 """The `default` preset: ridge regression on several views of a text, then self-training."""
 
-from typing import get_args
-
-from nextlabel.learning.index.views import DefaultView
+from nextlabel.learning.index.views import Views
+from nextlabel.learning.index.views.terms import Presence
 from nextlabel.learning.models.default import ridge
 from nextlabel.learning.models.default.self_training import SelfTraining
 from nextlabel.learning.models.preset import Preset
@@ -10,7 +9,7 @@ from nextlabel.learning.task_kinds import ALL_KINDS
 
 PRESET = Preset(
     defaults={"stop_words": False, "edge_weight": "idf", "c": 5.0, "alpha": 0.7},
-    views=get_args(DefaultView),
+    views=tuple(kind for kind in Views.kinds() if kind is not Presence),
     usual_min_frequency=2,
     words_only=False,
     compares_by_graph=False,
