@@ -52,6 +52,11 @@ def test_meta_is_merged_and_a_repeat_changes_nothing(api, before, change, after)
     assert by_id(api, "d0", meta=change) == reply | {"changed": 0}
 
 
+def test_removing_a_field_from_an_empty_meta_changes_nothing(api):
+    by_upload(api, "d0", meta={})
+    assert by_id(api, "d0", meta={"a": None})["changed"] == 0
+
+
 @pytest.mark.parametrize("send", [by_id, by_upload])
 def test_true_replaces_1(api, send):
     send(api, "d0", meta={"urgent": 1})

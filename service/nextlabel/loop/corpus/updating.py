@@ -24,8 +24,8 @@ class DocumentChange:
     def applied_to(self, document: Document) -> Document:
         if self.selectable is not None:
             document = msgspec.structs.replace(document, selectable=self.selectable)
-        if self.meta:
-            meta = merge_patch(document.meta, self.meta)
+        meta = merge_patch(document.meta, self.meta or {})
+        if meta or document.meta:
             document = msgspec.structs.replace(document, meta=meta or None)
         return document
 
