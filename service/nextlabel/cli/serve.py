@@ -18,12 +18,17 @@ from nextlabel.settings import Settings
 
 log = logging.getLogger(__name__)
 
+_DEMO = (
+    "The demo's corpus, `example`, is made up. Its reviews are model-written and model-labelled, "
+    "and its annotators and teacher are simulated."
+)
+
 
 @click.command()
 @click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
 @click.option("--port", type=click.IntRange(0, 65535), help="0 takes any.  [default: 8000]")
 @storage.data_dir_option
-@click.option("--demo", is_flag=True, help="Register a small made-up corpus named `example`.")
+@click.option("--demo", is_flag=True, help="Register `example`, a made-up project to look at.")
 @click.option(
     "--encoder",
     "default_encoder",
@@ -44,6 +49,7 @@ def serve(demo: bool, **flags: Any) -> None:
         listener = supervisor.enter_context(_listen(service))
         if demo:
             example.register(service)
+            log.info(_DEMO)
 
         environ = settings.as_environ()
         for _ in range(settings.job_workers):
@@ -54,7 +60,10 @@ def serve(demo: bool, **flags: Any) -> None:
 
         host, port = listener.getsockname()[:2]
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        log.info("Serving on %s. The API is described at /docs; Ctrl-C stops it.", address)
+        log.info(
+            "Serving on %s. Open that for the status page, or /docs for the API. Ctrl-C stops it.",
+            address,
+        )
         supervisor.watch()
 
 
