@@ -92,6 +92,7 @@ class Document(_Line, omit_defaults=True):
     teachers: dict[str, Answer] = {}
     audit_reach: Annotated[float, msgspec.Meta(gt=0, le=1)] | None = None
     offered: float | None = None
+    filtered_audit: bool = False
 
 
 class Word(_Line):

@@ -114,6 +114,7 @@ class Edit:
             self._commands += [("SETRANGE", own.states, serial, b"\0") for serial in documents]
             self._resize(list(documents.values()), -1)
             self.revise(min(documents))
+            self._renew_meta_token()
 
     def put_vectors(self, vectors: Mapping[int, bytes]) -> None:
         if vectors:

@@ -2,15 +2,15 @@
 -- chosen. Returns whether they were leased.
 --
 -- KEYS: leases, states
--- ARGV: the time, then in threes: a serial number, its lease, and "renew" or "new"
+-- ARGV: the time, the bit that marks an audit draw, then in threes: a serial number, its lease, and "renew" or "new"
 
-local SELECTABLE_BIT, LABELLED_BIT, AUDIT_BIT = 6, 5, 3 -- records.State, from the top of the byte
+local SELECTABLE_BIT, LABELLED_BIT = 6, 5 -- records.State, from the top of the byte
 
 local function has(serial, bit)
   return redis.call("GETBIT", KEYS[2], 8 * serial + bit) == 1
 end
 
-for i = 2, #ARGV, 3 do
+for i = 3, #ARGV, 3 do
   local serial, new = ARGV[i], cjson.decode(ARGV[i + 1])
   local stored = redis.call("HGET", KEYS[1], serial)
   local old = stored and cjson.decode(stored)
@@ -21,10 +21,10 @@ for i = 2, #ARGV, 3 do
   local has_ended = ARGV[i + 2] == "renew" and not old
   if is_taken or has_ended or not (is_wanted and is_allowed) then return 0 end
 end
-for i = 2, #ARGV, 3 do
+for i = 3, #ARGV, 3 do
   redis.call("HSET", KEYS[1], ARGV[i], ARGV[i + 1])
-  if cjson.decode(ARGV[i + 1]).purpose == "audit" then
-    redis.call("SETBIT", KEYS[2], 8 * ARGV[i] + AUDIT_BIT, 1)
+  if ARGV[i + 2] == "new" and cjson.decode(ARGV[i + 1]).purpose == "audit" then
+    redis.call("SETBIT", KEYS[2], 8 * ARGV[i] + ARGV[2], 1)
   end
 end
 return 1

@@ -10,7 +10,7 @@ import msgspec
 from nextlabel.store.keys import Contents
 from nextlabel.store.primary import Primary
 from nextlabel.store.readings import States
-from nextlabel.store.records import Corpus, Lease, Reach
+from nextlabel.store.records import Corpus, Lease, Reach, State
 
 _TAKE = (files("nextlabel.store") / "leases.lua").read_text("utf-8")
 _reach = msgspec.json.Decoder(Reach).decode
@@ -82,15 +82,24 @@ class Leases:
         lapsed = [serial for serial in map(int, stored) if serial not in leases]
         return Holdings(now, States(flags), leases, lapsed)
 
-    def take(self, corpus: Corpus, leases: Mapping[int, Lease], since: Holdings) -> bool:
-        """Grant or renew all of these, or none if one is no longer to be had."""
+    def take(
+        self,
+        corpus: Corpus,
+        leases: Mapping[int, Lease],
+        since: Holdings,
+        audit: State = State.AUDIT,
+    ) -> bool:
+        """Grant or renew all of these, or none if one is no longer to be had.
+
+        Documents that are newly leased for the audit get the flag `audit`.
+        """
         self._primary.check_disk()
         keys = Contents(corpus)
         flat: list[int | bytes | str] = []
         for serial, lease in leases.items():
             action = "renew" if serial in since.leases else "new"
             flat += serial, _encoded(lease), action
-        arguments = keys.leases, keys.states, since.now, *flat
+        arguments = keys.leases, keys.states, since.now, 8 - audit.bit_length(), *flat
         return not flat or bool(self._redis.eval(_TAKE, 2, *arguments))
 
     def drop(self, corpus: Corpus, serials: Sequence[int]) -> None:

@@ -54,6 +54,10 @@ class States:
         mask: NDArray[np.bool_] = (self._flags & tested) == int(having)
         return mask
 
+    def drawn(self) -> NDArray[np.bool_]:
+        """Those that the audit has drawn, with a filter or without."""
+        return self.mask(State.AUDIT) | self.mask(State.FILTERED_AUDIT)
+
     def of(self, serials: NDArray[np.integer[Any]]) -> "States":
         """In their order. One past the end, as of a corpus that was just deleted, has none."""
         return States(np.append(self._flags, np.uint8(0)).take(serials, mode="clip").tobytes())

@@ -103,7 +103,7 @@ class Corpus(msgspec.Struct, frozen=True, kw_only=True):
     revision: int = 0  # advances when the index must change
     base: BuildMark = BuildMark()  # its columns are learnt from this; later documents only get rows
 
-    # Random, and new whenever a stored document's `meta` changes. Release 6f7c60f drops it with
+    # Random, and new whenever a document is changed or deleted. Release 6f7c60f drops it with
     # any change that it makes to documents, so it can be trusted unless it is empty.
     meta_token: str = ""
 
@@ -267,3 +267,4 @@ class State(IntFlag):
     LABELLED = 4
     VOTED = 8  # labelled or skipped
     AUDIT = 16  # drawn at random, to measure the model by
+    FILTERED_AUDIT = 32  # the same, from only the documents that passed a filter

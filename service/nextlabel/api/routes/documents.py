@@ -17,6 +17,7 @@ from nextlabel.api.schemas.documents import (
 from nextlabel.api.schemas.fields import (
     DeletedSchema,
     Many,
+    Name,
     PageQuerySchema,
     count,
     doc,
@@ -25,6 +26,7 @@ from nextlabel.api.schemas.fields import (
     status,
     version,
 )
+from nextlabel.api.schemas.filters import FilterQuerySchema, with_filter
 from nextlabel.api.schemas.teachers import AnswerSchema, NewAnswerSchema
 from nextlabel.formats.uploads import Upload
 from nextlabel.loop.corpus import browsing, corpora, documents
@@ -59,11 +61,9 @@ class UpdatedSchema(Schema):
     version = version()
 
 
-class DocumentQuerySchema(PageQuerySchema):
-    q = fields.String(
-        validate=validate.Length(max=500),
-        metadata=doc("Words that the text must all have, in any case. `refund*` is any ending."),
-    )
+class DocumentQuerySchema(FilterQuerySchema, PageQuerySchema):
+    id = fields.List(fields.String(), metadata=doc("Only these documents."))
+    label = Name(metadata=doc("Only those that people have given this class.", type="string"))
     state = fields.String(validate=validate.OneOf(browsing.STATES), metadata=doc("Only these."))
 
 
@@ -131,7 +131,7 @@ def _load(upload: Upload) -> list[NewDocument]:
 )
 def list_documents(query: dict[str, Any], name: str) -> Page[DocumentView]:
     """List or search the documents, in the order they were added"""
-    return browsing.page(service(), name, browsing.SearchQuery(**query))
+    return browsing.page(service(), name, browsing.SearchQuery(**with_filter(query)))
 
 
 @blueprint.operation(

@@ -16,6 +16,7 @@ from nextlabel.api.schemas.fields import (
     items,
     version,
 )
+from nextlabel.api.schemas.filters import FilterQuerySchema, with_filter
 from nextlabel.learning.selection.strategies import DEFAULT, STRATEGIES
 from nextlabel.loop.access import ANNOTATOR
 from nextlabel.loop.selection import leasing, selecting
@@ -29,7 +30,7 @@ blueprint = Blueprint("select", "What to label next.")
 MAX_BATCH = 50_000
 
 
-class SelectQuerySchema(options.OptionsSchema, CorpusQuerySchema):
+class SelectQuerySchema(options.OptionsSchema, FilterQuerySchema, CorpusQuerySchema):
     strategy = fields.String(
         load_default=DEFAULT,
         validate=validate.OneOf(STRATEGIES),
@@ -61,7 +62,7 @@ class SelectQuerySchema(options.OptionsSchema, CorpusQuerySchema):
     def _make(self, data: dict[str, Any], **kwargs: Any) -> SelectQuery:
         data.setdefault("n", MAX_BATCH if "seconds" in data else 10)
         data["annotator"] = data.get("annotator") or None
-        return SelectQuery(**options.gathered(data))
+        return SelectQuery(**options.gathered(with_filter(data)))
 
 
 class LookQuerySchema(SelectQuerySchema):

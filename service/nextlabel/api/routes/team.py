@@ -22,6 +22,7 @@ from nextlabel.api.schemas.fields import (
     items,
     version,
 )
+from nextlabel.api.schemas.filters import FilterQuerySchema, with_filter
 from nextlabel.api.schemas.votes import VoteSchema
 from nextlabel.errors import Invalid
 from nextlabel.loop.access import ANNOTATOR
@@ -93,7 +94,7 @@ class TeamSchema(Schema):
     version = version()
 
 
-class ReviewFilterSchema(Schema):
+class ReviewFilterSchema(FilterQuerySchema):
     kind = fields.String(validate=validate.OneOf(review.KINDS), metadata=doc("Only these."))
     min_chance = fields.Float(
         load_default=review.MIN_CHANCE,
@@ -180,7 +181,7 @@ def review_labels(query: dict[str, Any], name: str) -> review.Review:
 
     To settle one, post a label with `"final": true`. It then leaves the list.
     """
-    return review.page(service(), service().truth.corpus(name), **query)
+    return review.page(service(), service().truth.corpus(name), **with_filter(query))
 
 
 @blueprint.operation(
@@ -197,5 +198,5 @@ def lease_reviews(query: dict[str, Any], name: str) -> review_leases.Batch:
     lease expires. A repeat renews the lease, and fills it up to `n` again.
     """
     return review_leases.reserve(
-        service(), service().truth.corpus(name), review_leases.Query(**query)
+        service(), service().truth.corpus(name), review_leases.Query(**with_filter(query))
     )

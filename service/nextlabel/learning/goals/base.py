@@ -3,20 +3,20 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import ClassVar, Literal, TypeVar
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import ClassVar, Literal, Self, TypeVar
 
 import numpy as np
 
 from nextlabel.learning.arrays import Floats, Ints, Mask
-from nextlabel.learning.models.model import Model
+from nextlabel.learning.models.model import Model, ModelCache
 from nextlabel.learning.models.predictor import Cut
 from nextlabel.learning.quality import evaluation
 from nextlabel.learning.quality.audit import curve, totals
 from nextlabel.learning.quality.audit import survey as surveys
 from nextlabel.learning.quality.audit.curve import Curve
-from nextlabel.learning.quality.audit.survey import Design, Refit, Survey
+from nextlabel.learning.quality.audit.survey import CrossValidation, Design, Refit, Survey
 from nextlabel.learning.quality.evaluation import Interval
 
 T = TypeVar("T")
@@ -27,40 +27,79 @@ MIN_RECALL = 0.2
 
 @dataclass(frozen=True)
 class Project:
-    """A project as of now. Whatever takes more fits is worked out only if it is asked for."""
+    """A project as of now. Whatever takes more fits is worked out only if it is asked for.
+
+    Its figures are about the documents in `design.scope`. The model is the same for any scope.
+    """
 
     model: Model
     refit: Refit
     design: Design
     times: Floats  # (labels,): when each was given, or leased. A batch shares one time
     class_names: list[str]
-    open_rows: Mask  # (documents,): selectable and unlabelled
+    open_rows: Mask  # (documents,): in the scope, selectable and unlabelled
     n_unbuilt: int  # such documents that the model has no rows for yet
     skipped_rows: Ints  # those of the open rows that someone has skipped
     propagate: bool = False
     min_recall: float = MIN_RECALL  # that `classify` asks of every class
+    whole: "Project | None" = None  # if the scope is only part of the corpus
+    _memory_of_part: ModelCache = field(default_factory=ModelCache)
+
+    def part(self, design: Design, n_unbuilt: int) -> Self:
+        """The same for the scope of another design."""
+        return replace(
+            self,
+            design=design,
+            open_rows=self.open_rows & design.scope,
+            n_unbuilt=n_unbuilt,
+            whole=self,
+            _memory_of_part=ModelCache(),
+        )
+
+    @property
+    def n_documents(self) -> int:
+        return int(np.count_nonzero(self.design.scope))
+
+    @property
+    def is_own_label(self) -> Mask:
+        """(labels,): which are of documents in the scope."""
+        is_own: Mask = self.design.scope[self.model.labels.rows]
+        return is_own
+
+    @cached_property
+    def unseen(self) -> Ints:
+        """A sample of the rows that the model has not learnt from."""
+        return evaluation.sample(self.model, np.flatnonzero(self.design.scope))
 
     @property
     def is_exhausted(self) -> bool:
         """Whether every document that can be offered has a label."""
-        return bool(len(self.times)) and not (self.open_rows.any() or self.n_unbuilt)
+        return bool(self.is_own_label.any()) and not (self.open_rows.any() or self.n_unbuilt)
 
     @cached_property
     def order(self) -> Ints:
         """The labels' positions, oldest first. Ties are shuffled: a file may be sorted by class."""
         return np.lexsort((self.model.index.digests[self.model.labels.rows], self.times))
 
+    def cross_validate(self) -> CrossValidation:
+        """The parts of a corpus share these fits."""
+        given = self.model, self.refit, self.design
+        cross = partial(CrossValidation.of, *given, propagate=self.propagate)
+        return self.cached("cross_validation", CrossValidation, cross)
+
     @property
     def survey(self) -> Survey:
+        crossed = (self.whole or self).cross_validate
+
         def take() -> Survey:
-            return surveys.take(self.model, self.refit, self.design, propagate=self.propagate)
+            return surveys.take(self.model, crossed, self.design, propagate=self.propagate)
 
         return self.cached("survey", Survey, take)
 
     @property
     def curve(self) -> list[curve.Point]:
         def make() -> Curve:
-            given = self.model, self.refit, self.order, self.survey
+            given = self.model, self.refit, self.order, self.survey, self.unseen
             return curve.of(*given, propagate=self.propagate)
 
         return self.cached("curve", Curve, make).points
@@ -68,7 +107,9 @@ class Project:
     @property
     def accuracy(self) -> Interval | None:
         """The model's accuracy on new texts."""
-        return self.curve[-1].accuracy if self.curve else None
+        if not self.model.has_opinion:
+            return None
+        return curve.accuracy_of(self.model, self.survey, self.survey.as_new, is_last=True)
 
     @property
     def baseline(self) -> Interval | None:
@@ -112,7 +153,9 @@ class Project:
     def cached(self, name: str, value_type: type[T], compute: Callable[[], T]) -> T:
         """Compute a value once for this model, with and without propagation apart."""
         key = f"propagated_{name}" if self.propagate else name
-        return self.model.memory.get_or_compute(key, value_type, compute)
+        # Callers can think up parts without end, so theirs last only as long as this object.
+        memory = self._memory_of_part if self.whole else self.model.memory
+        return memory.get_or_compute(key, value_type, compute)
 
 
 @dataclass(frozen=True)

@@ -45,10 +45,11 @@ class Classify(Goal):
             return Assessment(Stopping("too_early", why), Figures())
 
         past = _hindsight(project)
+        sought = _sought(project)
         stopping = _by_gain(project, past.gain, min_gain)
         objection = None
-        if past.sought is not None:
-            objection = _screened(project.class_names[past.sought])
+        if sought is not None:
+            objection = _screened(project.class_names[sought])
         elif stopping.advice == "stop":  # only then are the cross-validation's fits worth it
             measured = _skill(project)
             objection = _no_skill(project, measured) or _weak_classes(project, measured)
@@ -68,20 +69,25 @@ def _why_too_early(project: Project) -> str | None:
     if np.count_nonzero(project.model.classifier.counts >= FEWEST_A_CLASS) >= 2:
         return None
     # A search can yield little but its own class, or hardly any of it.
-    if project.model.is_informed and _hindsight(project).sought is not None:
+    if project.model.is_informed and _sought(project) is not None:
         return None
     return f"It takes {FEWEST_A_CLASS} labels of each of two classes to tell. Search for more."
 
 
 def _hindsight(project: Project) -> Hindsight:
     given = project.model, project.refit, project.order, np.flatnonzero(project.open_rows)
-    look = partial(hindsight.of, *given, propagate=project.propagate)
+    look = partial(hindsight.of, *given, project.unseen, propagate=project.propagate)
     return project.cached("hindsight", Hindsight, look)
+
+
+def _sought(project: Project) -> int | None:
+    """The labels of all parts together show whether there was a search."""
+    return _hindsight(project.whole or project).sought
 
 
 def _skill(project: Project) -> Skill:
     measure = partial(skill.of, project.model, project.refit, propagate=project.propagate)
-    return project.cached("skill", Skill, measure)
+    return (project.whole or project).cached("skill", Skill, measure)
 
 
 def _by_gain(project: Project, doubling_gain: float, min_gain: float) -> Stopping:

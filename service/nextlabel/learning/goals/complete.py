@@ -78,8 +78,8 @@ class Complete(Goal):
 
 
 def _figures(project: Project, wanted: float) -> Figures:
-    by_people = len(project.times) + len(project.design.test.rows)
-    by_model = len(project.model.index) - by_people + project.n_unbuilt
+    by_people = int(project.is_own_label.sum()) + len(project.design.test.rows)
+    by_model = project.n_documents - by_people + project.n_unbuilt
     if project.n_unbuilt:
         why = f"Documents that are still being indexed: {project.n_unbuilt:,}."
         return Figures(by_people, by_model, reason=why)

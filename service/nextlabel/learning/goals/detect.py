@@ -11,7 +11,6 @@ from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Goal, Project, 
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.models.predictor import Cut, Predictor
-from nextlabel.learning.quality import evaluation
 from nextlabel.learning.quality.audit.detection import Detector, Outlook
 from nextlabel.learning.quality.evaluation import Interval
 
@@ -126,7 +125,7 @@ def _more_labels(
     """How many more it should take to certify the precision: 0 if it is, None if none would do."""
     if detector.certifies(threshold, level):
         return 0
-    if (growth := detector.growth_to_certify(level, len(project.model.index))) is None:
+    if (growth := detector.growth_to_certify(level, project.n_documents)) is None:
         return None
     in_tens = 10 * max(1, math.ceil((growth - 1) * len(project.times) / 10))
     n_open = int(project.open_rows.sum()) + project.n_unbuilt
@@ -183,9 +182,7 @@ def _doubling_gain(project: Project, detector: Detector) -> float:
     model = project.model
 
     def measure() -> float:
-        features = model.index.features_as_new(
-            evaluation.sample(model, np.arange(len(model.index)))
-        )
+        features = model.index.features_as_new(project.unseen)
         half = project.refit(np.sort(project.order[: len(project.order) // 2]), model.recipe)
         now = model.predict_new(features, propagate=project.propagate)[:, detector.column]
         then = half.predict_new(features, propagate=project.propagate)[:, detector.column]

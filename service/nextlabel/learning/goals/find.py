@@ -52,13 +52,12 @@ class Find(Goal):
     needs_lease_order = True
 
     def assess(self, project: Project, min_gain: float) -> Assessment:
-        search = project.model.memory.get_or_compute(
-            "search", Search, lambda: self._search(project)
-        )
+        search = project.cached("search", Search, lambda: self._search(project))
         return Assessment(EXHAUSTED if project.is_exhausted else self._advise(search), search)
 
     def _search(self, project: Project) -> Search:
-        index, labels, order = project.model.index, project.model.labels, project.order
+        index, labels = project.model.index, project.model.labels
+        order = project.order[project.is_own_label[project.order]]
         is_target = labels.meant()[order, self.target]
         history = screening.History.of(labels.rows[order], is_target, project.times[order])
 

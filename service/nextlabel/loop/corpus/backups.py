@@ -78,6 +78,7 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
 
     serials = labelling.states.serials(State.PRESENT).tolist()
     is_audit = labelling.states.mask(State.AUDIT).tolist()
+    is_filtered_audit = labelling.states.mask(State.FILTERED_AUDIT).tolist()
     reaches = {s: r.at(corpus.version) for s, r in service.leases.audit_reaches(corpus).items()}
     offer_times = service.leases.offer_times(corpus)
     for start in range(0, len(serials), CHUNK):
@@ -95,6 +96,7 @@ def _lines(service: Service, corpus: Corpus) -> Iterator[backup.Line]:
                 audit=is_audit[serial],
                 audit_reach=reaches.get(serial),
                 offered=offer_times.get(serial),
+                filtered_audit=is_filtered_audit[serial],
                 meta=d.meta,
                 vector=vector,
                 uploaded=saved(current_votes(corpus, d.uploaded or [])),

@@ -1,22 +1,25 @@
 """Listing and searching documents."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from nextlabel.errors import Invalid
-from nextlabel.learning.text.words import normalise, tokenise
 from nextlabel.loop import paging
-from nextlabel.loop.classes.names import Answer, named_answer
-from nextlabel.loop.corpus import consensus
+from nextlabel.loop.classes.names import Answer, class_column, named_answer
+from nextlabel.loop.corpus import consensus, documents
+from nextlabel.loop.finding import catalogue
+from nextlabel.loop.finding.query import EVERYTHING, Filter
 from nextlabel.loop.paging import Page
 from nextlabel.loop.service import Service
 from nextlabel.loop.teachers import answers
 from nextlabel.loop.teachers.answers import AnswerView
-from nextlabel.store.records import Document, State
+from nextlabel.store.readings import States
+from nextlabel.store.records import Corpus, Document, State
+
+_STEP = 1000  # documents whose votes are read at a time
 
 STATES = {  # for each, the flag that a document has and the one that it lacks
     "unlabelled": (State.PRESENT, State.VOTED),
@@ -29,7 +32,9 @@ STATES = {  # for each, the flag that a document has and the one that it lacks
 class SearchQuery:
     limit: int
     cursor: str | None = None
-    q: str = ""
+    where: Filter = EVERYTHING
+    id: Sequence[str] = ()
+    label: str | None = None
     state: str | None = None
 
 
@@ -46,27 +51,16 @@ class DocumentView:
 
 
 def page(service: Service, name: str, query: SearchQuery) -> Page[DocumentView]:
-    """A search reads the texts, not the index: that drops rare words, which are its whole point."""
     corpus = service.truth.corpus(name)
-    start = paging.number(query.cursor)
-    matches = _matcher(query.q)
     states = service.truth.states(corpus)
-    wanted = states.mask(*STATES.get(query.state or "", (State.PRESENT, None)))
-    serials = np.flatnonzero(wanted[start:]) + start
-    if not query.q:
-        serials = serials[: query.limit + 1]
-    scanned = service.truth.scan(corpus, serials.tolist())
-    found = dict(islice((pair for pair in scanned if matches(pair[1].text)), query.limit + 1))
-    following = None
-    if len(found) > query.limit:
-        following = str(found.popitem()[0])
-    elif not query.q and len(serials) > query.limit:  # one was deleted a moment ago
-        following = str(serials[-1] + 1)
+    serials = list(islice(_matching(service, corpus, states, query), query.limit + 1))
+    following = str(serials.pop()) if len(serials) > query.limit else None
+    found = service.truth.documents(corpus, serials)
 
     votes, teaching = service.truth.said_of(corpus, list(found))
     corpus = teaching.corpus
     labels = consensus.labels(service, corpus, votes)
-    is_audit = states.mask(State.AUDIT)
+    is_audit = states.drawn()
 
     def view(serial: int, d: Document) -> DocumentView:
         classes = labels.get(serial)
@@ -81,21 +75,28 @@ def page(service: Service, name: str, query: SearchQuery) -> Page[DocumentView]:
     return Page([view(*pair) for pair in found.items()], following)
 
 
-def _matcher(q: str) -> Callable[[str], bool]:
-    """Whether a text has every term of `q` as whole words or, before a `*`, as their start."""
-    first_tokens, phrases = [], []
-    for term in q.split():
-        if not (tokens := tokenise(term.removesuffix("*"))):
-            raise Invalid("q: Each term needs a letter, a digit or a sign, as in `refund* late`.")
-        ending = "" if term.endswith("*") else " "
-        first_tokens.append(tokens[0])
-        phrases.append(f" {' '.join(tokens)}{ending}")
+def _matching(
+    service: Service, corpus: Corpus, states: States, query: SearchQuery
+) -> Iterator[int]:
+    """Serial numbers, found only as far as they are used. The cheapest tests come first."""
+    wanted = states.mask(*STATES.get(query.state or "", (State.PRESENT, None)))
+    wanted[: paging.number(query.cursor)] = False
+    if query.id:
+        named = list(documents.locate(service, corpus, query.id).values())
+        wanted &= np.isin(np.arange(len(wanted)), named)
+    number = None
+    if query.label is not None:
+        number = list(corpus.classes)[class_column(corpus, query.label, "label")]
+        wanted &= states.mask(State.LABELLED)
+    for passing in catalogue.scan(service, corpus, query.where, wanted):
+        for start in range(0, len(passing), _STEP):
+            some = passing[start : start + _STEP].tolist()
+            yield from some if number is None else _with_class(service, corpus, some, number)
 
-    def has_terms(text: str) -> bool:
-        normalised = normalise(text)
-        if not all(token in normalised for token in first_tokens):  # quicker than tokenising
-            return False
-        spaced = f" {' '.join(tokenise(text))} "
-        return all(phrase in spaced for phrase in phrases)
 
-    return has_terms if phrases else lambda _: True
+def _with_class(service: Service, corpus: Corpus, serials: list[int], number: int) -> list[int]:
+    corpus, votes = service.truth.votes(corpus, serials)
+    labels = consensus.labels(service, corpus, votes)
+    return [
+        serial for serial, label in labels.items() if number in consensus.meaning(corpus, label)
+    ]

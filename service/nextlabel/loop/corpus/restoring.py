@@ -113,6 +113,7 @@ class _Reader:
         edit.put_audit_reaches({s: d.audit_reach for s, d in placed.items() if d.audit_reach})
         for serial, document in placed.items():
             edit.mark(serial, State.AUDIT, is_set=document.audit)
+            edit.mark(serial, State.FILTERED_AUDIT, is_set=document.filtered_audit)
             edit.put_statements(serial, self._statements(document), {})
         self._add_answers(edit, placed)
 

@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from nextlabel.learning import Model
-from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.goals import Project
 from nextlabel.learning.quality.audit import sampling_plan
 from nextlabel.learning.quality.audit.survey import Design
+from nextlabel.learning.text.words import BLANK_DIGEST
 from nextlabel.loop.classes import goal
 from nextlabel.loop.classes.names import class_columns
 from nextlabel.loop.models import snapshots
@@ -25,16 +26,23 @@ def current(service: Service, corpus: Corpus, *, propagate: bool) -> tuple[Snaps
     project = Project(
         model=snapshot.model,
         refit=snapshots.refitter(service, snapshot),
-        design=_design(service, snapshot, chooser),
+        design=_design(service, snapshot, chooser, np.ones(len(snapshot.build.index), bool)),
         times=fit.times,
         class_names=list(fit.corpus.classes.values()),
         open_rows=fit.open_rows,
         n_unbuilt=fit.unbuilt,
-        skipped_rows=np.concatenate([np.zeros(0, int), *fit.skips.values()]),
+        skipped_rows=fit.skipped_rows,
         propagate=propagate,
     )
     model = replace(snapshot.model, cut=goal.of(fit.corpus).cut(project))
     return replace(snapshot, model=model), replace(project, model=model)
+
+
+def part(
+    service: Service, snapshot: Snapshot, whole: Project, scope: Mask, n_unbuilt: int = 0
+) -> Project:
+    """The project's figures for only these rows. `scope` is (documents,)."""
+    return whole.part(_design(service, snapshot, whole.design.chooser, scope), n_unbuilt)
 
 
 def for_predictions(service: Service, corpus: Corpus, *, propagate: bool) -> Snapshot:
@@ -43,7 +51,7 @@ def for_predictions(service: Service, corpus: Corpus, *, propagate: bool) -> Sna
     return snapshot
 
 
-def _design(service: Service, snapshot: Snapshot, chooser: Model) -> Design:
+def _design(service: Service, snapshot: Snapshot, chooser: Model, scope: Mask) -> Design:
     fit, corpus = snapshot.fit, snapshot.fit.corpus
     columns = class_columns(corpus)
 
@@ -53,12 +61,34 @@ def _design(service: Service, snapshot: Snapshot, chooser: Model) -> Design:
         keys = snapshot.random_keys("audit")
         return sampling_plan.reaches(recorded, snapshot.build.serials[audit], keys[audit])
 
+    audit, ahead = _audit(snapshot, scope)
     return Design(
-        audit=fit.held_out.rows[~fit.is_test],
+        scope=scope,
+        audit=audit,
+        ahead=ahead,
         reaches=reaches,
         keys=partial(snapshot.random_keys, "audit"),
         share=corpus.teamwork.audit_share,
-        test=fit.held_out[np.flatnonzero(fit.is_test)],
+        test=fit.held_out[np.flatnonzero(fit.is_test & scope[fit.held_out.rows])],
         favoured=[columns[each] for each in corpus.current(corpus.favoured) if each in columns],
         chooser=chooser,
     )
+
+
+def _audit(snapshot: Snapshot, scope: Mask) -> tuple[Ints, Ints]:
+    """The audit's rows that are a fair sample of the scope, and its others there."""
+    fit, index = snapshot.fit, snapshot.build.index
+    rows = fit.held_out.rows
+    # The audit draws texts, and may have taken a copy that is outside the scope.
+    is_own = ~fit.is_test
+    if not scope.all():
+        is_own &= index.copies(np.flatnonzero(scope))[rows]
+    is_fair = fit.is_audit
+    if (is_own & ~is_fair).any():
+        keys = snapshot.random_keys("audit")
+        is_settled = index.copies(np.append(np.flatnonzero(~fit.open_rows), fit.skipped_rows))
+        in_pool = scope & (keys < fit.corpus.teamwork.audit_share) & (index.digests != BLANK_DIGEST)
+        is_fair = is_fair | (
+            keys[rows] <= sampling_plan.in_turn(keys[in_pool], ~is_settled[in_pool])
+        )
+    return rows[is_own & is_fair], rows[is_own & ~is_fair]

@@ -27,6 +27,8 @@ from nextlabel.learning.selection.costs import Pace
 from nextlabel.loop.classes import goal, rules
 from nextlabel.loop.classes.names import class_columns
 from nextlabel.loop.corpus.consensus import Consensus
+from nextlabel.loop.finding import catalogue
+from nextlabel.loop.finding.query import Filter
 from nextlabel.loop.indexing import builds, embeddings, layers
 from nextlabel.loop.indexing.layers import Build
 from nextlabel.loop.models import priors, teaching
@@ -55,6 +57,7 @@ class Fit:
     times: Floats  # when each of those was first labelled or, if the goal asks, leased
     held_out: Labels  # the audit and the test set, which measure the model
     is_test: Mask  # (held out,)
+    is_audit: Mask  # (held out,): drawn with no filter. The rest were drawn under one
     learns_audit: bool  # whether the audit is among `labels` too
     classifier: TrainedClassifier
     open_rows: Mask  # selectable and unlabelled
@@ -68,6 +71,10 @@ class Fit:
     def n_test(self) -> int:
         return int(self.is_test.sum())
 
+    @property
+    def skipped_rows(self) -> Ints:
+        return np.concatenate([np.zeros(0, int), *self.skips.values()])
+
 
 @dataclass(frozen=True)
 class Snapshot:
@@ -80,6 +87,10 @@ class Snapshot:
 
     def random_keys(self, draw: str) -> Floats:
         return self.build.random_keys(self.fit.corpus, draw)
+
+    def passing(self, service: Service, wanted: Filter) -> Mask:
+        """(documents,): which rows pass the filter."""
+        return catalogue.passing(service, self.fit.corpus, wanted, self.build.serials)
 
 
 _FIT = Kind("fit", Fit, made_from=lambda fit: fit.corpus)
@@ -173,7 +184,9 @@ def refitter(service: Service, snapshot: Snapshot) -> Callable[[Ints, Recipe], M
 
 def held_out(corpus: Corpus, states: States) -> Mask:
     """The serial numbers whose labels measure the model. With no share, there is no audit."""
-    is_audit = states.mask(State.AUDIT) & bool(corpus.teamwork.audit_share)
+    # An uneven audit has no use for what was drawn under a filter: see `auditing`.
+    is_drawn = states.mask(State.AUDIT) if corpus.favoured else states.drawn()
+    is_audit = is_drawn & bool(corpus.teamwork.audit_share)
     return is_audit | states.mask(State.PRESENT, lacking=State.SELECTABLE)
 
 
@@ -211,6 +224,7 @@ def _fit(service: Service, corpus: Corpus, build: Build, learns_audit: bool) -> 
         times=_times(service, labelling, serials[training]),
         held_out=labels[testing],
         is_test=is_test[testing],
+        is_audit=(states.mask(State.AUDIT)[serials] & ~is_test)[testing],
         learns_audit=learns_audit,
         classifier=model.classifier,
         open_rows=open_rows,

@@ -19,6 +19,8 @@ from nextlabel.loop.classes.names import named_answer
 from nextlabel.loop.corpus import voting
 from nextlabel.loop.corpus.consensus import Consensus
 from nextlabel.loop.corpus.votes import VoteView
+from nextlabel.loop.finding import catalogue
+from nextlabel.loop.finding.query import Filter
 from nextlabel.loop.indexing import builds
 from nextlabel.loop.models import predicting, projects
 from nextlabel.loop.models.predicting import Suggestion
@@ -41,8 +43,10 @@ class _Predictions:
         self._propagate = propagate
         self._can_embed = True
         self._snapshot: Snapshot | None = None
+        self.audit = np.zeros(0, int)  # serial numbers, with any that a filter drew and that count
         try:
-            self._snapshot = projects.for_predictions(service, corpus, propagate=propagate)
+            self._snapshot, project = projects.current(service, corpus, propagate=propagate)
+            self.audit = self._snapshot.build.serials[project.design.audit]
         except Problem:
             if not builds.is_stuck(service, corpus):
                 raise
@@ -72,7 +76,9 @@ class _Predictions:
         return dict(zip(found, pairs, strict=True))
 
 
-def documents(service: Service, corpus: Corpus, form: str, *, propagate: bool) -> Iterator[bytes]:
+def documents(
+    service: Service, corpus: Corpus, form: str, where: Filter, *, propagate: bool
+) -> Iterator[bytes]:
     """Labels of one instant and predictions of one model, however long the download takes."""
     predictions = _Predictions(service, corpus, propagate=propagate)
     labelling, _, teaching = service.truth.everything(corpus)
@@ -80,7 +86,9 @@ def documents(service: Service, corpus: Corpus, form: str, *, propagate: bool) -
     corpus = labelling.corpus
     consensus = Consensus.of(corpus, labelling.votes.values())
     serials = labelling.states.serials(State.PRESENT)
+    serials = serials[catalogue.passing(service, corpus, where, serials)]
     is_audit = labelling.states.mask(State.AUDIT)
+    is_audit[predictions.audit] = True
     (label,) = named_answer(corpus, None)  # the column's name: `label` or `labels`
     columns = ["id", "text", label, f"predicted_{label}", "confidence", "source", "selectable"]
     columns += ["audit", "meta", "vector", "probabilities", "teachers", "votes"]

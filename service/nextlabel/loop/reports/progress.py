@@ -14,14 +14,19 @@ from nextlabel.learning.quality.audit.rates import Rates
 from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
 from nextlabel.learning.quality.evaluation import Interval, Predicted
 from nextlabel.loop.classes import goal
+from nextlabel.loop.finding import catalogue
+from nextlabel.loop.finding.query import EVERYTHING, Filter
 from nextlabel.loop.models import projects
-from nextlabel.loop.reports import label_noise, relies_on
+from nextlabel.loop.models.snapshots import Snapshot
+from nextlabel.loop.reports import breakdown, label_noise, relies_on
+from nextlabel.loop.reports.breakdown import Breakdown
 from nextlabel.loop.reports.label_noise import LabelNoise
 from nextlabel.loop.reports.relies_on import Reliance
 from nextlabel.loop.service import Service
-from nextlabel.store.records import Corpus
+from nextlabel.store.records import Corpus, State
 
 _SHARE_CELLS = 1_000_000
+_NOTHING_PASSES = Stopping("too_early", "No document passes the filter.")
 
 
 @dataclass(frozen=True)
@@ -50,8 +55,10 @@ class WithAnswers:
 class Progress:
     corpus: str
     version: int
+    documents: int
     labels: int
     audit: int
+    filtered_audit: int
     test: int
     accuracy: Interval | None
     reason: str | None
@@ -64,6 +71,7 @@ class Progress:
     stopping: Stopping
     relies_on: Reliance
     with_answers: WithAnswers | None
+    breakdown: Breakdown | None
 
 
 def report(
@@ -73,18 +81,26 @@ def report(
     propagate: bool = False,
     min_gain: float = MIN_GAIN,
     min_recall: float = MIN_RECALL,
+    where: Filter = EVERYTHING,
+    by: str | None = None,
 ) -> Progress:
     snapshot, project = projects.current(service, corpus, propagate=propagate)
-    project = replace(project, min_recall=min_recall)
     corpus = snapshot.fit.corpus
+    if by is not None:
+        catalogue.check_field(service, corpus, by, "by")
+    project = _narrowed(service, snapshot, replace(project, min_recall=min_recall), where)
     assessment = goal.of(corpus).assess(project, min_gain)
+    if where and not (project.n_documents or project.n_unbuilt):
+        assessment = replace(assessment, stopping=_NOTHING_PASSES)
     shares = project.shares
     baseline = project.baseline
     return Progress(
         corpus=corpus.name,
         version=corpus.version,
-        labels=len(project.times),
+        documents=project.n_documents,
+        labels=int(project.is_own_label.sum()),
         audit=len(project.design.audit),
+        filtered_audit=len(project.design.ahead),
         test=len(project.design.test.rows),
         accuracy=project.accuracy,
         reason=None if project.accuracy else project.why_no_accuracy(),
@@ -97,7 +113,18 @@ def report(
         stopping=assessment.stopping,
         relies_on=relies_on.report(snapshot, propagate=propagate),
         with_answers=_with_answers(project),
+        breakdown=None if by is None else breakdown.report(service, snapshot, project, by),
     )
+
+
+def _narrowed(service: Service, snapshot: Snapshot, whole: Project, where: Filter) -> Project:
+    if not where:
+        return whole
+    corpus = snapshot.fit.corpus
+    is_open = service.truth.states(corpus).mask(State.SELECTABLE, lacking=State.LABELLED)
+    unbuilt = np.setdiff1d(np.flatnonzero(is_open), snapshot.build.serials, assume_unique=True)
+    n_unbuilt = int(catalogue.passing(service, corpus, where, unbuilt).sum())
+    return projects.part(service, snapshot, whole, snapshot.passing(service, where), n_unbuilt)
 
 
 def _goal(corpus: Corpus, figures: object) -> dict[str, Any]:
@@ -112,6 +139,7 @@ def _with_answers(project: Project) -> WithAnswers | None:
     if not (teachers := model.index.teachers.each):
         return None
     answered = np.unique(np.concatenate([teacher.answered for teacher in teachers]))
+    answered = answered[project.design.scope[answered]]
     is_answered = np.isin(survey.rows, answered)
     n = int(np.count_nonzero(is_answered & survey.is_held_out))
     if n < FEWEST_HELD_OUT:
@@ -127,7 +155,11 @@ def _with_answers(project: Project) -> WithAnswers | None:
 
 def _classes(project: Project, shares: list[Interval]) -> list[ClassFigures]:
     model, survey = project.model, project.survey
-    some = arrays.evenly_spaced(len(model.index), _SHARE_CELLS // max(100, model.task.n_classes))
+    rows = np.flatnonzero(project.design.scope)
+    some = rows[arrays.evenly_spaced(len(rows), _SHARE_CELLS // max(100, model.task.n_classes))]
+    n_labels = model.classifier.counts
+    if project.whole:
+        n_labels = model.labels[np.flatnonzero(project.is_own_label)].meant().sum(axis=0)
     usual = Predicted.of(model, some, propagate=project.propagate).chosen
     predicted_shares = usual.sum(axis=0) / max(1, len(usual))
     predicted = model.decide(survey.as_new)
@@ -140,7 +172,7 @@ def _classes(project: Project, shares: list[Interval]) -> list[ClassFigures]:
             rates = Rates.of(predicted[:, column], survey.truth[:, column], survey.weights)
         return ClassFigures(
             name=name,
-            labels=int(model.classifier.counts[column]),
+            labels=int(n_labels[column]),
             held_out=int(n_held_out[column]),
             share=shares[column] if shares else None,
             predicted_share=float(predicted_shares[column]) if model.has_opinion else 0.0,

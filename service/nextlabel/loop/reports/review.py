@@ -1,6 +1,6 @@
 """What a lead should look at: conflicts, then the labels likeliest to be wrong."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,8 @@ from nextlabel.loop.classes.names import Answer, class_columns, named_answer, na
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.corpus.consensus import Consensus
 from nextlabel.loop.corpus.votes import VoteView
+from nextlabel.loop.finding import catalogue
+from nextlabel.loop.finding.query import EVERYTHING, Filter
 from nextlabel.loop.models import snapshots
 from nextlabel.loop.models.predicting import Suggestion
 from nextlabel.loop.models.snapshots import Snapshot
@@ -52,6 +54,7 @@ class Worklist:
 
     conflicts: list[int]
     suspects: list[int]
+    passing: Collection[int]  # the documents with votes that pass the filter
     labelling: Labelling
     snapshot: Snapshot
     doubts: Doubts
@@ -89,9 +92,10 @@ def page(
     cursor: str | None = None,
     kind: str | None = None,
     min_chance: float = MIN_CHANCE,
+    where: Filter = EVERYTHING,
 ) -> Review:
     start = paging.number(cursor)
-    work = worklist(service, corpus, min_chance)
+    work = worklist(service, corpus, min_chance, where)
     serials = work.serials(kind)
     items = work.items(service, serials[start : start + limit])
     following = str(start + limit) if len(serials) > start + limit else None
@@ -99,10 +103,15 @@ def page(
     return Review(items, following, len(work.conflicts), len(work.suspects), version)
 
 
-def worklist(service: Service, corpus: Corpus, min_chance: float) -> Worklist:
+def worklist(
+    service: Service, corpus: Corpus, min_chance: float, where: Filter = EVERYTHING
+) -> Worklist:
     snapshot = snapshots.current(service, corpus)
     labelling = service.truth.labelling(corpus)
     corpus, votes = labelling.corpus, labelling.votes
+
+    voted = np.array(list(votes), int)
+    passing = set(voted[catalogue.passing(service, corpus, where, voted)].tolist())
 
     def find_doubts() -> Doubts:
         refit = snapshots.refitter(service, snapshot)
@@ -120,9 +129,10 @@ def worklist(service: Service, corpus: Corpus, min_chance: float) -> Worklist:
             return False
         return bool(doubts.chances[ranks[serial]] >= min_chance)
 
-    conflicts = [serial for serial in votes if consensus.is_conflict(corpus, votes[serial])]
+    conflicts = [serial for serial in passing if consensus.is_conflict(corpus, votes[serial])]
     conflicts.sort(key=lambda s: (-doubts.scores[ranks[s]] if s in ranks else 0, s))
-    return Worklist(conflicts, list(filter(is_suspect, ranks)), labelling, snapshot, doubts, ranks)
+    suspects = [serial for serial in ranks if serial in passing and is_suspect(serial)]
+    return Worklist(conflicts, suspects, passing, labelling, snapshot, doubts, ranks)
 
 
 def _origins(snapshot: Snapshot, labelling: Labelling) -> Origins:

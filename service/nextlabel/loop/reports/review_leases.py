@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from nextlabel.loop.finding.query import EVERYTHING, Filter
 from nextlabel.loop.reports import review
 from nextlabel.loop.reports.review import Item, Worklist
 from nextlabel.loop.service import Service
@@ -18,6 +19,7 @@ class Query:
     annotator: str = ""  # as in a vote, empty where none was named
     kind: str | None = None
     lease_seconds: int | None = None
+    where: Filter = EVERYTHING
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class Batch:
 def reserve(service: Service, corpus: Corpus, query: Query) -> Batch:
     """Reviewers take turns with those who lease batches, since both lease labelled documents."""
     while True:
-        work = review.worklist(service, corpus, query.min_chance)
+        work = review.worklist(service, corpus, query.min_chance, query.where)
         with service.derived.exclusive(corpus, "leasing"):
             holdings = service.leases.holdings(corpus)
             service.leases.drop(corpus, holdings.lapsed)
@@ -56,7 +58,9 @@ def _deal(
     votes = work.labelling.votes
     reviews = holdings.of(query.annotator).items()
     # These stay theirs even if the model no longer doubts them: they may be at work on one.
-    held = [serial for serial, lease in reviews if lease.strategy == REVIEW and serial in votes]
+    held = [
+        serial for serial, lease in reviews if lease.strategy == REVIEW and serial in work.passing
+    ]
 
     listed = [serial for serial in work.serials(query.kind) if serial not in holdings.leases]
     # A vote that has come since the list was made has ended a lease, and may have settled the case.

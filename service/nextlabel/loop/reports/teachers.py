@@ -69,13 +69,14 @@ def report(service: Service, corpus: Corpus) -> Teachers:
 
 def _weights(service: Service, corpus: Corpus) -> dict[int, float]:
     """Of the labels to measure by, by serial number. Only an uneven audit needs a model."""
-    is_uneven = corpus.favoured or goal.of(corpus).is_about_corpus
+    states = service.truth.states(corpus)
+    is_filtered = states.count(State.FILTERED_AUDIT)
+    is_uneven = corpus.favoured or goal.of(corpus).is_about_corpus or is_filtered
     if is_uneven and corpus.teamwork.audit_share:
         snapshot, project = projects.current(service, corpus, propagate=False)
         if project.survey.is_enough:
             serials = snapshot.build.serials[project.survey.rows]
             return dict(zip(serials.tolist(), project.survey.weights.tolist(), strict=True))
-    states = service.truth.states(corpus)
     serials = np.flatnonzero(snapshots.held_out(corpus, states) & states.mask(State.LABELLED))
     return dict.fromkeys(serials.tolist(), 1.0)
 

@@ -2,14 +2,20 @@
 
 Drawing from whatever the strategy has left would leave out the hard documents, and flatter the
 model. So a random share of the corpus is set aside from the start, as the audit's pool.
+
+Under a filter, the draw is from the pool's documents that pass. They are flagged apart, and count
+only in figures for which they are a fair sample: see `sampling_plan.in_turn`.
 """
+
+from itertools import compress
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.arrays import Floats, Ints, mask
 from nextlabel.learning.quality.audit import sampling_plan
 from nextlabel.loop.classes import goal
-from nextlabel.loop.selection.request import BatchRequest
+from nextlabel.loop.selection import filters
+from nextlabel.loop.selection.request import BatchRequest, Pick
 from nextlabel.store.records import Reach, State
 
 
@@ -30,28 +36,61 @@ def draw(request: BatchRequest, rows: Ints, n: int) -> tuple[Ints, list[int]]:
     rated = np.union1d(pool, earlier)
     rates = np.ones(len(index))
     rates[rated] = aim.audit_rates(snapshot.model, rated)
-    has_withheld_copy = index.copies(np.delete(np.arange(len(index)), rows))
+    is_only_filtered_out = ~request.passes & snapshot.fit.open_rows & ~filters.leased(request)
+    is_withheld = ~(mask(rows, len(index)) | is_only_filtered_out)
+    has_withheld_copy = index.copies(np.flatnonzero(is_withheld))
     free = pool[~has_withheld_copy[pool]]
-    in_turn = sampling_plan.first_drawn(free, index.digests, keys / rates, due + 1)
-    drawn, next_up = in_turn[:due], in_turn[due:]
+    first = sampling_plan.first_drawn(free, index.digests, keys / rates, due + 1)
+    drawn, next_up = first[:due], first[due:]
     if corpus.favoured:
         limit = (keys[next_up] / rates[next_up]).min(initial=np.inf)
         _record_reaches(request, earlier, drawn, limit * rates, keys)
     return spared, drawn.tolist()
 
 
+def flag(request: BatchRequest) -> State:
+    """The one that this batch's draws get."""
+    return State.FILTERED_AUDIT if request.is_filtered else State.AUDIT
+
+
+def with_fallbacks(request: BatchRequest, picks: list[Pick]) -> list[Pick]:
+    """A strategy that has used up a filter's other documents gets those of the pool.
+
+    They go to the audit too, or it would lack that part of the corpus for good.
+    """
+    corpus = request.snapshot.fit.corpus
+    is_spared = not (goal.of(corpus).is_about_corpus or corpus.favoured)
+    if not (request.is_filtered and is_spared) or _due(request, request.query.n) is None:
+        return picks
+    in_pool = request.snapshot.random_keys("audit") < corpus.teamwork.audit_share
+    return [pick._replace(purpose="audit") if in_pool[pick.row] else pick for pick in picks]
+
+
 def _due(request: BatchRequest, n: int) -> int | None:
-    """None if this batch has no use for an audit."""
-    fit, states = request.snapshot.fit, request.holdings.states
+    """None if this batch has no use for an audit. Under a filter, only what passes is counted."""
+    fit, build = request.snapshot.fit, request.snapshot.build
+    states, leases = request.holdings.states, request.holdings.leases
+    n_test = fit.n_test
+    if request.is_filtered:
+        states = states.of(build.serials[request.passes])
+        rows = build.rows(np.array(list(leases), int))
+        leases = dict(compress(leases.items(), (rows >= 0) & request.passes[rows]))
+        n_test = int(np.count_nonzero(fit.is_test & request.passes[fit.held_out.rows]))
+    if goal.of(fit.corpus).is_about_corpus:
+        n_test = 0
+
     share = fit.corpus.teamwork.audit_share
-    purposes = [lease.purpose for lease in request.holdings.leases.values()]
+    purposes = [lease.purpose for lease in leases.values()]
     first_leases = len(purposes) - purposes.count("overlap")  # not those for a second opinion
     issued = states.count(State.SELECTABLE | State.VOTED) + first_leases
-    n_test = 0 if goal.of(fit.corpus).is_about_corpus else fit.n_test
     # Screening must be free to reach every document, and its aim is not the model's accuracy.
     if request.query.strategy == "relevant" or n_test >= share * (issued + n):
         return None
-    audited = states.count(State.AUDIT | State.SELECTABLE | State.LABELLED)
+    # An uneven audit knows the chances of only the documents that it has drawn. So nothing could
+    # tell later which others a filter had kept from it.
+    if request.is_filtered and fit.corpus.favoured:
+        return 0
+    audited = states.count(flag(request) | State.SELECTABLE | State.LABELLED)
     return sampling_plan.audits_due(share, issued, n_test + audited + purposes.count("audit"), n)
 
 

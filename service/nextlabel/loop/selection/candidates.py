@@ -12,6 +12,7 @@ from nextlabel.store.records import State
 
 # The registry of filters, each under the reason that a short batch gives for it.
 FILTERS: dict[str, Callable[[BatchRequest], Mask]] = {
+    "filtered out": filters.unwanted,
     "skipped": filters.skipped,
     "reserved": filters.leased,
 }
@@ -34,7 +35,7 @@ def find(request: BatchRequest) -> Candidates:
     for rows in fit.skips.values():
         has_new_vote[rows] = False
     is_open = fit.open_rows & states.mask(State.SELECTABLE, lacking=State.LABELLED) & ~has_new_vote
-    is_pending = fit.open_rows & (filters.leased(request) | ~is_open) & ~states.mask(State.AUDIT)
+    is_pending = fit.open_rows & (filters.leased(request) | ~is_open) & ~states.drawn()
 
     withheld = {"labelled or held out": fit.corpus.documents - int(is_open.sum()) - fit.unbuilt}
     for reason, withholds in FILTERS.items():

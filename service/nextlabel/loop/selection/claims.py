@@ -42,7 +42,7 @@ def _second_opinions(request: BatchRequest) -> list[int]:
 
     is_labelled = request.holdings.states.of(build.serials).mask(State.SELECTABLE | State.LABELLED)
     is_shared = request.snapshot.random_keys("overlap") < corpus.teamwork.overlap_share
-    serials = build.serials[is_labelled & is_shared].tolist()
+    serials = build.serials[is_labelled & is_shared & request.passes].tolist()
     free = [serial for serial in serials if serial not in request.holdings.leases]
     _, votes = request.service.truth.votes(corpus, free)
     wanted = [serial for serial in votes if needs_annotator(votes[serial])]

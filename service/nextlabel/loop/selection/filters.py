@@ -6,6 +6,10 @@ from nextlabel.learning.arrays import Mask, mask
 from nextlabel.loop.selection.request import BatchRequest
 
 
+def unwanted(request: BatchRequest) -> Mask:
+    return ~request.passes
+
+
 def skipped(request: BatchRequest) -> Mask:
     """Texts that this annotator has skipped or, if the caller names none, that anyone has."""
     skips = request.snapshot.fit.skips

@@ -25,7 +25,7 @@ def choose(request: BatchRequest, teacher: str) -> tuple[list[Pick], str, str | 
     fit, build, model = snapshot.fit, snapshot.build, snapshot.model
     states = request.holdings.states.of(build.serials)
     is_answered = mask(_answered_rows(request, teacher), len(build.index))
-    is_open = states.mask(State.PRESENT) & ~is_answered
+    is_open = states.mask(State.PRESENT) & request.passes & ~is_answered
     is_withheld = teaching.withheld(fit.corpus, build, fit.held_out.rows)
 
     audit = _audit(request, is_withheld & is_open, is_answered, is_withheld)
@@ -46,7 +46,12 @@ def choose(request: BatchRequest, teacher: str) -> tuple[list[Pick], str, str | 
         return picks, batch.strategy, None
     unbuilt = fit.corpus.documents - int(states.mask(State.PRESENT).sum())
     more = f"; still being indexed: {unbuilt:,}" if unbuilt > 0 else ""
-    return picks, batch.strategy, f"Documents that it has not answered: {len(picks):,}{more}."
+    which = " pass the filter and that" if query.where else ""
+    return (
+        picks,
+        batch.strategy,
+        f"Documents that{which} it has not answered: {len(picks):,}{more}.",
+    )
 
 
 def _answered_rows(request: BatchRequest, teacher: str) -> Ints:

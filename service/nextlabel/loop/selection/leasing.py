@@ -10,7 +10,7 @@ from nextlabel.loop import paging
 from nextlabel.loop.classes import goal
 from nextlabel.loop.models import snapshots
 from nextlabel.loop.paging import Page
-from nextlabel.loop.selection import candidates, choosing, claims, presenting
+from nextlabel.loop.selection import auditing, candidates, choosing, claims, presenting
 from nextlabel.loop.selection.presenting import Selection
 from nextlabel.loop.selection.request import BatchRequest, Pick, SelectQuery
 from nextlabel.loop.service import Service
@@ -46,10 +46,12 @@ def reserve(
     choosing.check_strategy(corpus, query.strategy)
     while True:
         snapshot = snapshots.current(service, corpus)
+        passes = snapshot.passing(service, query.where)
         with service.derived.exclusive(corpus, "leasing"):
             holdings = service.leases.holdings(corpus)
             service.leases.drop(corpus, holdings.lapsed)
-            if selection := _attempt(BatchRequest(service, snapshot, query, holdings), options):
+            request = BatchRequest(service, snapshot, query, holdings, passes)
+            if selection := _attempt(request, options):
                 return selection
         corpus = service.truth.refresh(corpus)
 
@@ -60,13 +62,15 @@ def _attempt(request: BatchRequest, options: LeaseOptions) -> Selection | None:
     annotator = query.annotator or ""
     held = request.holdings.batch_of(annotator)
     held_rows = zip(build.rows(np.array(list(held), int)).tolist(), held.values(), strict=True)
-    picks = [Pick(row, lease.score, lease.purpose) for row, lease in held_rows if row >= 0]
+    # What they hold outside the filter stays theirs, since they may be at work on it.
+    renewed = [(row, lease) for row, lease in held_rows if row >= 0 and request.passes[row]]
+    picks = [Pick(row, lease.score, lease.purpose) for row, lease in renewed]
     is_short = len(picks) < query.n
     if not picks or (options.top_up and is_short):
         new_picks, strategy, reason = _deal(request.after(picks))
         picks += new_picks
     else:
-        strategy = list(held.values())[-1].strategy
+        strategy = renewed[-1][1].strategy
         reason = _REPEAT if is_short and query.seconds is None else None
 
     expires = request.holdings.now + (options.lease_seconds or corpus.teamwork.lease_seconds)
@@ -74,7 +78,7 @@ def _attempt(request: BatchRequest, options: LeaseOptions) -> Selection | None:
         int(build.serials[row]): Lease(annotator, purpose, strategy, score, position, expires)
         for position, (row, score, purpose) in enumerate(picks)
     }
-    if not request.service.leases.take(corpus, leases, request.holdings):
+    if not request.service.leases.take(corpus, leases, request.holdings, auditing.flag(request)):
         return None
     if goal.of(corpus).needs_lease_order:
         new = [s for s, lease in leases.items() if s not in held and lease.purpose != "overlap"]
@@ -90,6 +94,7 @@ def _deal(request: BatchRequest) -> tuple[list[Pick], str, str | None]:
     offered = candidates.find(request)
     claimed, rest = claims.claim(request, offered)
     picks, strategy = choosing.choose(request.after(claimed), rest)
+    picks = auditing.with_fallbacks(request, picks)
     # Claims come last in a batch, so they get its lowest score.
     lowest = min([0, *(pick.score for pick in picks)])
     picks += [pick._replace(score=lowest) for pick in claimed]

@@ -17,7 +17,7 @@ from nextlabel.loop.models.snapshots import Snapshot
 from nextlabel.loop.selection.candidates import Candidates
 from nextlabel.loop.selection.choosing import strategy_options
 from nextlabel.loop.selection.request import BatchRequest, Pick
-from nextlabel.store.records import Purpose, State
+from nextlabel.store.records import Purpose
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def present(
         return None
 
     suggested = suggestions(snapshot, snapshot.model.index.features(rows))
-    was_drawn = request.holdings.states.of(serials).mask(State.AUDIT)
+    was_drawn = request.holdings.states.of(serials).drawn()
     for position, pick in enumerate(picks):
         # People tend to accept what is filled in, and an audit would then measure only that.
         if pick.purpose == "audit" or (was_drawn[position] and corpus.teamwork.audit_share):

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
-from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.arrays import Floats, Ints, Mask
+from nextlabel.loop.finding.query import EVERYTHING, Filter
 from nextlabel.loop.models.snapshots import Snapshot
 from nextlabel.loop.service import Service
 from nextlabel.store.leases import Holdings
@@ -22,6 +23,7 @@ class SelectQuery:
     corpus: str | None = None
     annotator: str | None = None
     teacher: str | None = None  # if the batch is for one, and not for people
+    where: Filter = EVERYTHING
 
 
 class Pick(NamedTuple):
@@ -36,6 +38,11 @@ class BatchRequest:
     snapshot: Snapshot
     query: SelectQuery
     holdings: Holdings
+    passes: Mask  # (documents,): which pass the query's filter
+
+    @property
+    def is_filtered(self) -> bool:
+        return not self.passes.all()
 
     def seconds(self, rows: Ints | list[int] | slice) -> Floats:
         """How long each of these rows should take this annotator to label."""

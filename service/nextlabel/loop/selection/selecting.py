@@ -27,7 +27,8 @@ def select(
         holdings = service.leases.holdings(corpus)
         # The caller's own leases do not hold anything back from them.
         others = {s: x for s, x in holdings.leases.items() if x.annotator != query.annotator}
-        request = BatchRequest(service, snapshot, query, replace(holdings, leases=others))
+        passes = snapshot.passing(service, query.where)
+        request = BatchRequest(service, snapshot, query, replace(holdings, leases=others), passes)
 
         dealt = for_teachers.choose(request, query.teacher) if query.teacher else _deal(request)
         if selection := presenting.present(request, *dealt):

@@ -30,16 +30,17 @@ class Curve:
     points: list[Point]
 
 
-def of(last: Model, refit: Refit, order: Ints, survey: Survey, *, propagate: bool) -> Curve:
-    """`order` has the positions of the labels, oldest first."""
+def of(
+    last: Model, refit: Refit, order: Ints, survey: Survey, unseen: Ints, *, propagate: bool
+) -> Curve:
+    """`order` has the positions of the labels, oldest first. `unseen` rows compare the models."""
     if not last.has_opinion:
         return Curve([])
-    unseen = evaluation.sample(last, np.arange(len(last.index)))
     latest = Predicted.of(last, unseen, propagate=propagate)
 
     def point(size: int, model: Model, surveyed: Floats) -> Point:
         then = Predicted.of(model, unseen, propagate=propagate)
-        accuracy = _accuracy(model, survey, surveyed, is_last=model is last)
+        accuracy = accuracy_of(model, survey, surveyed, is_last=model is last)
         return Point(size, accuracy, *evaluation.gain(last, latest, then))
 
     def earlier_point(size: int) -> Point:
@@ -55,7 +56,10 @@ def of(last: Model, refit: Refit, order: Ints, survey: Survey, *, propagate: boo
     return Curve([*map(earlier_point, sorted(sizes)), point(n, last, survey.as_new)])
 
 
-def _accuracy(model: Model, survey: Survey, surveyed: Floats, *, is_last: bool) -> Interval | None:
+def accuracy_of(
+    model: Model, survey: Survey, surveyed: Floats, *, is_last: bool
+) -> Interval | None:
+    """`surveyed` has the model's probabilities for the survey's labels."""
     if not survey.is_enough:
         return None
     predicted = Predicted.from_probabilities(model, surveyed)

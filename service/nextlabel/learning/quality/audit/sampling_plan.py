@@ -9,10 +9,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Ints
+from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.text.words import BLANK_DIGEST, text_digest
 
 _LEAST_REACH = 1e-12
+_MOST_MISSING = 0.05
 
 
 def random_keys(digests: Ints, draw: str) -> Floats:
@@ -48,3 +49,15 @@ def reaches(recorded: Mapping[int, float], serials: Ints, keys: Floats) -> Float
     is_even = np.array([serial not in recorded for serial in serials.tolist()], bool)
     even_reach = keys[is_even].max(initial=_LEAST_REACH)
     return np.array([recorded.get(serial, even_reach) for serial in serials.tolist()])
+
+
+def in_turn(keys: Floats, is_missing: Mask) -> float:
+    """The highest key up to which a population's texts are a fair sample. Both are (texts,).
+
+    A draw under a filter passes over the texts outside it, which are then missing. All the texts
+    below some key are a random sample, whichever draws took them. A few may be missing even so, or
+    one that an annotator is slow to label would hold up the rest.
+    """
+    distinct, firsts = np.unique(keys, return_index=True)
+    is_fair = is_missing[firsts].cumsum() <= _MOST_MISSING * np.arange(1, len(firsts) + 1)
+    return float(distinct[is_fair].max(initial=-1))

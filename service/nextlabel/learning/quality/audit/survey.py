@@ -6,7 +6,7 @@ documents, and a strategy takes others away, so each label is weighted by how ma
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -31,13 +31,22 @@ _MOST_ROWS, _MOST_CELLS = 50_000, 2_000_000
 class Design:
     """Which labels may measure the model, and how they came about."""
 
+    scope: Mask  # (documents,): those that the figures are about. So are the next two
     audit: Ints  # rows, whose labels the model has learnt from
+    ahead: Ints  # more that were drawn under a filter, and are no fair sample of the scope
     reaches: Callable[[Ints], Floats]  # gives the chance that such rows had of being drawn
     keys: Callable[[], Floats]  # gives each document's random key, from 0 to 1
     share: float  # the audit is drawn from those with a lower key, which are its pool
     test: Labels  # the user's own test set, which the model has not learnt from
     favoured: list[int]  # the classes whose likely documents the audit has favoured
     chooser: Model  # the model that chose the documents, which has not seen the audit
+
+    def pool(self) -> Ints:
+        """The rows that the audit stands for."""
+        share = self.share or 1
+        if self.favoured:  # an uneven audit stands only for the widest pool that it has drawn from
+            share = self.reaches(self.audit).max(initial=share)
+        return np.setdiff1d(np.flatnonzero(self.scope & (self.keys() < share)), self.test.rows)
 
     def weights(self, audit: Ints, chances: Floats, population: Ints, counts: Floats) -> Floats:
         """(audit,): how many documents of the `population` each stands for."""
@@ -60,6 +69,13 @@ class Design:
         way = "Batches from POST /select bring them"
         if not self.share:
             way = "Raise `audit_share` so that leased batches bring them"
+        elif self.favoured:
+            way += ", if they have no filter"
+        elif len(self.ahead):
+            way = (
+                f"Another {len(self.ahead):,} were drawn under a filter, and tell only of the "
+                "documents that pass it. Ask with that filter, or lease batches of the rest too"
+            )
         if takes_test_set:
             way += ", or add labelled documents that are not selectable"
         return f"Too little to tell: it takes {FEWEST_HELD_OUT} {which}, and there are {n}. {way}."
@@ -91,16 +107,33 @@ class Survey:
         return int(self.is_held_out.sum()) >= FEWEST_HELD_OUT
 
 
-def take(model: Model, refit: Refit, design: Design, *, propagate: bool) -> Survey:
+@dataclass(frozen=True)
+class CrossValidation:
+    """Of the labels in the pool and the audit, each by a model that has learnt from most others."""
+
+    positions: Ints  # among the model's labels
+    as_new: Floats  # (positions, classes)
+    as_is: Floats
+
+    @classmethod
+    def of(cls, model: Model, refit: Refit, design: Design, *, propagate: bool) -> Self:
+        wanted = np.concatenate([design.audit, design.ahead, design.pool()])
+        positions = np.flatnonzero(np.isin(model.labels.rows, wanted))
+        return cls(positions, *cross_validated(model, refit, positions, propagate))
+
+    @classmethod
+    def empty(cls, task: Task) -> Self:
+        return cls(np.zeros(0, int), *np.zeros((2, 0, task.n_classes), np.float32))
+
+
+def take(
+    model: Model, cross_validate: Callable[[], CrossValidation], design: Design, *, propagate: bool
+) -> Survey:
     """A label in the pool that the audit did not draw stands only for itself.
 
     Leaving it out would flatter the model, since strategies take the hard documents.
     """
-    labels, test = model.labels, design.test
-    share = design.share or 1
-    if design.favoured:  # an uneven audit stands only for the widest pool that it has drawn from
-        share = design.reaches(design.audit).max(initial=share)
-    pool = np.setdiff1d(np.flatnonzero(design.keys() < share), test.rows)
+    labels, test, pool = model.labels, design.test, design.pool()
     unlabelled = np.setdiff1d(pool, labels.rows)
     # A pool that has been labelled whole is a random sample, whoever chose its documents.
     is_whole = not (len(unlabelled) or len(design.audit) or len(test.rows))
@@ -108,23 +141,26 @@ def take(model: Model, refit: Refit, design: Design, *, propagate: bool) -> Surv
 
     # A threshold for a favoured class needs the whole pool's scores, even with no audit.
     needs_pool = bool(len(audit) or design.favoured)
-    wanted = np.union1d(audit, pool) if needs_pool else audit
+    crossed = cross_validate() if needs_pool else CrossValidation.empty(model.task)
+    own = np.flatnonzero(np.isin(labels.rows[crossed.positions], np.union1d(audit, pool)))
+    positions, as_new, as_is = crossed.positions[own], crossed.as_new[own], crossed.as_is[own]
     some = some_of(unlabelled if needs_pool else unlabelled[:0], model.task)
     scale = len(unlabelled) / max(1, len(some))
-    positions = np.flatnonzero(np.isin(labels.rows, wanted))
-    as_new, as_is = cross_validated(model, refit, positions, propagate)
     of_unlabelled = model.predict_new(model.index.features_as_new(some), propagate=propagate)
     of_labelled = as_new[arrays.evenly_spaced(len(as_new), round(len(as_new) / max(1, scale)))]
 
-    kept = slice(None) if len(audit) else slice(0)
+    # The audit stands for the documents that were drawn ahead of it, as if they had no labels yet.
+    is_ahead = np.isin(labels.rows[positions], design.ahead)
+    kept = ~is_ahead & bool(len(audit))
     rows = labels.rows[positions[kept]]
     is_audit = np.isin(rows, audit)
     drawn = rows[is_audit]
     chances = design.reaches(drawn)
     weights = np.ones(len(rows))
     if len(unlabelled):
-        counts = np.repeat([1, scale], [len(drawn), len(some)])
-        weights[is_audit] = design.weights(drawn, chances, np.concatenate([drawn, some]), counts)
+        labelled = np.concatenate([drawn, labels.rows[positions[is_ahead]]])
+        counts = np.repeat([1, scale], [len(labelled), len(some)])
+        weights[is_audit] = design.weights(drawn, chances, np.concatenate([labelled, some]), counts)
     # Together they then count as much as that many labels of a test set would.
     weights *= effective_size(weights) / max(1, weights.sum())
 

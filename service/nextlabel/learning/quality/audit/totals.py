@@ -44,7 +44,7 @@ class Census:
     def of(cls, model: Model, design: Design, survey: Survey, *, propagate: bool) -> Self:
         is_blank = model.index.digests == BLANK_DIGEST  # one's label says nothing of another's
         originals = np.where(is_blank, np.arange(len(is_blank)), model.index.rows.copies.originals)
-        copies = np.bincount(originals, minlength=len(originals))
+        copies = np.bincount(originals[design.scope], minlength=len(originals))
         rows = np.concatenate([model.labels.rows, design.test.rows])
         n_labels = np.bincount(originals[rows], minlength=len(originals))
         given = np.vstack([model.labels.meant(), design.test.meant()])
@@ -59,7 +59,7 @@ class Census:
         n_blank = np.count_nonzero(is_blank[others])
         n_passed_over = _passed_over(design, survey, others[~is_blank[others]], copies)
         return cls(
-            n_documents=len(originals),
+            n_documents=int(design.scope.sum()),
             known=np.einsum("i,ij", stands_for, given),
             wrong_copies=float((stands_for[copied] - 1) @ (said != given[copied]).any(axis=1)),
             unmeasured=n_blank + n_passed_over,

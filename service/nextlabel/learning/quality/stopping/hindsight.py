@@ -24,11 +24,12 @@ class Hindsight:
     sought: int | None  # the column of the class that was searched for, if any
 
 
-def of(model: Model, refit: Refit, order: Ints, open_rows: Ints, *, propagate: bool) -> Hindsight:
-    """`order` has the positions of the labels, oldest first. `open_rows` is not empty."""
+def of(
+    model: Model, refit: Refit, order: Ints, open_rows: Ints, unseen: Ints, *, propagate: bool
+) -> Hindsight:
+    """`order` has the positions of the labels, oldest first. The two sets of rows are not empty."""
     first, later = np.split(order, [len(order) // 2])
     earlier = refit(np.sort(first), model.recipe)
-    unseen = evaluation.sample(model, np.arange(len(model.index)))
     now = Predicted.as_new(model, unseen, propagate=propagate)
     _, gain = evaluation.gain(model, now, Predicted.as_new(earlier, unseen, propagate=propagate))
 
