@@ -51,7 +51,7 @@ def many_classes(n, n_classes):
 
 
 def unlabelled(rows):
-    return [{"id": row["id"], "text": row["text"]} for row in rows]
+    return [{key: row[key] for key in ("id", "text", "meta") if key in row} for row in rows]
 
 
 def labels(rows):
