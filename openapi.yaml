@@ -530,11 +530,40 @@ paths:
           type: string
         required: false
       - in: query
+        name: where
+        description: A condition on `meta`, such as `channel=chat` or `date>=2026-11-01`. It can also
+          have `!=`, `>`, `<` or `<=`. If there are several, all must hold.
+        schema:
+          type: array
+          maxItems: 20
+          items:
+            type: string
+            maxLength: 1000
+        required: false
+        explode: true
+        style: form
+      - in: query
         name: q
         description: Words that the text must all have, in any case. `refund*` is any ending.
         schema:
           type: string
           maxLength: 500
+        required: false
+      - in: query
+        name: id
+        description: Only these documents.
+        schema:
+          type: array
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: label
+        description: Only those that people have given this class.
+        schema:
+          type: string
         required: false
       - in: query
         name: state
@@ -1135,6 +1164,26 @@ paths:
           type: string
         required: false
       - in: query
+        name: where
+        description: A condition on `meta`, such as `channel=chat` or `date>=2026-11-01`. It can also
+          have `!=`, `>`, `<` or `<=`. If there are several, all must hold.
+        schema:
+          type: array
+          maxItems: 20
+          items:
+            type: string
+            maxLength: 1000
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: q
+        description: Words that the text must all have, in any case. `refund*` is any ending.
+        schema:
+          type: string
+          maxLength: 500
+        required: false
+      - in: query
         name: committee
         description: 'How `qbc` makes its members: from resampled labels, or drawn. By default `bagging`.'
         schema:
@@ -1294,6 +1343,26 @@ paths:
         description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
         schema:
           type: string
+        required: false
+      - in: query
+        name: where
+        description: A condition on `meta`, such as `channel=chat` or `date>=2026-11-01`. It can also
+          have `!=`, `>`, `<` or `<=`. If there are several, all must hold.
+        schema:
+          type: array
+          maxItems: 20
+          items:
+            type: string
+            maxLength: 1000
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: q
+        description: Words that the text must all have, in any case. `refund*` is any ending.
+        schema:
+          type: string
+          maxLength: 500
         required: false
       - in: query
         name: committee
@@ -2369,6 +2438,26 @@ paths:
           type: string
         required: false
       - in: query
+        name: where
+        description: A condition on `meta`, such as `channel=chat` or `date>=2026-11-01`. It can also
+          have `!=`, `>`, `<` or `<=`. If there are several, all must hold.
+        schema:
+          type: array
+          maxItems: 20
+          items:
+            type: string
+            maxLength: 1000
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: q
+        description: Words that the text must all have, in any case. `refund*` is any ending.
+        schema:
+          type: string
+          maxLength: 500
+        required: false
+      - in: query
         name: kind
         description: Only these.
         schema:
@@ -2424,6 +2513,26 @@ paths:
       required: true
     post:
       parameters:
+      - in: query
+        name: where
+        description: A condition on `meta`, such as `channel=chat` or `date>=2026-11-01`. It can also
+          have `!=`, `>`, `<` or `<=`. If there are several, all must hold.
+        schema:
+          type: array
+          maxItems: 20
+          items:
+            type: string
+            maxLength: 1000
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: q
+        description: Words that the text must all have, in any case. `refund*` is any ending.
+        schema:
+          type: string
+          maxLength: 500
+        required: false
       - in: query
         name: kind
         description: Only these.
@@ -2521,6 +2630,32 @@ paths:
           default: false
         required: false
       - in: query
+        name: where
+        description: A condition on `meta`, such as `channel=chat` or `date>=2026-11-01`. It can also
+          have `!=`, `>`, `<` or `<=`. If there are several, all must hold.
+        schema:
+          type: array
+          maxItems: 20
+          items:
+            type: string
+            maxLength: 1000
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: q
+        description: Words that the text must all have, in any case. `refund*` is any ending.
+        schema:
+          type: string
+          maxLength: 500
+        required: false
+      - in: query
+        name: by
+        description: A field of `meta`, to get figures for each of its values.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: min_gain
         description: '`stop` needs the last half of the labels, and the last quarter, to gain less.'
         schema:
@@ -2563,7 +2698,9 @@ paths:
       description: 'The estimate comes from the audit that `POST /select` mixes into its batches, and
         from any
 
-        labelled documents that are not selectable.'
+        labelled documents that are not selectable. With a filter, the figures and the advice are about
+
+        the documents that pass it.'
       tags:
       - results
       operationId: get_progress
@@ -2586,6 +2723,26 @@ paths:
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: where
+        description: A condition on `meta`, such as `channel=chat` or `date>=2026-11-01`. It can also
+          have `!=`, `>`, `<` or `<=`. If there are several, all must hold.
+        schema:
+          type: array
+          maxItems: 20
+          items:
+            type: string
+            maxLength: 1000
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: q
+        description: Words that the text must all have, in any case. `refund*` is any ending.
+        schema:
+          type: string
+          maxLength: 500
         required: false
       - in: query
         name: format
@@ -6664,6 +6821,79 @@ components:
       - held_out
       - reason
       additionalProperties: false
+    Group:
+      type: object
+      properties:
+        value:
+          type:
+          - string
+          - 'null'
+          description: For dates, a month. Null for the documents that have none.
+          examples:
+          - chat
+        where:
+          type: string
+          description: The condition that finds it.
+          examples:
+          - channel=chat
+        documents:
+          type: integer
+          description: That have the value.
+          examples:
+          - 1200
+        labelled:
+          type: integer
+          description: Those of them with a label.
+          examples:
+          - 150
+        held_out:
+          type: integer
+          description: The labels that measure its accuracy.
+          examples:
+          - 25
+        accuracy:
+          description: On new texts of this group. Null if it is too soon to tell.
+          anyOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        reason:
+          type:
+          - string
+          - 'null'
+          description: Why there is no accuracy, if so.
+          examples:
+          - null
+      required:
+      - accuracy
+      - documents
+      - held_out
+      - labelled
+      - reason
+      - value
+      - where
+      additionalProperties: false
+    Breakdown:
+      type: object
+      properties:
+        field:
+          type: string
+          description: The one that `by` names.
+          examples:
+          - channel
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Group'
+        left_out:
+          type: integer
+          description: Values that are not among the 50 commonest.
+          examples:
+          - 0
+      required:
+      - field
+      - items
+      - left_out
+      additionalProperties: false
     Progress:
       type: object
       properties:
@@ -6677,9 +6907,14 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+        documents:
+          type: integer
+          description: 'That the figures are about: those indexed that pass any filter.'
+          examples:
+          - 5000
         labels:
           type: integer
-          description: That the model learnt from, the audit's included.
+          description: Of those, the ones that the model learnt from, the audit's included.
           examples:
           - 900
         audit:
@@ -6687,6 +6922,11 @@ components:
           description: Labels of the audit sample, each held out in turn.
           examples:
           - 100
+        filtered_audit:
+          type: integer
+          description: More that were drawn under a filter, and are no fair sample here.
+          examples:
+          - 0
         test:
           type: integer
           description: Held-out labels of documents that are not selectable.
@@ -6741,13 +6981,23 @@ components:
           anyOf:
           - $ref: '#/components/schemas/WithAnswers'
           - type: 'null'
+        breakdown:
+          description: If `by` is given.
+          examples:
+          - null
+          anyOf:
+          - $ref: '#/components/schemas/Breakdown'
+          - type: 'null'
       required:
       - accuracy
       - audit
       - baseline
+      - breakdown
       - classes
       - corpus
       - curve
+      - documents
+      - filtered_audit
       - goal
       - label_noise
       - labels

@@ -161,7 +161,7 @@ def test_labels_do_not_make_a_filter_read_the_documents_again(api, database, mon
 def test_users_text_is_in_no_key(api, database):
     register(api, {"a": {"secret {x} *": "value"}})
     assert found(api, "secret {x} *=value", q="text") == "a"
-    assert not [key for key in database.keys() if b"secret" in key or b"value" in key]
+    assert not [key for key in database.scan_iter() if b"secret" in key or b"value" in key]
 
 
 def test_documents_are_listed_by_id_and_by_class(api):

@@ -156,7 +156,8 @@ def _with_answers(project: Project) -> WithAnswers | None:
 def _classes(project: Project, shares: list[Interval]) -> list[ClassFigures]:
     model, survey = project.model, project.survey
     rows = np.flatnonzero(project.design.scope)
-    some = rows[arrays.evenly_spaced(len(rows), _SHARE_CELLS // max(100, model.task.n_classes))]
+    most = _SHARE_CELLS // max(100, model.task.n_classes)
+    some = rows[arrays.evenly_spaced(len(rows), most)]
     n_labels = model.classifier.counts
     if project.whole:
         n_labels = model.labels[np.flatnonzero(project.is_own_label)].meant().sum(axis=0)
@@ -164,7 +165,7 @@ def _classes(project: Project, shares: list[Interval]) -> list[ClassFigures]:
     predicted_shares = usual.sum(axis=0) / max(1, len(usual))
     predicted = model.decide(survey.as_new)
     n_held_out = survey.truth[survey.is_held_out].sum(axis=0)
-    words = explanation.class_words(model, some)
+    words = explanation.class_words(model, arrays.evenly_spaced(len(model.index), most))
 
     def figures(column: int, name: str) -> ClassFigures:
         rates = Rates(None, None, None)
