@@ -136,6 +136,8 @@ def test_links_lead_somewhere(page):
     [
         "README.md",
         "docs/getting-started/tutorial.md",
+        "docs/how-to/edit.md",
+        "docs/how-to/filters.md",
         "docs/how-to/predict.md",
         "docs/how-to/streams.md",
         "docs/how-to/teachers.md",

@@ -257,3 +257,13 @@ def test_a_dry_run_shows_the_prompt_and_mistakes_cost_nothing(api, chat, connect
     assert "is not set" in connect("--key-variable", SECRET, code=1)
     assert "cannot be a teacher's name" in connect("--teacher", "../x", code=1)
     assert chat.requests == []
+
+
+def test_only_the_documents_that_pass_a_filter_are_sent(api, chat, connect, stored):
+    changes = [{"id": row["id"], "meta": {"public": at < 4}} for at, row in enumerate(ROWS)]
+    api.call("PATCH", "/corpora/c/documents", {"documents": changes})
+    assert "The fields are: 'public'" in connect("--where", "pubilc=true", code=1)
+    assert "as in channel=chat" in connect("--where", "public", code=1)
+    assert not chat.paid
+    assert "Those that pass the filter: 4." in connect("--where", "public=true")
+    assert (sorted(stored()), len(chat.paid)) == ([0, 1, 2, 3], 4)

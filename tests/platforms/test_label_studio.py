@@ -64,6 +64,17 @@ def test_two_annotators_get_the_order_of_select_across_refills(service, project,
     assert service.api.every("/corpora/c/labels")[-1]["seconds"] == 2.5
 
 
+def test_a_filter_narrows_the_queue_and_a_mistyped_one_changes_nothing(service, project):
+    changes = [{"id": row["id"], "meta": {"n": at}} for at, row in enumerate(ROWS)]
+    service.api.call("PATCH", "/corpora/c/documents", {"documents": changes})
+    before = project.settings()
+    assert "The fields are: 'n'" in project.run(service, "--where", "m>=50").stderr
+    assert (project.settings(), project.tasks()) == (before, [])
+    done = project.run(service, "--where", "n>=50", "--where", "n<55")
+    assert "Documents that pass it: 5." in done.stderr
+    assert sorted(project.documents()) == [f"d{at}" for at in range(50, 55)]
+
+
 def test_skips_empty_results_and_unknown_labels_are_not_learnt_and_are_no_stock(service, project):
     bridge = project.bridge(service, queue=4, suggest=True)
     bridge.step()

@@ -16,10 +16,14 @@ RELEASES = [
 
 @pytest.fixture(scope="session", params=RELEASES)
 def release_python(request):
+    return installed(request.param)
+
+
+def installed(commit):
     """The Python of a release's environment, which has the versions that the release pinned."""
-    folder = ROOT / ".venv" / "releases" / request.param
+    folder = ROOT / ".venv" / "releases" / commit
     if not (folder / "installed").exists():
-        install(request.param, folder)
+        install(commit, folder)
         (folder / "installed").touch()
     return folder / "venv/bin/python"
 

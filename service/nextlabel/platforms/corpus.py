@@ -1,6 +1,7 @@
 """A corpus, as a client of the service sees it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -30,6 +31,17 @@ def names(api: Api) -> list[str]:
 
 def name_in(mark: str) -> str:
     return mark.partition(" ")[0]
+
+
+@dataclass(frozen=True)
+class Filter:
+    """The service's parameters for which documents to work on."""
+
+    where: Sequence[str] = ()
+    q: str | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.where or self.q)
 
 
 class CorpusClient:
@@ -110,6 +122,10 @@ class CorpusClient:
         if self.exists:
             yield from _pages(self._api, f"{self._path}/{kind}", page_size)
 
+    def count(self, wanted: Filter) -> int:
+        """The documents that pass."""
+        return sum(1 for _ in _pages(self._api, f"{self._path}/documents", _CHUNK, **vars(wanted)))
+
     def register(self, *, multiple: bool) -> None:
         self._found = self._api.call(
             "POST", "/corpora", {"name": self.name, "multi_label": multiple}
@@ -170,9 +186,11 @@ class CorpusClient:
     def delete_teacher(self, teacher: str) -> None:
         self._api.call("DELETE", f"{self._path}/teachers/{teacher}")
 
-    def unanswered(self, teacher: str, n: int) -> list[Row]:
+    def unanswered(self, teacher: str, n: int, wanted: Filter) -> list[Row]:
         """The documents most worth putting to a teacher, best first."""
-        reply = self._api.call("GET", "/select", corpus=self.name, teacher=teacher, n=n)
+        reply = self._api.call(
+            "GET", "/select", corpus=self.name, teacher=teacher, n=n, **vars(wanted)
+        )
         return list(reply["items"])
 
     def lease(self, **query: Any) -> Row:
@@ -183,8 +201,8 @@ class CorpusClient:
         self._api.call("POST", f"{self._path}/leases/delete", {"annotator": annotator})
 
 
-def _pages(api: Api, path: str, page_size: int) -> Iterator[Row]:
+def _pages(api: Api, path: str, page_size: int, **query: Any) -> Iterator[Row]:
     page: Row = {"next": ""}
     while page["next"] is not None:
-        page = api.call("GET", path, limit=page_size, cursor=page["next"])
+        page = api.call("GET", path, limit=page_size, cursor=page["next"], **query)
         yield from page["items"]

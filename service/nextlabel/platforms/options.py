@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from nextlabel.platforms.corpus import Filter
+
 
 @dataclass(frozen=True)
 class Options:
@@ -10,6 +12,7 @@ class Options:
     queue: int = 20
     strategy: str = "auto"
     target: str | None = None
+    wanted: Filter = field(default_factory=Filter)  # what may be queued
     suggest: bool = False
     allow_mass_retraction: bool = False
     class_map: Mapping[str, str] = field(default_factory=dict)  # from a choice to a class

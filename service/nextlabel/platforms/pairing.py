@@ -78,6 +78,10 @@ class Pairing:
         for stored, name in self._classes.items():
             if canonical(shown := self._project.choices[stored]) != canonical(name):
                 lines.append(f"The choice {quoted(shown)} is the class {quoted(name)}.")
+        if wanted := self._options.wanted:
+            lines.append("Only documents that pass the filter will be queued.")
+            if not self.documents.missing:  # or else its fields may come with those tasks
+                lines.append(f"Documents that pass it: {corpus.count(wanted):,}.")
         lines.append("The corpus's labels will follow the project's annotations.")
         if not (self._project.note and self._is_joined):
             lines.append("A line that names the corpus will be put in the project's description.")

@@ -103,7 +103,7 @@ class Refiller:
     def _lease(self, project: Project, n: int) -> Row:
         choice = {"strategy": self._options.strategy, "target": self._options.target}
         holder = {"annotator": project.name, "lease_seconds": _LEASE_SECONDS}
-        return self._corpus.lease(n=n, **holder, **choice)
+        return self._corpus.lease(n=n, **holder, **choice, **vars(self._options.wanted))
 
     def _suggestion(self, classes: Classes, item: Row) -> list[str]:
         if not self._options.suggest:

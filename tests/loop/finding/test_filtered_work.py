@@ -1,9 +1,11 @@
 """Selecting, leasing, reviewing and exporting under a filter, and what the audit then says."""
 
+import io
 import json
 
 import pytest
 
+from nextlabel.loop.corpus import backups, restoring
 from tests.support import texts
 
 CHAT, EMAIL = "channel=chat", "channel=email"
@@ -94,6 +96,13 @@ def test_an_audit_under_a_filter_speaks_only_for_what_it_covers(api, rows, servi
     assert (chat["documents"], chat["labels"], chat["audit"]) == (200, 100, 40)
     assert chat["accuracy"]["estimate"] > 0.9
     assert api.get(PROGRESS, where=EMAIL)["accuracy"] is None
+
+    backup = io.BytesIO()
+    backups.save(service, "c", backup)
+    api.call("DELETE", "/corpora/c")
+    backup.seek(0)
+    restoring.restore(service, backup)
+    assert api.get(PROGRESS, where=CHAT)["audit"] == 40
 
     # Two filters that cover the corpus between them make one audit of it.
     api.work(rows, 50, 50, where=EMAIL)

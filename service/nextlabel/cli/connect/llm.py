@@ -11,7 +11,13 @@ import click
 import msgspec
 from click.core import ParameterSource
 
-from nextlabel.cli.connect.options import key_option, service_option
+from nextlabel.cli.connect.options import (
+    key_option,
+    q_option,
+    service_option,
+    where_option,
+    with_filter,
+)
 from nextlabel.errors import CannotStart, quoted
 from nextlabel.loop.teachers import roster
 from nextlabel.platforms import corpus
@@ -48,6 +54,8 @@ def _parameters(ctx: click.Context, param: click.Parameter, pairs: list[str]) ->
 @click.option("--model", required=True, help="The server's name for the model.")
 @click.option("--corpus", required=True, help="The corpus to answer for.")
 @click.option("--teacher", help="By default, the model's name.")
+@where_option
+@q_option
 @click.option(
     "--budget",
     type=click.IntRange(0),
@@ -100,7 +108,7 @@ def llm(
 ) -> None:
     """Have a language model answer for a corpus. The texts are sent to --url."""
     _check_is_ours(key)
-    options = Options(teacher=teacher or _teacher_name(flags["model"]), **flags)
+    options = Options(teacher=teacher or _teacher_name(flags["model"]), **with_filter(flags))
     check_name(options.corpus)
     roster.check_name(options.teacher)
     server = ChatServer(url, _provider_key(key_variable))

@@ -7,7 +7,13 @@ from typing import Any
 
 import click
 
-from nextlabel.cli.connect.options import key_option, service_option
+from nextlabel.cli.connect.options import (
+    key_option,
+    q_option,
+    service_option,
+    where_option,
+    with_filter,
+)
 from nextlabel.errors import listed, quoted
 from nextlabel.learning.selection.strategies import DEFAULT, STRATEGIES
 from nextlabel.loop.teachers import roster
@@ -74,6 +80,8 @@ _SHARED = [
         "--strategy", type=click.Choice(list(STRATEGIES)), default=DEFAULT, metavar="NAME"
     ),
     click.option("--target", help="The class that the strategy `relevant` seeks."),
+    where_option,
+    q_option,
     click.option(
         "--interval", type=click.FloatRange(0.1), default=2.0, help="Seconds between polls."
     ),
@@ -137,7 +145,7 @@ def _run(
     remove: bool,
     **flags: Any,
 ) -> None:
-    options = Options(**flags)
+    options = Options(**with_filter(flags))
     if options.corpus:
         check_name(options.corpus)
     if options.teacher is not None:

@@ -31,7 +31,7 @@ class Batches:
         size = min(max(_SMALLEST, answers // 10), _LARGEST)
         # Twice as many, so that a long run of them is crossed in few selections.
         n = min(size + 2 * len(self.passed_over), _MOST_SELECTED)
-        offered = self._corpus.unanswered(self._options.teacher, n)
+        offered = self._corpus.unanswered(self._options.teacher, n, self._options.wanted)
         fresh = [each for each in offered if each["id"] not in self.passed_over]
         self.is_exhausted = not fresh
         if not fresh and len(offered) == _MOST_SELECTED:

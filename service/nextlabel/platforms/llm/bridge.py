@@ -49,6 +49,7 @@ class Bridge:
         self._waste = Waste(options.budget)
         self._backoff = Backoff()  # from nextlabel
         self._answers = 0  # that nextlabel has
+        self._n_filtered_out = 0
         self._next_post = 0.0
         self._waited_at: tuple[int, str] | None = None
         self._is_stopping = False
@@ -82,6 +83,8 @@ class Bridge:
         if self._options.retry_unusable:
             self._journal.forget_unusable()
         self._answers = stored or 0
+        if self._options.wanted:
+            self._n_filtered_out = self._corpus.size - self._corpus.count(self._options.wanted)
         self._post()  # what an earlier run left
         for line in statement(self._corpus, self._server, self._options, self._answers):
             log.info(line)
@@ -182,7 +185,8 @@ class Bridge:
         return None if budget is None else max(0, budget - self._journal.spent)
 
     def _work_left(self) -> int:
-        left = max(0, self._corpus.size - self._answers - len(self._batches.passed_over))
+        n_wanted = self._corpus.size - self._n_filtered_out
+        left = max(0, n_wanted - self._answers - len(self._batches.passed_over))
         budget = self._budget_left()
         return left if budget is None else min(left, budget)
 

@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from nextlabel.platforms.corpus import Filter
+
 
 @dataclass(frozen=True)
 class Options:
     corpus: str
     model: str
     teacher: str
+    wanted: Filter = field(default_factory=Filter)  # what may be asked about
     budget: int | None = None
     once: bool = False
     instructions: str = ""

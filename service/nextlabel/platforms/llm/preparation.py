@@ -51,8 +51,11 @@ def statement(
     corpus: CorpusClient, server: ChatServer, options: Options, answers: int
 ) -> list[str]:
     budget = "no limit" if options.budget is None else f"{options.budget:,}"
+    passing = (
+        f" Those that pass the filter: {corpus.count(options.wanted):,}." if options.wanted else ""
+    )
     return [
-        f"Corpus {quoted(corpus.name)}. Documents: {corpus.size:,}.",
+        f"Corpus {quoted(corpus.name)}. Documents: {corpus.size:,}.{passing}",
         f"Teacher {quoted(options.teacher)}. Answers so far: {answers:,}. Budget: {budget}.",
         f"Texts will be sent to {server.address}, for the model {quoted(options.model)}.",
     ]
@@ -60,7 +63,7 @@ def statement(
 
 def dry_run_lines(corpus: CorpusClient, server: ChatServer, options: Options) -> list[str]:
     prompt = prompt_for(corpus, options)
-    texts = (each["text"] for each in corpus.unanswered(options.teacher, 10))
+    texts = (each["text"] for each in corpus.unanswered(options.teacher, 10, options.wanted))
     text = next((t for t in texts if t.strip() and len(t) <= options.max_characters), "(a text)")
     request = Dialect().request(prompt, text, options)
     lines = statement(corpus, server, options, corpus.count_answers(options.teacher) or 0)

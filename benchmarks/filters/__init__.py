@@ -1,0 +1,1 @@
+"""What filters cost, and whether the audit holds under them."""
