@@ -7,7 +7,7 @@ import joblib
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn import metrics
+from sklearn import config_context, metrics
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
@@ -99,6 +99,8 @@ def test_cross_validation_and_pipelines_leave_it_as_it_is(classifier):
     assert pipeline.predict(records) == expected
     assert clone(pipeline).fit(records, Y[::-1]).score(records, Y) == 24 / 30
     assert "Predictor" in estimator_html_repr(pipeline)
+    with config_context(enable_metadata_routing=True):
+        assert pipeline.score(records, Y, sample_weight=[4] * 6 + [1] * 24) == 0.5
 
 
 @pytest.mark.parametrize("wrap", [FrozenEstimator, lambda classifier: classifier])
@@ -165,6 +167,8 @@ def test_several_labels_are_a_table_of_0_and_1():
         assert cross_val_score(classifier, new, truth, cv=2, scoring=scoring).min() > 0.8
     with pytest.raises(ValueError, match="the 3 columns of `classes_`"):
         classifier.score(new, truth[:, :2])
+    with pytest.raises(TypeError, match="a list of labels for each text"):
+        classifier.score(["soup"], ["food"])
 
 
 def test_an_array_of_vectors_may_stand_in_the_place_of_the_texts():

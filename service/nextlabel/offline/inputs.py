@@ -50,6 +50,8 @@ def vectors(given: ArrayLike, n_texts: int) -> Floats:
 def class_sets(given: Any, columns: list[str]) -> list[set[str]]:
     """From a list of classes for each text, or from a table of 0 and 1 with these columns."""
     table = given.toarray() if sparse.issparse(given) else np.asarray(given, object)
+    if table.ndim == 1 and any(isinstance(label, str) for label in table):
+        raise TypeError("The model is multi-label, so pass a list of labels for each text.")
     if table.ndim != 2 or not table.size or isinstance(table[0, 0], str):
         return [set(strings(classes, "label")) for classes in table]
     if table.shape[1] != len(columns) or not np.isin(table, [0, 1]).all():

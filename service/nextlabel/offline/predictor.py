@@ -118,8 +118,16 @@ class Predictor:
     def __sklearn_is_fitted__(self) -> bool:
         return True
 
+    # Only scikit-learn calls the next two, so they can import it.
+
+    def get_metadata_routing(self) -> Any:
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=type(self).__name__)
+        request.score.add_request(param="sample_weight", alias=True)
+        return request
+
     def __sklearn_tags__(self) -> Any:
-        # Only scikit-learn calls this, so it is installed.
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
         return Tags(
