@@ -28,21 +28,21 @@ _BY_RUNTIME = {"server": (), "sentence-transformers": ("sentence_transformers",)
 def encode(about: About, source: str, texts: Sequence[str]) -> Floats:
     """(texts, dimensions): the vectors that the service would get from this source."""
     identity = next((each for each in about.encoders if each.name == source), None)
-    is_unrecorded = source == about.embeddings and not about.encoders  # as in format 1
-    if not (identity or is_unrecorded):
+    if identity:
+        name, runtime_packages = identity.name, _BY_RUNTIME.get(identity.runtime, _ONNX)
+    elif about.embeddings and not about.encoders:  # only a name was recorded, as in format 1
+        name, runtime_packages = about.embeddings, _ONNX
+    else:
         raise ValueError("This corpus's documents came with vectors, so pass `vectors` too.")
 
-    runtime_packages = _BY_RUNTIME.get(identity.runtime, _ONNX) if identity else _ONNX
-    with _naming_missing_packages(source, [*_ALWAYS, *runtime_packages]):
+    with _naming_missing_packages(name, [*_ALWAYS, *runtime_packages]):
         # Imported here because a model with no encoder must run without those packages.
         from nextlabel.encoders import recorded
         from nextlabel.settings import Settings
 
-        pinned = identity or recorded.identity_of_unrecorded(source)
+        pinned = identity or recorded.identity_of_unrecorded(name)
         vectors = recorded.reload(pinned, Settings.read()).encode(texts)
-    if is_unrecorded:
-        return vectors
-    return vectors.astype(recorded.KEPT_PRECISION).astype(np.float32)
+    return vectors.astype(recorded.KEPT_PRECISION).astype(np.float32) if identity else vectors
 
 
 @contextmanager
