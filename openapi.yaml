@@ -361,10 +361,10 @@ paths:
           enum:
           - csv
           - tsv
-          - xlsx
           - json
           - jsonl
           - text
+          - xlsx
         required: false
       - in: query
         name: encoding
@@ -730,10 +730,10 @@ paths:
           enum:
           - csv
           - tsv
-          - xlsx
           - json
           - jsonl
           - text
+          - xlsx
         required: false
       - in: query
         name: encoding
@@ -1923,10 +1923,10 @@ paths:
           enum:
           - csv
           - tsv
-          - xlsx
           - json
           - jsonl
           - text
+          - xlsx
         required: false
       - in: query
         name: encoding
@@ -4200,10 +4200,10 @@ components:
           enum:
           - csv
           - tsv
-          - xlsx
           - json
           - jsonl
           - text
+          - xlsx
         tool:
           type:
           - string

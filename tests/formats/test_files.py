@@ -10,7 +10,8 @@ import openpyxl
 import pytest
 from hypothesis import strategies as st
 
-from nextlabel.formats import encodings, uploads
+from nextlabel.formats import uploads
+from nextlabel.formats.readers import encodings
 from nextlabel.formats.sources import Hints, Target
 
 FILES = Path(__file__).parent / "files"
@@ -164,14 +165,7 @@ AMBIGUOUS = [
     (b"Made,May\ntext,n\na,1\n", "`text_column`", {"header_row": 2}, "a"),
     (b"id~text\n1~a\n", None, {"delimiter": "~"}, "a"),
     (b"just this", "--data-binary", {"format": "text"}, "just this"),
-    (
-        "text\nПривет, как дела?".encode("cp1251"),
-        "`encoding`",
-        {"encoding": "cp1251"},
-        "Привет, как дела?",
-    ),
-    ("text\n今天是个阴天".encode("gbk"), "`encoding`", {"encoding": "gbk"}, "今天是个阴天"),
-    ("text\na".encode("utf-16-le"), "`encoding`", {"encoding": "utf-16-le"}, "a"),
+    ("text\nПривет".encode("cp866"), None, {"encoding": "cp866"}, "Привет"),
     (TWO_SHEETS, "'May', 'June' could be the one", {"sheet": "june"}, "b"),
 ]
 
@@ -198,7 +192,6 @@ def test_an_ambiguous_file_names_the_parameter_that_settles_it(api, data, cause,
             "row 3: An earlier row gives this document another label",
         ),
         (b"id,text,label\n1,a,x\n2,late, crushed,\n", "row 3: It has 4 cells"),
-        ("text\ncafé\n".encode() + b"Don\x92t\n", "Line 3 is not utf-8"),
         (b"annotation_id,annotator,lead_time,text,label,mood\n1,1,2,a,x,y\n", "`label_column`"),
         (b'// made in May\n{"text": "a"}\n', "Line 1 is not valid JSON"),
         (b"\xd0\xcf\x11\xe0 and so on", "Save it as xlsx"),

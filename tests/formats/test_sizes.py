@@ -8,7 +8,8 @@ import pytest
 from hypothesis import strategies as st
 
 from nextlabel.errors import Malformed, TooLarge
-from nextlabel.formats import lines, sizes, tables, uploads
+from nextlabel.formats import lines, sizes, uploads
+from nextlabel.formats.readers import tables
 from nextlabel.formats.sources import Hints, Target
 from tests.support.workbooks import shared, workbook
 

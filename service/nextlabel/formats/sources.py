@@ -1,14 +1,13 @@
 """What a reader is told about a file, and what it finds there."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from nextlabel.errors import Invalid
 from nextlabel.unicode import nfkc
 
-FORMATS = "csv", "tsv", "xlsx", "json", "jsonl", "text"
 MAX_HEADER_ROW = 1000
 _SPELT = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|"}
 
@@ -84,6 +83,16 @@ class Source:
 
     def where(self, position: int) -> str:
         return self.place.format(self.numbers[position])
+
+    def noting(self, *notes: str | None) -> Self:
+        """With these sentences added to the reply's `note`."""
+        note = " ".join(filter(None, [self.report.note, *notes]))
+        return replace(self, report=replace(self.report, note=note or None))
+
+
+def joined(parts: Iterable[str | None]) -> str:
+    """One text from several, such as a title and an abstract."""
+    return "\n\n".join(part.strip() for part in parts if part and not part.isspace())
 
 
 def loose(name: str) -> str:

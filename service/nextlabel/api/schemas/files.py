@@ -11,7 +11,8 @@ from nextlabel.api import bodies, problems
 from nextlabel.api.context import service
 from nextlabel.api.schemas.fields import between, doc
 from nextlabel.formats import uploads
-from nextlabel.formats.sources import FORMATS, MAX_HEADER_ROW, Hints, Target
+from nextlabel.formats.readers import FORMATS
+from nextlabel.formats.sources import MAX_HEADER_ROW, Hints, Target
 from nextlabel.formats.uploads import Upload
 from nextlabel.settings import MB
 

@@ -15,7 +15,8 @@ from nextlabel.cli.simulate.runs import Runs
 from nextlabel.cli.simulate.sample import Sample, read_sample
 from nextlabel.cli.simulate.teaching import TeacherTrial
 from nextlabel.errors import Problem, listed
-from nextlabel.formats.sources import FORMATS, MAX_HEADER_ROW, Hints
+from nextlabel.formats.readers import FORMATS
+from nextlabel.formats.sources import MAX_HEADER_ROW, Hints
 from nextlabel.learning import Index, Recipe
 from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.models.recipe import PRESETS

@@ -1,6 +1,6 @@
 """A tool's export, once it is rows like any other file's."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +15,7 @@ class Plain:
     asked: Mapping[str, str]
     settled: list[Row] | None = None  # for each row, fields that are not in its columns
     used: Mapping[str, str] = field(default_factory=dict)  # where those came from
+    text_columns: Sequence[str] = ()  # to join, if the caller names none and none is `text`
     is_verbatim: bool = False
     teachers: list[Row] | None = None  # for each row, the answer of each teacher
 

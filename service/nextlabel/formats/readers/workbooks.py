@@ -15,9 +15,9 @@ from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.utils.escape import unescape
 
 from nextlabel.errors import Invalid, Malformed, Problem, TooLarge, listed, quoted
-from nextlabel.formats import tables
+from nextlabel.formats.readers import tables
+from nextlabel.formats.readers.tables import Cells
 from nextlabel.formats.sources import FileReport, Hints, Source, Target, loose
-from nextlabel.formats.tables import Cells
 
 _MOST_ROWS, _MOST_COLUMNS = 2**20, 1000  # the first is Excel's own
 _MOST_PASSES = 10  # over the file. Three are needed: for a sheet's size, its header and its rows

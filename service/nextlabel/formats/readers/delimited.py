@@ -10,9 +10,10 @@ from itertools import islice
 from typing import Any
 
 from nextlabel.errors import Invalid, Malformed
-from nextlabel.formats import lines, sizes, tables
+from nextlabel.formats import lines, sizes
+from nextlabel.formats.readers import tables
+from nextlabel.formats.readers.tables import Cells
 from nextlabel.formats.sources import FileReport, Hints, Source, Target
-from nextlabel.formats.tables import Cells
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"  # for a table of one column, whose commas are text
