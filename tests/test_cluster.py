@@ -286,3 +286,16 @@ def test_a_build_fails_with_the_cause_if_the_workers_cannot_reach_redis(
     api = Client.of_app(create_app(Settings(redis_url=own_server.url, **settings)))
     api.register(ROWS)
     assert "cannot read" in eventually(lambda: api.get("/corpora/c")["build"]["error"])
+
+
+def test_a_text_without_spaces_is_explained_as_on_one_machine(shared, on_cluster, alone):
+    phrases = {"sport": "足球比赛", "food": "新鲜米饭", "space": "火箭", "money": "银行"}
+    rows = [row | {"text": f"{row['text']} 今天{phrases[row['label']]}"} for row in ROWS]
+    api = on_cluster(shared)
+    found = []
+    for each in api, alone:
+        each.register(rows, labelled=90)
+        (item,) = each.post("/predict", {"text": "今天火箭"}, explain=True)["items"]
+        found.append([word["word"] for word in item["words"]])
+    assert found[0] == found[1]
+    assert found[0][0] == "火箭"

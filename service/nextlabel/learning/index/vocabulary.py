@@ -21,8 +21,9 @@ from nextlabel.learning.arrays import Ints, Mask, Sparse
 from nextlabel.learning.index.counting import CodeCounts, count_cells, count_codes
 from nextlabel.learning.index.settings import IndexSettings
 from nextlabel.learning.index.shards import Shards
+from nextlabel.learning.text.phrases import Phrase
 from nextlabel.learning.text.tokens import TokenisedTexts, Tokens
-from nextlabel.learning.text.words import STOP_WORDS, TokenKind, is_word
+from nextlabel.learning.text.words import STOP_WORDS, TokenKind, is_unspaced, is_word
 
 _FIRST_BIGRAM = 1 << 32
 
@@ -70,6 +71,21 @@ class Vocabulary:
         """The names of the leading columns, such as `good` and `NOT_good`."""
         codes = self.codes[: self.n_unigrams].tolist()
         return [("NOT_" if code % 2 else "") + self.words[code // 2] for code in codes]
+
+    def phrases(self, columns: Ints) -> dict[int, Phrase]:
+        """Those of these terms that can be shown: words, and pairs of unspaced characters."""
+        names = self.unigrams
+        unigram_codes = self.codes[: self.n_unigrams]
+        upper, lower = np.divmod(self.codes[columns].astype(np.int64), _FIRST_BIGRAM)
+        firsts, lasts = np.searchsorted(unigram_codes, [upper - 1, lower]).tolist()
+        found: dict[int, Phrase] = {}
+        for column, first, last in zip(columns.tolist(), firsts, lasts, strict=True):
+            if column < len(names):
+                if is_showable(names[column]) and not is_unspaced(names[column]):
+                    found[column] = (names[column],)
+            elif is_unspaced(names[first]) and is_unspaced(names[last]):
+                found[column] = names[first], names[last]
+        return found
 
     @cached_property
     def _numbers(self) -> dict[str, int]:

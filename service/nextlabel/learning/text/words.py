@@ -17,6 +17,7 @@ _TOKEN = regex.compile(
     r"|[\p{P}\p{S}\n]",
     regex.V1,
 )
+_UNSPACED_START = regex.compile(_UNSPACED)
 _WORD = regex.compile(r"[\p{L}\p{N}\p{Extended_Pictographic}]")
 _BREAK = regex.compile(r"[\p{Terminal_Punctuation}()\[\]–—\n]")  # ends a clause, and a negation
 
@@ -86,6 +87,11 @@ def _is_simple(text: str) -> bool:
 def is_word(token: str) -> bool:
     """Emoji count as words; other signs do not."""
     return _WORD.match(token) is not None
+
+
+def is_unspaced(token: str) -> bool:
+    """Whether it is one character of a script that is written without spaces."""
+    return not token.isascii() and is_word(token) and _UNSPACED_START.match(token) is not None
 
 
 def is_negation(token: str) -> bool:
