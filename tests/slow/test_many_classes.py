@@ -20,7 +20,7 @@ def test_the_status_page_of_2000_classes_takes_few_fits_and_little_memory(replic
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
 
-    assert "All classes" in page
+    assert "See all 2,000 classes" in page
     assert peak < 500e6
     # The model, 1.5 times as much for the curve, and twice as much each for accuracy and suspects.
     assert 6 * 4000 < sum(fits) <= 6.5 * 4000

@@ -30,7 +30,7 @@ def test_the_mistakes_on_a_test_set_are_counted(api, service):
     api.post("/corpora/c/documents", {"documents": tested[19:]})
     found = ModelConfusionsSchema().dump(report(service))
     (item,) = found.pop("items")
-    assert found == {"labels": 30, "mistaken": 3}
+    assert found == {"labels": 30}
     assert item.pop("share")["estimate"] == pytest.approx(3 / 18)
     assert item == {"label": "food", "predicted": "sport", "count": 3, "out_of": 18}
 

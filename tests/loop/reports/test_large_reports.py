@@ -31,4 +31,4 @@ def test_a_document_with_a_thousand_votes(api):
 
     (conflict,) = api.get("/corpora/c/review", kind="conflict")["items"]
     assert (conflict["label"], len(conflict["votes"])) == ("sport", 1000)
-    assert "and 990 more" in api.download("/").decode()
+    assert "and 990 more" in api.download("/status/review").decode()

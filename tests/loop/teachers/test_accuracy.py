@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support import texts
+from tests.support import pages, texts
 
 
 def teacher(api):
@@ -34,11 +34,11 @@ def test_it_is_measured_on_the_held_out_labels_that_it_has_answered(api):
     wilson = {"estimate": 0.6667, "low": 0.5166, "high": 0.7891}
     assert (found["accuracy"], found["reason"]) == (pytest.approx(wilson, abs=1e-4), None)
     assert confusions(found) == [("space", "<b>food", 10, 10)]
-    page = api.download("/").decode()
-    assert "<b>67%</b> (52% to 79%)" in page
-    assert "where a teacher has answered" in page
-    assert '<span class="trust"><bdi>&lt;b&gt;food</bdi>' in page
-    assert "Says <b><bdi>&lt;b&gt;food" in page
+    cards = pages.cards(pages.get(api))
+    (row,) = pages.rows(cards["Teachers"])
+    assert row[2:] == ["67% 51–79%", "space taken for <b>food 10 of 10"]
+    assert "With a teacher" in pages.tiles(cards["Can we stop?"])
+    assert '<span class="word"><bdi>&lt;b&gt;food</bdi>' in cards["What the model relies on"]
 
 
 def test_a_multi_label_teacher_misses_and_adds_classes(api):

@@ -32,7 +32,6 @@ class ModelConfusionsSchema(Schema):
     """Which classes the model mistakes for which, on new texts."""
 
     labels = count("The held-out labels, and any others in the audit's pool.", 104)
-    mistaken = count("Those of them that the model gets wrong.", 11)
     items = fields.List(
         fields.Nested(ModelConfusionSchema),
         required=True,

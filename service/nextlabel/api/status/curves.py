@@ -6,14 +6,13 @@ from nextlabel.api.status.chart import Axis, Chart, Dot
 from nextlabel.learning.quality.evaluation import Interval
 from nextlabel.loop.reports.progress import Progress
 
+_WIDEST = 0.5  # a precision with a wider interval rests on a handful of labels
+
 
 def _classify(progress: Progress) -> Chart:
-    labels = Axis("Labels learnt from")
-    if not progress.accuracy:
-        line = [Dot(point.labels, 1 - point.changed) for point in progress.curve]
-        return Chart(labels, Axis("Same answer as today's model", is_share=True), line)
     line = [_banded(point.labels, point.accuracy) for point in progress.curve if point.accuracy]
-    return Chart(labels, Axis("Accuracy", is_share=True), line, level=progress.baseline)
+    axes = Axis("Labels learnt from"), Axis("Accuracy", is_share=True)
+    return Chart(*axes, line, level=progress.baseline)
 
 
 def _detect(progress: Progress) -> Chart:
@@ -22,6 +21,8 @@ def _detect(progress: Progress) -> Chart:
         point.threshold: _banded(point.recall.estimate, point.precision)
         for point in goal["curve"]
         if point.recall and point.precision
+        if point.precision.high - point.precision.low <= _WIDEST
+        or point.threshold == goal["threshold"]
     }
     axes = Axis("Recall", is_share=True), Axis("Precision", is_share=True)
     return Chart(*axes, [*dots.values()], level=goal["wanted"], marker=dots.get(goal["threshold"]))

@@ -1,21 +1,41 @@
-"""How the templates write numbers."""
+"""How the pages write numbers, and users' text."""
 
 import math
-from collections.abc import Callable
-from typing import Any
+import re
+from collections.abc import Callable, Sequence
+
+from markupsafe import Markup
 
 from nextlabel.learning.goals.base import percent as as_given
 from nextlabel.learning.quality.evaluation import Interval
 
 _NARROW = 0.05  # an interval narrower than this is worth a decimal
+_AFTER_SEPARATOR = re.compile(r"(?<=[_/?&=.:-])(?=[^\W_])")
+# In a message, a user's text is in quotes. Backticks outside of those mark code.
+_MARKED = re.compile(r"""((?<!\w)'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]+`)""")
+_ESCAPED = re.compile(r"""\\([\\'"])""")
 
 
 def number(value: float) -> str:
     return f"{value:,.0f}"
 
 
+def counted(n: int, one: str, several: str | None = None) -> str:
+    return f"1 {one}" if n == 1 else f"{n:,} {several or one + 's'}"
+
+
+def in_words(parts: Sequence[str]) -> str:
+    *others, last = parts
+    return f"{', '.join(others)} and {last}" if others else last
+
+
 def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
+
+
+def chance(share: float) -> str:
+    """No estimate is a certainty."""
+    return percent(min(0.99, max(0.01, share)))
 
 
 def estimate(interval: Interval) -> str:
@@ -28,6 +48,10 @@ def span(interval: Interval) -> str:
     low = _rounded(interval.low, decimals, math.floor)
     high = _rounded(interval.high, decimals, math.ceil)
     return f"{low:.{decimals}%} to {high:.{decimals}%}"
+
+
+def short_span(interval: Interval) -> str:
+    return span(interval).replace("% to ", "–")
 
 
 def at_least(share: float) -> str:
@@ -43,11 +67,43 @@ def _rounded(share: float, decimals: int, to_whole: Callable[[float], int]) -> f
     return to_whole(round(share * parts, 6)) / parts  # in floats, 0.29 * 100 is under 29
 
 
-FILTERS: dict[str, Callable[[Any], str]] = {
+def breakable(text: str) -> Markup:
+    """It can wrap after `_`, `/` and the like, and is still copied as it is."""
+    return Markup("<wbr>").join(_AFTER_SEPARATOR.split(text))
+
+
+def name(text: object, most: int = 100) -> Markup:
+    """A class, an id or any other name of a user's, in its own direction of writing."""
+    whole = str(text)
+    shown = whole if len(whole) <= most else whole[:most] + "…"
+    return Markup("<bdi>{}</bdi>").format(breakable(shown))
+
+
+def prose(message: str) -> Markup:
+    """A message in the style of the API's, with its code set as code."""
+    parts = []
+    for position, part in enumerate(_MARKED.split(message)):
+        if position % 2 == 0:
+            parts.append(breakable(part))
+        elif part.startswith("`"):
+            parts.append(Markup("<code>{}</code>").format(breakable(part[1:-1])))
+        else:
+            text = _ESCAPED.sub(r"\1", part[1:-1])
+            parts.append(Markup("‘{}’").format(name(text, len(text))))
+    return Markup().join(parts)
+
+
+FILTERS: dict[str, Callable[..., str]] = {
     "number": number,
+    "counted": counted,
     "percent": percent,
     "as_given": as_given,
+    "chance": chance,
     "estimate": estimate,
     "span": span,
+    "short_span": short_span,
     "at_least": at_least,
+    "breakable": breakable,
+    "name": name,
+    "prose": prose,
 }

@@ -18,7 +18,6 @@ MOST = 30  # which is every mistake that there can be among six classes
 @dataclass(frozen=True)
 class Confusions:
     labels: int  # the held-out ones, and any others in the audit's pool
-    mistaken: int  # of those, how many the model got wrong
     items: list[Confusion]
     labelled: dict[str, int]  # by class, how many of those labels have it
     predicted: dict[str, int]  # by class, to how many held-out documents the model gave it
@@ -45,7 +44,6 @@ def of(project: Project) -> Confusions | None:
     checks = list(map(Check, named(survey.truth), named(predicted), survey.weights.tolist()))
     return Confusions(
         labels=len(checks),
-        mistaken=sum(check.label != check.answer for check in checks),
         items=confusion.commonest(checks, MOST, multi_label=model.task.multi_label),
         labelled=totals(survey.truth),
         predicted=totals(predicted[survey.is_held_out]),

@@ -7,15 +7,20 @@ prior, and each vote is evidence that weighs as much as its annotator is reliabl
 import math
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nextlabel.loop.classes.names import Answer
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.corpus.consensus import Consensus
+from nextlabel.loop.finding.query import EVERYTHING, Filter
+from nextlabel.loop.reports import review
 from nextlabel.loop.reports.review import Item, Worklist
 from nextlabel.loop.service import Service
+from nextlabel.store.records import Corpus
 
+FEWEST_LABELS = 20
 _LEAST_PROBABILITY = 1e-4  # a model may be surer than it has reason to be
 
 Label = frozenset[int]  # the ids of its classes
@@ -25,6 +30,22 @@ Label = frozenset[int]  # the ids of its classes
 class Case:
     item: Item
     chance_wrong: float
+
+    @property
+    def candidates(self) -> list[Answer]:
+        """The label that counts now, and then each other that the model or an annotator gives."""
+        given = [vote.answer for vote in self.item.votes if not vote.skip]
+        suggested = [self.item.suggestion.answer] if self.item.score else []
+        distinct = {repr(answer): answer for answer in [self.item.answer, *suggested, *given]}
+        return list(distinct.values())
+
+
+def worklist(service: Service, corpus: Corpus, where: Filter = EVERYTHING) -> Worklist:
+    """With no suspects while a model has too few labels to doubt any of them."""
+    work = review.worklist(service, corpus, review.MIN_CHANCE, where)
+    if len(work.snapshot.model.labels.rows) < FEWEST_LABELS:
+        return replace(work, suspects=[])
+    return work
 
 
 def cases(service: Service, work: Worklist, kind: str | None, part: slice) -> list[Case]:
