@@ -1,0 +1,140 @@
+"""Mechanical Turk's batch results, which have a row for each worker's answers to each task."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+from itertools import chain
+from typing import Any
+
+from nextlabel.formats import cells
+from nextlabel.formats.dialects import printed, questions
+from nextlabel.formats.dialects.plain import Plain, Row
+from nextlabel.formats.dialects.questions import Kind, Tally
+from nextlabel.formats.sources import Source, Target, loose
+
+_ANSWER, _INPUT, _FORM = "Answer.", "Input.", "Answer.taskAnswers"
+_LONGEST_NAME = 200  # of a form's field, which is repeated in the name of each of its parts
+_SHORT_ROWS = re.compile(r"Rows with fewer cells than the header[^?]*\? ?")
+# These describe the batch or one worker's assignment, and not the text.
+_OWN = frozenset(
+    """HITTypeId Title Description Keywords Reward CreationTime MaxAssignments RequesterAnnotation
+    AssignmentDurationInSeconds AutoApprovalDelayInSeconds Expiration NumberOfSimilarHITs
+    LifetimeInSeconds AssignmentId WorkerId AssignmentStatus AcceptTime SubmitTime AutoApprovalTime
+    ApprovalTime RejectionTime RequesterFeedback WorkTimeInSeconds LifetimeApprovalRate
+    Last30DaysApprovalRate Last7DaysApprovalRate Approve Reject""".split()
+)
+
+
+def is_results(source: Source, names: Collection[str]) -> bool:
+    return "WorkerId" in names and any(name.startswith(_ANSWER) for name in names)
+
+
+def results(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
+    # It writes no cells for `Approve` and `Reject`, so every row is short.
+    if all(row.get("WorkerId") for row in source.rows):
+        note = _SHORT_ROWS.sub("", source.report.note or "").strip() or None
+        source = replace(source, report=replace(source.report, note=note))
+    names = list(dict.fromkeys(chain.from_iterable(source.rows)))
+    inputs = [name for name in names if name.startswith(_INPUT)]
+    texts = [name for name in inputs if loose(name) == "input.text"] or inputs
+    if len(texts) == 1 and "text" not in map(loose, names):
+        asked = {"text": texts[0], **asked}
+    asked = questions.label_first(asked, source.rows)
+    fields, asked = questions.details(
+        source, asked, annotator="WorkerId", seconds="WorkTimeInSeconds"
+    )
+
+    wanted = loose(asked.get("label", ""))
+    taken = {loose(name) for name in (*asked.values(), *fields.values())} - {wanted}
+    named = {name for name in names if loose(name) == wanted}
+    asked_about = named | {n for n in names if n.startswith(_ANSWER) and loose(n) not in taken}
+    answers = _with_ticks([_answers(row, asked_about, source) for row in source.rows], wanted)
+    kinds = dict.fromkeys(named - {_FORM}, Kind.CHOICES)
+    for each in answers:
+        kinds |= {name: _kind(value) for name, value in each.items() if name not in kinds}
+    if wanted == loose(_FORM):  # all of the form, which leaves the question open
+        del asked["label"]
+
+    def votes(question: str, tally: Tally) -> Iterator[list[Row]]:
+        for row, each in zip(source.rows, answers, strict=True):
+            vote = {}
+            if row.get("AssignmentStatus") == "Rejected" or str(row.get("Reject") or "").strip():
+                tally.add("Rejected assignments, which were left out")
+            elif not (vote := cells.answer(each.get(question), target)):
+                tally.add("Assignments that choose no class, and were left out")
+            yield [vote | questions.filled(row, fields) | _time(row)] if vote else []
+
+    unwanted = {name for name in names if name in _OWN and loose(name) not in taken}
+    unwanted |= asked_about | set(fields.values())
+    rows = [{k: v for k, v in row.items() if k not in unwanted} for row in source.rows]
+    plain = questions.settle(source, rows, kinds, votes, asked, target)
+    return replace(plain, used={**plain.used, **fields}) if plain.settled else plain
+
+
+def _answers(row: Row, columns: set[str], source: Source) -> Row:
+    """By column. A form that is kept whole, as JSON, gets the columns that it would have had."""
+    found = {name: cell for name, cell in row.items() if name in columns}
+    form = printed.value(found.pop(_FORM, None), source) or []
+    for name, value in chain.from_iterable(part.items() for part in form):
+        if isinstance(value, dict) and len(name) <= _LONGEST_NAME:
+            found |= {f"{_ANSWER}{name}.{key}": each for key, each in value.items()}
+        else:
+            found[_ANSWER + name] = value
+    return {
+        name: str(value).lower() if isinstance(value, bool) else value
+        for name, value in found.items()
+        if value not in (None, "", "{}")
+    }
+
+
+def _with_ticks(answers: list[Row], wanted: str) -> list[Row]:
+    """A form has a column of true and false for each of its boxes. Each group becomes one list."""
+    names = dict.fromkeys(chain.from_iterable(answers))
+    others = {k for each in answers for k, v in each.items() if _tick(v) is None}
+    boxes = {name: _box(name) for name in names if name not in others and name.count(".") > 1}
+    sizes = Counter(group for group, _ in boxes.values())
+    boxes = {name: box for name, box in boxes.items() if sizes[box[0]] > 1}
+    if wanted in map(loose, boxes):
+        return answers
+    grouped = []
+    for each in answers:
+        ticked: dict[str, list[str]] = {}
+        for name, value in each.items():
+            if name in boxes:
+                group, choice = boxes[name]
+                ticked.setdefault(group, []).extend([choice] if _tick(value) else [])
+        grouped.append({k: v for k, v in each.items() if k not in boxes} | ticked)
+    return grouped
+
+
+def _tick(value: Any) -> bool | None:
+    return {"true": True, "false": False}.get(value.lower()) if isinstance(value, str) else None
+
+
+def _box(column: str) -> tuple[str, str]:
+    """Its group and its class, from `Answer.mood.good` or `Answer.good.on`."""
+    name, _, value = column.removeprefix(_ANSWER).partition(".")
+    return ("Answer", name) if value in ("on", name) else (_ANSWER + name, value)
+
+
+def _kind(value: Any) -> Kind:
+    match value:
+        case [{"startOffset": _}, *_]:
+            return Kind.SPANS
+        case str() if value.startswith("[{"):
+            return Kind.SPANS if "startOffset" in value else Kind.OTHER
+        case dict() | [dict(), *_]:
+            return Kind.OTHER
+    return Kind.CHOICES
+
+
+def _time(row: Row) -> Row:
+    """From `Mon May 04 10:00:01 PDT 2026`. It decides if a worker has seen a text twice."""
+    with suppress(ValueError, OverflowError):
+        when = parsedate_to_datetime(str(row.get("SubmitTime")))
+        if when.tzinfo:
+            return {"time": when.isoformat()}
+    return {}

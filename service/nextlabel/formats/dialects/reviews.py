@@ -1,0 +1,175 @@
+"""The decisions of a literature review, as Rayyan and ASReview add them to its records."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import replace
+from itertools import chain
+
+from nextlabel.errors import Invalid, quoted
+from nextlabel.formats.dialects import questions
+from nextlabel.formats.dialects.plain import Plain, Row
+from nextlabel.formats.dialects.questions import Kind, Tally
+from nextlabel.formats.sources import Source, Target, loose
+
+_TITLES, _ABSTRACTS = ("title", "primary_title"), ("abstract", "notes_abstract")
+
+_RAYYAN = "RAYYAN-INCLUSION"
+_SECTION = re.compile(r"(RAYYAN-INCLUSION|RAYYAN-LABELS|RAYYAN-EXCLUSION-REASONS|USER-NOTES):")
+_KEPT = {"RAYYAN-LABELS": "rayyan_labels", "RAYYAN-EXCLUSION-REASONS": "rayyan_exclusion_reasons"}
+# One entry of a Ruby hash, such as `{"Ana"=>"Included", "Bo"=>"Maybe"}`.
+_DECISION = re.compile(r'[\s{,]*+"((?:[^"\\]|\\.)*+)"\s*+=>\s*+"?(\w++)"?')
+_OLD_DECISIONS = {"true": "Included", "false": "Excluded"}
+
+_ASREVIEW = "ASReview"
+_IN_NOTES = re.compile(r"\bASReview_(relevant|irrelevant|not_seen)\b")
+_COLUMNS = "asreview_label", "included", "label_included", "final_included"
+_NUMBERS = {"1": "relevant", "0": "irrelevant", "-1": None, "": None, "na": None, "nan": None}
+
+
+def is_rayyan(source: Source, names: Collection[str]) -> bool:
+    has_keys = "title" in names and str(source.rows[0].get("key")).startswith("rayyan-")
+    return has_keys or any("RAYYAN-" in notes for notes in _notes(source, names))
+
+
+def is_asreview(source: Source, names: Collection[str]) -> bool:
+    if any(map(_IN_NOTES.search, _notes(source, names))):
+        return True
+    is_review = bool(_named(names, _TITLES) and _named(names, _ABSTRACTS))
+    is_marked = any(name.startswith("asreview_") for name in names)
+    return is_marked or (is_review and bool(_decision_columns(source, names)))
+
+
+def records(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
+    names = list(dict.fromkeys(chain.from_iterable(source.rows)))
+    notes_column = _named(names, ("notes", "note"))
+    notes = list(_notes(source, names)) or [""] * len(source.rows)
+    texts = list(filter(None, [_named(names, _TITLES), _named(names, _ABSTRACTS)]))
+    # A file that has been through both tools has two questions in one column.
+    tools = [_ASREVIEW] if any(map(_IN_NOTES.search, notes)) else []
+    tools += [_RAYYAN] if any(_RAYYAN in each for each in notes) else []
+    in_notes = {(notes_column or tool) if len(tools) == 1 else tool: tool for tool in tools}
+    columns = _decision_columns(source, names)
+    kinds = dict.fromkeys([*columns, *in_notes], Kind.CHOICES)
+    asked = questions.label_first(asked, source.rows)
+    if "asreview_label" in columns:  # the other columns came with the file that it was given
+        asked = {"label": "asreview_label", **asked}
+    is_plain = loose(asked.get("label", "")) not in {"", *map(loose, kinds)}
+    fields, asked = ({}, asked) if is_plain else questions.details(source, asked)
+    has_ids = asked.get("id", "id" in map(loose, names))
+    rows = [
+        row | _beside(each) if source.report.tool == "rayyan" or _RAYYAN in tools else dict(row)
+        for row, each in zip(source.rows, notes, strict=True)
+    ]
+
+    def votes(question: str, tally: Tally) -> list[list[Row]]:
+        if in_notes.get(question) == _RAYYAN:
+            found = list(_of_rayyan(source, notes, tally, target))
+        else:
+            if question in in_notes:
+                classes = [_in_notes(each) for each in notes]
+            else:
+                classes = [_in_cell(row.pop(question, None), target) for row in rows]
+            pairs = zip(source.rows, classes, strict=True)
+            found = [
+                [{"label": c} | questions.filled(row, fields)] if c else [] for row, c in pairs
+            ]
+        if has_ids:
+            return found
+        text = [asked["text"]] if asked.get("text") else ["text"] if "text" in names else texts
+        keys = [tuple(str(row.get(name) or "").strip() for name in text) for row in source.rows]
+        return _without_contradictions(found, keys, tally)
+
+    plain = questions.settle(source, rows, kinds, votes, asked, target)
+    return replace(plain, text_columns=texts)
+
+
+def _named(names: Collection[str], spellings: tuple[str, ...]) -> str | None:
+    return next((name for name in names if name.lower() in spellings), None)
+
+
+def _notes(source: Source, names: Collection[str]) -> Iterator[str]:
+    """Of each row, as one text. There are none if the file has no such column."""
+    if column := _named(names, ("notes", "note")):
+        for row in source.rows:
+            cell = row.get(column)
+            parts = cell if isinstance(cell, list) else [cell]
+            yield " | ".join(part for part in parts if isinstance(part, str))
+
+
+def _sections(notes: str) -> Iterator[tuple[str, str]]:
+    _, *parts = _SECTION.split(notes)
+    for heading, body in zip(parts[::2], parts[1::2], strict=True):
+        yield heading, body.strip(" |\r\n")
+
+
+def _beside(notes: str) -> Row:
+    """Rayyan's labels and reasons for exclusion, as columns that a filter can use."""
+    return {_KEPT[heading]: body for heading, body in _sections(notes) if heading in _KEPT}
+
+
+def _of_rayyan(
+    source: Source, notes: list[str], tally: Tally, target: Target
+) -> Iterator[list[Row]]:
+    for position, each in enumerate(notes):
+        decisions = {}
+        for body in (body for heading, body in _sections(each) if heading == _RAYYAN):
+            end = 0
+            while found := _DECISION.match(body, end):
+                decisions[found[1].replace('\\"', '"')] = _OLD_DECISIONS.get(found[2], found[2])
+                end = found.end()
+            if not body[end:].lstrip("{ ").startswith("}"):
+                raise Invalid(
+                    f"{source.where(position)}: Rayyan's decisions are cut short or altered: "
+                    f'{quoted(body)}. It writes them as {{"Ana"=>"Included"}}.'
+                )
+        votes: list[Row] = []
+        for who, decision in decisions.items():
+            if decision == "Maybe" and "maybe" not in target.spellings:
+                tally.add("Decisions of Maybe, which are skips unless the corpus has that class")
+                votes.append({"annotator": who, "skip": True})
+            else:
+                votes.append({"annotator": who, "label": decision})
+        yield votes
+
+
+def _in_notes(notes: str) -> str | None:
+    found = _IN_NOTES.search(notes)
+    return found[1] if found and found[1] != "not_seen" else None
+
+
+def _number(cell: object) -> str:
+    return "" if cell is None else str(cell).strip().lower().removesuffix(".0")
+
+
+def _in_cell(cell: object, target: Target) -> str | None:
+    """A corpus whose classes are already 1 and 0 keeps them."""
+    name = _NUMBERS[number := _number(cell)]
+    return number if name and number in target.spellings else name
+
+
+def _decision_columns(source: Source, names: Collection[str]) -> list[str]:
+    return [
+        name
+        for name in _COLUMNS
+        if name in names and all(_number(row.get(name)) in _NUMBERS for row in source.rows)
+    ]
+
+
+def _without_contradictions(
+    votes: list[list[Row]], texts: list[tuple[str, ...]], tally: Tally
+) -> list[list[Row]]:
+    """Copies of a record are one document, and reviewers often include one and exclude the rest."""
+    said: dict[object, set[str | None]] = {}
+    for text, of_row in zip(texts, votes, strict=True):
+        for vote in of_row:
+            said.setdefault((text, vote.get("annotator")), set()).add(vote.get("label"))
+    kept = [
+        [vote for vote in of_row if not any(text) or len(said[text, vote.get("annotator")]) == 1]
+        for text, of_row in zip(texts, votes, strict=True)
+    ]
+    tally.add(
+        "Copies of a record are one document, unless `id_column` names a column that tells them "
+        "apart. Decisions that differ between copies, and were left out",
+        sum(map(len, votes)) - sum(map(len, kept)),
+    )
+    return kept
