@@ -365,6 +365,9 @@ paths:
           - jsonl
           - text
           - xlsx
+          - ris
+          - pubmed
+          - fasttext
         required: false
       - in: query
         name: encoding
@@ -734,6 +737,9 @@ paths:
           - jsonl
           - text
           - xlsx
+          - ris
+          - pubmed
+          - fasttext
         required: false
       - in: query
         name: encoding
@@ -1927,6 +1933,9 @@ paths:
           - jsonl
           - text
           - xlsx
+          - ris
+          - pubmed
+          - fasttext
         required: false
       - in: query
         name: encoding
@@ -4204,6 +4213,9 @@ components:
           - jsonl
           - text
           - xlsx
+          - ris
+          - pubmed
+          - fasttext
         tool:
           type:
           - string

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
+from nextlabel.formats.readers import fasttext, pubmed, ris
 from nextlabel.formats.sources import Hints, Source, Target
 
 Content = TypeVar("Content", bytes, str)
@@ -29,6 +30,10 @@ def _read_workbook(data: bytes, hints: Hints, target: Target) -> Source:
 BINARY: dict[str, Reader[bytes]] = {
     "xlsx": Reader(lambda data: data.startswith(b"PK\x03\x04"), _read_workbook),
 }
-TEXTUAL: dict[str, Reader[str]] = {}
+TEXTUAL: dict[str, Reader[str]] = {
+    "ris": Reader(ris.recognises, ris.read),
+    "pubmed": Reader(pubmed.recognises, pubmed.read),
+    "fasttext": Reader(fasttext.recognises, fasttext.read),
+}
 
 FORMATS = "csv", "tsv", "json", "jsonl", "text", *BINARY, *TEXTUAL

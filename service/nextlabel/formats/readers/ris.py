@@ -1,0 +1,65 @@
+"""RIS, in which databases, reference managers and screening tools exchange references.
+
+A database's own numbers are not taken as ids. `ID` starts from 1 in each export, and one DOI comes
+with slightly different abstracts from different databases.
+"""
+
+import re
+from dataclasses import replace
+
+from nextlabel.formats import citations
+from nextlabel.formats.readers import tagged
+from nextlabel.formats.readers.tagged import Fields, Row, Syntax
+from nextlabel.formats.sources import Hints, Source, Target
+
+_STRICT = Syntax(
+    format="ris",
+    line=re.compile(r"([A-Z][A-Z0-9])[ \xa0]{2}-(.*)"),
+    first="TY",
+    last="ER",
+    stacked={"AU", "A1", "A2", "AD", "KW", "N1", "UR", "L1", "SN"},
+)
+# Only for a file that needs it: elsewhere "UK - based" is a line of an abstract.
+_LOOSE = replace(_STRICT, line=re.compile(r"[ \t]*([A-Z][A-Z0-9])\s{1,4}-(.*)"))
+_FIRST = re.compile(r"(?:\A|[\r\n])([ \t]{0,20}TY\s{1,4}-)")
+
+
+def recognises(text: str) -> bool:
+    return bool(_FIRST.search(text, 0, tagged.HEAD)) and tagged.recognises(text, _syntax(text))
+
+
+def read(text: str, hints: Hints, target: Target) -> Source:
+    return tagged.read(text, _syntax(text), _row, target)
+
+
+def _syntax(text: str) -> Syntax:
+    found = _FIRST.search(text, 0, tagged.HEAD)
+    return _LOOSE if found and not _STRICT.line.match(found[1]) else _STRICT
+
+
+def _row(fields: Fields) -> Row:
+    named: Fields = {}
+    for name, tags in citations.TAGS.items():
+        for tag in tags:
+            # A second tag for the same field keeps its own name, unless it only repeats the first.
+            if tag in fields and named.setdefault(name, fields[tag]) == fields[tag]:
+                del fields[tag]
+    dates = named.get("year", [])
+    year = tagged.year([*dates, *named.get("date", ())])
+    if dates and [date.strip("/") for date in dates] != [str(year)]:  # more than a year, or less
+        if "date" in named and named["date"] != dates:
+            fields["Y1"] = [*dates, *fields.get("Y1", ())]
+        else:
+            named["date"] = dates
+    named.pop("year", None)
+
+    notes = named.pop("notes", [])
+    ids = [id_ for note in notes if (id_ := citations.id_in(note))]
+    if others := [note for note in notes if not citations.id_in(note)]:
+        named["notes"] = others
+    row = tagged.row(named | fields)
+    if year:
+        row["year"] = year
+    if ids:
+        row["id"] = ids[0]
+    return row
