@@ -135,6 +135,7 @@ def test_links_lead_somewhere(page):
     "page",
     [
         "README.md",
+        "docs/getting-started/installation.md",
         "docs/getting-started/tutorial.md",
         "docs/how-to/edit.md",
         "docs/how-to/filters.md",

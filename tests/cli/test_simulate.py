@@ -95,8 +95,8 @@ def test_labels_match_as_they_do_in_the_service_and_rows_without_one_are_counted
     [
         ([{"text": "t", "class": "a"}], "no column 'label'"),
         ([{"text": "t", "label": "a"}] * 60, "has 60, of 1"),
-        ([{"text": "t", "label": [["a"]]}], "line 1: A label is a class"),
-        ([{"text": None, "label": "a"}], "line 1: The text is missing"),
+        ([{"text": "t", "label": [["a"]]}], "line 1.labels.0.: Must be a string"),
+        ([{"text": 7, "label": "a"}], "line 1.text: Not a valid string"),
         ([{"vector": [1], "label": "a"}, {"vector": [1, 2]}], "line 2: Every row needs a vector"),
         ([{"vector": "a", "label": "a"}], "line 1.vector: Must be a list"),
         ([], "The file is empty"),

@@ -86,7 +86,7 @@ def test_what_is_unclear_is_refused_by_name(api):
     cases = [
         (b"id,label,confidence\n1,spam,0.9\n2,ham,85\n", 422, "row 3: The confidence is '85'"),
         (b"id,label,confidence\n1,spam,high\n", 422, "'high'"),
-        (b"id,label,confidence\n1,spam,NaN\n", 422, "'NaN'"),
+        (b"id,label,confidence\n1,spam,inf\n", 422, "'inf'"),
         (b"id,spam,ham\n1,0.9,-0.1\n", 422, "probability of 'ham'"),
         (b"id,spam,ham\n1,0.9,0.9\n", 422, "row 2: Its probabilities sum to 1.8"),
         (b"id,spam,hamm\n1,0.9,0.1\n", 422, "'hamm' would not be read"),

@@ -186,7 +186,7 @@ def test_an_ambiguous_file_names_the_parameter_that_settles_it(api, data, cause,
         (b"id,text\n1,a\n2\n", "row 3.text: Missing"),
         (b"text,text\na,b\n", "Columns 1 and 2 are both 'text'"),
         (b"id,text\n", "no rows below the header"),
-        (b"1,Fine.,good\n2,Poor.,bad\n", "needs a header row"),
+        (b"1,Fine.,good\n2,Poor.,bad\n", "`header_row=0`"),
         (
             b"id,text,label\n1,a,x\n1,a,y\n",
             "row 3: An earlier row gives this document another label",

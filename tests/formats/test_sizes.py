@@ -101,7 +101,7 @@ def test_the_columns_of_a_table_have_a_limit():
 
 @pytest.mark.parametrize(("column", "cell"), [("vector", "[1,1,1,1]"), ("labels", "a|a|a|a")])
 def test_a_list_in_a_cell_has_the_limit_of_any_list(monkeypatch, column, cell):
-    monkeypatch.setattr("nextlabel.formats.cells.MAX_ITEMS", 3)
+    monkeypatch.setattr("nextlabel.formats.spellings.MAX_ITEMS", 3)
     with pytest.raises(TooLarge, match="limit of 3 items"):
         read(f"text\t{column}\na\t{cell}\n".encode())
 

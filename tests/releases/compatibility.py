@@ -40,7 +40,12 @@ def operation_breaks(old, new, where):
             yield f"{where}: its {key} changed"
     if ROLES.index(new.get("x-role")) > ROLES.index(old.get("x-role")):
         yield f"{where}: it needs a higher role"
-    yield from schema_breaks(query_schema(old), query_schema(new), f"{where} query")
+    query, todays = query_schema(old), query_schema(new)
+    for name, schema in todays["properties"].items():
+        # A parameter that can now be repeated still takes one value, written as before.
+        if "items" in schema and "items" not in query["properties"].get(name, schema):
+            todays["properties"][name] = schema["items"]
+    yield from schema_breaks(query, todays, f"{where} query")
     yield from content_breaks(old.get("requestBody", {}), new.get("requestBody", {}), where)
     for status, reply in old["responses"].items():
         todays = new["responses"].get(status, {})

@@ -7,9 +7,10 @@ from itertools import chain
 from typing import Any, Self
 
 from nextlabel.errors import Invalid, listed, quoted
-from nextlabel.formats import cells, exports, uploads
+from nextlabel.formats import cells, exports, shaping, spellings, uploads
 from nextlabel.formats.columns import Columns, find, missing
 from nextlabel.formats.dialects import own
+from nextlabel.formats.dialects.plain import Plain
 from nextlabel.formats.sources import Hints, Source, Target, loose
 from nextlabel.formats.uploads import Upload
 
@@ -18,6 +19,7 @@ Row = Mapping[str, Any]
 _KEYS = "id", "text"
 _FIELDS = *_KEYS, "label", "confidence", "probabilities"
 _NUMBER = re.compile(r"((?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d{1,3})?)\s*(%?)", re.ASCII)
+_NUMPY_NUMBER = re.compile(r"np\.float\d+\(([^()]*)\)")
 _LONGEST_NUMBER = 50
 # Not the bare word: that column is read, unless the user has turned it off.
 _CONFIDENCE = re.compile(r".confidence|confidence.", re.I)
@@ -31,31 +33,29 @@ def read(
     source = uploads.read_rows(data, hints, target)
     if uploads.is_api_shape(source, hints, target):
         return Upload(source.rows, source)
-    names = list(dict.fromkeys(chain.from_iterable(source.rows)))
     asked = hints.columns
-    if own.is_export(names):
+    if own.is_export(source.names()):
         source = _as_export(source)
         if "label" not in asked and not class_columns:  # its `label` is people's
             return _exported(source, teacher)
         asked = {"confidence": "", **asked}  # that column is about nextlabel's prediction
 
+    plain = shaping.shaped(Plain(source, asked), hints, target)
+    source, asked, names = plain.source, plain.asked, list(plain.source.names())
     layout = Layout.of(names, asked, class_columns, target)
     keys = {field: name for field, name in layout.columns.fields.items() if field in _KEYS}
     if not keys:
         raise missing("id", "id", names)
     answers: list[Any] = []
+    source, rows = uploads.tidied(source, layout.columns, hints, target)
     try:
-        for row in source.rows:
-            tidy = cells.tidied(row, layout.columns) if source.is_table else row
+        for tidy in rows:
             answer = layout.answer(tidy, target)
             document = {field: tidy.get(name) for field, name in keys.items()}
             answers.append(answer | document if answer else None)
     except Invalid as problem:
         raise problem.at(source.where(len(answers))) from None
-    if layout.note:
-        note = " ".join(filter(None, [source.report.note, layout.note]))
-        source = replace(source, report=replace(source.report, note=note))
-    return Upload(answers, source, layout.reported())
+    return Upload(answers, source.noting(layout.note), layout.reported())
 
 
 def _probability(value: Any, what: str) -> float:
@@ -159,7 +159,7 @@ def _structure(cell: Any) -> Any:
     """The object that a cell spells, in JSON or as pandas saves one; or else the cell."""
     if not (isinstance(cell, str) and cell.startswith("{")):
         return cell
-    return cells.structure(cell if '"' in cell else cell.replace("'", '"'))
+    return spellings.structure(_NUMPY_NUMBER.sub(r"\1", cell))
 
 
 def _probabilities(cell: Any) -> Any:
@@ -170,7 +170,7 @@ def _probabilities(cell: Any) -> Any:
     return {
         name: p if type(p) is float and 0 <= p <= 1 else _of_class(p, name)
         for name, p in found.items()
-        if p not in (None, "")
+        if p not in (None, "") and not (isinstance(p, str) and p.strip() in spellings.MISSING)
     }
 
 

@@ -1,81 +1,62 @@
 """A row's cells, as people fill them in, into a document in the shape that the JSON API takes."""
 
-import ast
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from typing import Any
 
-import msgspec
-
-from nextlabel.errors import TooLarge, quoted
+from nextlabel.formats import spellings
 from nextlabel.formats.columns import VOTE_FIELDS, Columns
-from nextlabel.formats.sizes import MAX_ITEMS
 from nextlabel.formats.sources import Target, loose
+from nextlabel.formats.spellings import structure as structure
 
-_SEPARATOR = re.compile(r"[,;|\n]|(?<=\w)#(?=\w)")  # the last is doccano's
-_NUMPY_NUMBER = re.compile(r"^np\.float\d+\((.*)\)$")
-_LONGEST_LIST = 100_000
 MOST_PROBABILITY = 1.001  # rounding can take a sum of them past 1
+SEPARATOR = re.compile(r"[;|\n]|(?<=\w)#(?=\w)")  # between classes. The last is doccano's
+
+_NO_VALUE = spellings.MISSING | spellings.MAYBE_MISSING
+_NEVER_NAMES = "seconds", "skip", "final", "selectable", "vector", "meta", "confidence"
 
 
-def tidied(cells: Mapping[str, str | None], columns: Columns) -> dict[str, Any]:
+class Tidier:
     """A table has only text, and an empty cell has no value."""
-    text = columns.fields.get("text")
-    row = {}
-    for name, cell in cells.items():
-        if cell is not None and (name == text or (cell := cell.strip())):
-            row[name] = cell.replace("\r\n", "\n").replace("\r", "\n")
-    if (meta := columns.fields.get("meta")) in row:
-        row[meta] = structure(row[meta])
-    if (vector := columns.fields.get("vector")) in row:
-        row[vector] = _vector(row[vector])
-    if (seconds := columns.fields.get("seconds")) in row:
-        row[seconds] = row[seconds].replace(",", ".")
-    return row
+
+    def __init__(self, columns: Columns, missing: Mapping[str, Collection[str]]) -> None:
+        """`missing` has, by field, the names that stand for no value."""
+        self._text = columns.fields.get("text")
+        missing = {**dict.fromkeys(_NEVER_NAMES, _NO_VALUE), **missing}
+        readers = {"meta": structure, "vector": spellings.vector, "seconds": _with_point}
+        self._special = [
+            (name, missing.get(field, ()), readers.get(field, str))
+            for field, name in columns.fields.items()
+            if missing.get(field)
+        ]
+
+    def tidied(self, cells: Mapping[str, Any]) -> dict[str, Any]:
+        row = {}
+        for name, cell in cells.items():
+            if type(cell) is not str:  # such as what a dotted name has found in a cell of JSON
+                if cell is not None:
+                    row[name] = cell
+            elif name == self._text or (cell := cell.strip()):
+                row[name] = cell.replace("\r\n", "\n").replace("\r", "\n") if "\r" in cell else cell
+        for name, missing, read in self._special:
+            if type(cell := row.get(name)) is str:
+                if cell in missing:
+                    del row[name]
+                else:
+                    row[name] = read(cell)
+        return row
 
 
-def structure(cell: str) -> Any:
-    """The list or object that a cell spells, in JSON or as Python prints it; or else the cell."""
-    if cell.startswith(("[", "{")):
-        _check_items(cell, ",")
-        with suppress(msgspec.DecodeError, RecursionError):
-            return msgspec.json.decode(cell)
-        if re.fullmatch(r"\[(['\"].*['\"])\]", cell) and len(cell) < _LONGEST_LIST:
-            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-                # Encoding fails on half of a surrogate pair, which an escape can spell.
-                return [str(each).encode().decode() for each in ast.literal_eval(cell)]
-    return cell
-
-
-def _vector(cell: str) -> Any:
-    """As `structure`, or as pandas saves a NumPy array or a list of NumPy's numbers."""
-    found = structure(cell)
-    if not (isinstance(found, str) and cell.startswith("[") and cell.endswith("]")):
-        return found
-    _check_items(cell, " \t\n")
-    with suppress(ValueError):
-        if "," in cell:
-            return [float(_NUMPY_NUMBER.sub(r"\1", each)) for each in cell[1:-1].split(", ")]
-        return [float(each) for each in cell[1:-1].split()]
-    return cell
-
-
-def _check_items(cell: str, separators: str) -> None:
-    if len(cell) >= MAX_ITEMS and sum(map(cell.count, separators)) >= MAX_ITEMS:
-        raise TooLarge(f"The cell {quoted(cell)} has more than the limit of {MAX_ITEMS:,} items.")
+def _with_point(number: str) -> str:
+    return number.replace(",", ".")
 
 
 def answer(value: Any, target: Target) -> dict[str, Any]:
     """`label`, `labels` or neither, from a class, a list of classes, or a cell that has them."""
-    if isinstance(value, str) and loose(value) not in target.spellings:
-        value = structure(re.sub(r"^(\d+)\.0$", r"\1", value.strip()))  # as pandas writes 1
+    if isinstance(value, str):
+        value = _classes(value.strip(), target)
     if isinstance(value, dict) and "choices" in value:
         value = value["choices"]
-    may_be_a_list = target.multi_label and isinstance(value, str) and value
-    if may_be_a_list and loose(value) not in target.spellings:
-        _check_items(value, ",;|#\n")
-        value = [part for part in _SEPARATOR.split(value) if part.strip()]
     if isinstance(value, list) and target.multi_label is False and len(value) < 2:
         value = value[0] if value else None
     if value is None or value == "":
@@ -83,21 +64,70 @@ def answer(value: Any, target: Target) -> dict[str, Any]:
     return {"labels" if isinstance(value, list) else "label": value}
 
 
-def document(row: Mapping[str, Any], columns: Columns, target: Target) -> dict[str, Any]:
-    found = {field: row[name] for field, name in columns.fields.items() if name in row}
-    if len(found) == len(row) and found.keys() <= {"id", "text"}:
+def _classes(cell: str, target: Target) -> Any:
+    """The name of a class is never taken apart."""
+    if not cell or loose(cell) in target.spellings:
+        return cell
+    if not isinstance(found := structure(cell), str):
         return found
-    extra = {name: row[name] for name in row.keys() - columns.fields.values()}
-    vote = {field: found.pop(field) for field in (*VOTE_FIELDS, "comment") if field in found}
-    given = answer(found.pop("label", None), target)
-    if vote and (given or str(vote.get("skip")).lower() not in ("none", "false", "0", "no")):
-        found["votes"] = [given | vote]
-    else:  # an annotator with no label is whom the row is meant for
-        found |= given
-        extra |= {columns.fields[field]: value for field, value in vote.items()}
-    meta = found.get("meta")
-    if extra or meta is not None:
-        if not isinstance(meta, dict):
-            meta = {} if meta is None else {"meta": meta}
-        found["meta"] = dict(sorted(extra.items())) | meta
-    return found
+    if (items := spellings.sure_list(cell)) is not None:
+        return items
+    inside = spellings.unbracketed(cell)
+    if target.multi_label:
+        return _split(cell if inside is None else inside, target)
+    if inside and cell[0] == "[" and ("," in inside or loose(inside) in target.spellings):
+        return _split(inside, target)
+    return spellings.whole(cell)
+
+
+def _split(cell: str, target: Target) -> list[str]:
+    spellings.check_items(cell, ",;|#\n")
+    names = []
+    for part in SEPARATOR.split(cell):
+        for name in [part] if loose(part) in target.spellings else part.split(","):
+            if name := name.strip():
+                names.append(name if loose(name) in target.spellings else spellings.whole(name))
+    return names
+
+
+class Documents:
+    """Makes a document of each row of one file."""
+
+    def __init__(self, columns: Columns, target: Target) -> None:
+        self._columns = columns
+        self._target = target
+        self._field_of = {name: field for field, name in columns.fields.items()}
+        self._vote_fields = [each for each in (*VOTE_FIELDS, "comment") if each in columns.fields]
+        self._answers: dict[str, dict[str, Any]] = {}  # most cells of a label repeat
+
+    def of(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        found, extra = {}, {}
+        for name, value in row.items():
+            if field := self._field_of.get(name):
+                found[field] = value
+            else:
+                extra[name] = value
+        if found.get("text", "") is None and not found.get("vector"):  # as a table's empty cell
+            found["text"] = ""
+        given = self._answer(found.pop("label")) if "label" in found else {}
+        if self._vote_fields:
+            vote = {field: found.pop(field) for field in self._vote_fields if field in found}
+            is_skip = str(vote.get("skip")).lower() not in ("none", "false", "0", "no")
+            if vote and (given or is_skip):
+                given = {"votes": [given | vote]}
+            else:  # an annotator with no label is whom the row is meant for
+                extra |= {self._columns.fields[field]: value for field, value in vote.items()}
+        if len(extra) > 1:
+            extra = dict(sorted(extra.items()))
+        if (meta := found.get("meta")) is not None:
+            found["meta"] = extra | (meta if isinstance(meta, dict) else {"meta": meta})
+        elif extra:
+            found["meta"] = extra
+        return found | given if given else found
+
+    def _answer(self, cell: Any) -> dict[str, Any]:
+        if type(cell) is not str:
+            return answer(cell, self._target)
+        if cell not in self._answers:
+            self._answers[cell] = answer(cell, self._target)
+        return self._answers[cell]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from typing import Self
 
 from nextlabel.errors import Invalid, UnclearColumn, listed, quoted
@@ -9,6 +10,8 @@ from nextlabel.formats.sources import loose
 
 FIELDS = "text", "id", "label", "selectable", "meta", "vector"
 VOTE_FIELDS = "annotator", "seconds", "skip", "final"
+
+_MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
@@ -60,14 +63,18 @@ def find(names: Iterable[str], field: str, wanted: str) -> str:
 
 
 def missing(field: str, wanted: str, columns: Iterable[str]) -> Invalid:
-    message = (
-        f"There is no column {quoted(wanted)}; the columns are {listed(columns)}. "
-        f"Name the right one with `{field}_column`."
-    )
-    if field == "text":
-        message += (
-            " A table needs a header row, and `header_row` can say which. "
-            "If each line is one text, set `format` to text. "
-            "If the documents are only vectors, name their column with `vector_column`."
-        )
-    return UnclearColumn(message)
+    return UnclearColumn(f"{not_among(wanted, columns)} Name the right one with `{field}_column`.")
+
+
+def not_among(wanted: str, columns: Iterable[str], first: Sequence[str] = ()) -> str:
+    """If there are too many to list, the likeliest come first."""
+    names = list(columns)
+    if len(names) > _MOST_LISTED:
+        likeness = SequenceMatcher(b=loose(wanted[:100]))
+
+        def rank(name: str) -> tuple[bool, float]:
+            likeness.set_seq1(loose(name[:100]))
+            return name not in first, -likeness.quick_ratio()
+
+        names.sort(key=rank)
+    return f"There is no column {quoted(wanted)}; the columns are {listed(names, _MOST_LISTED)}."

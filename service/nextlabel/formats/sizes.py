@@ -58,9 +58,20 @@ def check_text(text: str, most_bytes: int, most_rows: int) -> None:
     _check(lambda: (text[at : at + _PIECE].encode() for at in starts), most_bytes, most_rows)
 
 
+def check_together(files: list[bytes], most_bytes: int) -> None:
+    """The members of an archive share the limits on values."""
+    for what, signs, bytes_each in _COUNTED:
+        if sum(file.count(sign) for file in files for sign in signs) > most_bytes // bytes_each:
+            raise too_many(what, most_bytes, bytes_each)
+
+
 def check_rows(rows: Iterable[object], most_rows: int) -> None:
     """Counts them without keeping any."""
-    if sum(1 for _ in islice(rows, most_rows + 1)) > most_rows:
+    check_count(sum(1 for _ in islice(rows, most_rows + 1)), most_rows)
+
+
+def check_count(n_rows: int, most_rows: int) -> None:
+    if n_rows > most_rows:
         raise TooLarge(f"The rows are more than NEXTLABEL_MAX_DOCUMENTS, {most_rows:,}.")
 
 

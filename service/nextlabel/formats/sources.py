@@ -1,9 +1,11 @@
 """What a reader is told about a file, and what it finds there."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
+from urllib.parse import quote
 
 from nextlabel.errors import Invalid
 from nextlabel.unicode import nfkc
@@ -17,19 +19,46 @@ class Hints:
     """What the caller says of a file. Each is needed only where the file is ambiguous."""
 
     columns: Mapping[str, str] = field(default_factory=dict)  # by field; empty for none
+    several: Mapping[str, Sequence[str]] = field(default_factory=dict)  # if it names more than one
     format: str | None = None
     encoding: str | None = None
     delimiter: str | None = None
     quotes: bool = True
+    backslashes: bool | None = None
     sheet: str | None = None
-    header_row: int | None = None
+    member: str | None = None
+    header_row: int | None = None  # 0 if there is none
+    missing: Sequence[str] | None = None
+    annotator: str | None = None
     declared: Sequence[str] = ()  # its name and media type, which are often wrong
+
+    @classmethod
+    def of(cls, parameters: Mapping[str, Any]) -> Self:
+        """From those of a query. Each column's is a name, or a list of names."""
+        columns, several, rest = {}, {}, {}
+        for parameter, value in parameters.items():
+            if not parameter.endswith("_column"):
+                rest[parameter] = value
+                continue
+            names = [value] if isinstance(value, str) else list(dict.fromkeys(value))
+            own_field = parameter.removesuffix("_column")
+            if len(names) > 1:
+                if "" in names:
+                    raise Invalid(f"{parameter}: An empty name cannot go with others.")
+                several[own_field] = names
+            if names:
+                columns[own_field] = names[0]
+        return cls(columns, several, **rest)
 
     def __post_init__(self) -> None:
         if self.delimiter is not None:
             delimiter = _SPELT.get(self.delimiter, self.delimiter)
             object.__setattr__(self, "delimiter", delimiter)
-            if len(delimiter) != 1 or delimiter in '"\r\n\0 ':
+            if (
+                len(delimiter) != 1
+                or delimiter in '"\r\n\0 '
+                or (delimiter == "\\" and self.backslashes)
+            ):
                 raise Invalid(
                     "delimiter: Give one character, other than a quote or a space, or tab."
                 )
@@ -45,6 +74,7 @@ class Target:
     multi_label: bool | None = None  # None if that is for the file to show
     classes: Sequence[str] = ()
     former_names: Sequence[str] = ()  # of the classes
+    annotators: Callable[[], Iterable[str]] = tuple  # gives those who have labels in the corpus
 
     @cached_property
     def spellings(self) -> set[str]:
@@ -66,6 +96,7 @@ class FileReport:
     sheet: str | None = None
     header_row: int | None = None
     ignored_columns: Sequence[int] = ()
+    members: int | None = None  # of an archive, that were read
     tool: str | None = None
     note: str | None = None
 
@@ -73,9 +104,14 @@ class FileReport:
 @dataclass(frozen=True)
 class Source:
     rows: list[Any]
-    numbers: Sequence[int]  # of each row, as its place is written
+    numbers: Sequence[int | str]  # of each row, as its place is written
     place: str  # such as "line {}"
     report: FileReport
+    marks_missing: bool = False  # whether its missing values are known, so that NA is a text
+
+    def names(self) -> dict[str, None]:
+        """Of all the columns."""
+        return dict.fromkeys(chain.from_iterable(self.rows))
 
     @property
     def is_table(self) -> bool:
@@ -93,6 +129,15 @@ class Source:
 def joined(parts: Iterable[str | None]) -> str:
     """One text from several, such as a title and an abstract."""
     return "\n\n".join(part.strip() for part in parts if part and not part.isspace())
+
+
+def suggestion(*parameters: tuple[str, str]) -> str:
+    """For a message: as it would be added to a URL."""
+
+    def encoded(value: str) -> str:
+        return "".join(c if c.isalnum() else quote(c, safe="") for c in value)
+
+    return "`" + "&".join(f"{name}={encoded(value)}" for name, value in parameters) + "`"
 
 
 def loose(name: str) -> str:

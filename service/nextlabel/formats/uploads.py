@@ -1,11 +1,12 @@
 """An uploaded file as a list of documents, each in the shape that the JSON API takes."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Any
 
-from nextlabel.errors import Invalid
-from nextlabel.formats import cells, comments, dialects, sizes
+from nextlabel.errors import Invalid, listed
+from nextlabel.formats import advice, cells, comments, dialects, shaping, sizes, spellings
 from nextlabel.formats.columns import FIELDS, VOTE_FIELDS, Columns
 from nextlabel.formats.dialects.plain import Plain
 from nextlabel.formats.readers import choosing
@@ -26,17 +27,21 @@ def read(data: bytes, hints: Hints, target: Target) -> Upload:
     source = read_rows(data, hints, target)
     if is_api_shape(source, hints, target):
         return Upload(source.rows, source)
+    return of_source(source, hints, target)
 
-    plain = dialects.translate(source, _names(source), hints.columns, target)
-    source = plain.source
-    names = _names(plain.source)
+
+def of_source(source: Source, hints: Hints, target: Target) -> Upload:
+    # Several columns of labels are the caller's own, and never a tool's.
+    asked = {**hints.columns, "label": ""} if "label" in hints.several else hints.columns
+    plain = shaping.shaped(dialects.translate(source, source.names(), asked, target), hints, target)
+    names = plain.source.names()
     columns = Columns.match(names, plain.asked, _fields(names, plain, target))
     columns, note = comments.match(plain, columns, target)
-    source = _with_note(source, note)
-    rows = source.rows
-    if source.is_table and not plain.is_verbatim:
-        rows = [cells.tidied(row, columns) for row in rows]
-    documents = [cells.document(row, columns, target) for row in rows]
+    source = plain.source.noting(note)
+    rows: Iterable[Any] = source.rows
+    if not plain.is_verbatim:
+        source, rows = tidied(source, columns, hints, target)
+    documents = list(map(cells.Documents(columns, target).of, rows))
     if plain.settled:
         documents = [own | more for own, more in zip(documents, plain.settled, strict=True)]
 
@@ -44,17 +49,44 @@ def read(data: bytes, hints: Hints, target: Target) -> Upload:
     if target.kind == "labels":
         columns.require("id", "text")
         columns.require("label", "skip")
-    else:
-        columns.require("text", "vector")
-        if "text" not in columns.fields:
-            source = _with_note(source, _NO_TEXT)
+    elif "text" not in columns.fields:
+        if "vector" not in columns.fields:
+            raise advice.no_text(source)
+        source = source.noting(_NO_TEXT)
     return Upload(documents, source, columns, plain.teachers)
+
+
+def tidied(
+    source: Source, columns: Columns, hints: Hints, target: Target
+) -> tuple[Source, Iterable[Any]]:
+    """The rows without their empty cells and missing values, and a note of the latter."""
+    missing: dict[str, set[str]] = {}
+    for field in (each for each in ("label", "annotator") if each in columns.fields):
+        cells_there = (row.get(columns.fields[field]) for row in source.rows)
+        found = Counter(cell.strip() for cell in cells_there if isinstance(cell, str))
+        if hints.missing is not None:
+            missing[field] = set(hints.missing)
+        elif source.is_table and not source.marks_missing:
+            names = {n for n in spellings.missing_names(found) if loose(n) not in target.spellings}
+            missing[field] = names
+            if names:
+                source = source.noting(
+                    f"Rows with {listed(sorted(names))}, which was taken for no {field}: "
+                    f"{sum(found[name] for name in names):,}. If it is a name, add `missing=`."
+                )
+    if source.is_table:
+        return source, map(cells.Tidier(columns, missing).tidied, source.rows)
+    for name, values in ((columns.fields[each], missing[each]) for each in missing):
+        for row in source.rows if values else ():
+            if isinstance(cell := row.get(name), str) and cell.strip() in values:
+                row[name] = None
+    return source, source.rows
 
 
 def read_rows(data: bytes, hints: Hints, target: Target) -> Source:
     """Of a file in any format. Unless they are in the API's own shape, all are objects."""
     source = choosing.read(data, hints, target)
-    sizes.check_rows(source.rows, target.most_rows)
+    sizes.check_count(len(source.rows), target.most_rows)
     if not is_api_shape(source, hints, target):
         for position, row in enumerate(source.rows):
             if not isinstance(row, dict):
@@ -65,15 +97,6 @@ def read_rows(data: bytes, hints: Hints, target: Target) -> Source:
 
 def is_api_shape(source: Source, hints: Hints, target: Target) -> bool:
     return not source.rows or (source.place.startswith(target.kind) and not hints.columns)
-
-
-def _with_note(source: Source, note: str | None) -> Source:
-    notes = " ".join(filter(None, [source.report.note, note]))
-    return replace(source, report=replace(source.report, note=notes or None))
-
-
-def _names(source: Source) -> dict[str, None]:
-    return dict.fromkeys(chain.from_iterable(source.rows))
 
 
 def _fields(names: dict[str, None], plain: Plain, target: Target) -> tuple[str, ...]:

@@ -61,11 +61,17 @@ class Truth:
         )
 
     def edit(
-        self, name: str, change: Callable[[Edit], T], *, new: Corpus | None = None
+        self,
+        name: str,
+        change: Callable[[Edit], T],
+        *,
+        new: Corpus | None = None,
+        dry_run: bool = False,
     ) -> tuple[Corpus, T]:
         """Apply `change` atomically, to `new` if that is given and the name is free.
 
         If another edit lands between this one's reads and its commit, `change` is run again.
+        A dry run commits nothing, and gives the corpus as it would be, at its present version.
         """
 
         def attempt(pipeline: Client) -> tuple[Corpus, T]:
@@ -73,6 +79,8 @@ class Truth:
             corpus = (self.find(name) or new) if new else self.corpus(name)
             edit = Edit(pipeline, corpus, is_new=corpus is new)
             result = change(edit)
+            if dry_run:
+                return edit.corpus, result
             look = "MGET", keys.version(name), keys.head(name), keys.answer_tokens(name)
             beside = self._primary.commit(pipeline, [*edit.commands(), look])[-1]
             return edit.corpus.at(*beside), result

@@ -1,12 +1,11 @@
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any, ClassVar
 
-import msgspec
 from marshmallow import Schema, fields, validate
 
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.schemas import answers, files
+from nextlabel.api.schemas import answers, files, rows
 from nextlabel.api.schemas.documents import (
     DocumentChangeSchema,
     IdsSchema,
@@ -27,11 +26,9 @@ from nextlabel.api.schemas.fields import (
     version,
 )
 from nextlabel.api.schemas.filters import FilterQuerySchema, with_filter
-from nextlabel.api.schemas.teachers import AnswerSchema, NewAnswerSchema
-from nextlabel.formats.uploads import Upload
+from nextlabel.api.schemas.teachers import AnswerSchema
 from nextlabel.loop.corpus import browsing, corpora, documents
 from nextlabel.loop.corpus.browsing import DocumentView
-from nextlabel.loop.corpus.documents import NewDocument
 from nextlabel.loop.paging import Page
 
 blueprint = Blueprint("documents", "The texts of a corpus.")
@@ -104,26 +101,17 @@ _EXAMPLE = {"documents": [{"id": "r3", "text": "Not as quiet as promised."}]}
 def add_documents(query: dict[str, Any], name: str) -> dict[str, Any]:
     """Add documents
 
-    Send `{"documents": [...]}` or a file, plain or gzipped: CSV, TSV, xlsx, JSON, JSON Lines, a
-    text on each line, or an export of Label Studio, doccano or Prodigy. A known id must come with
-    the same text, and its other fields are then updated.
+    Send `{"documents": [...]}` or a file, plain, gzipped or zipped: CSV, TSV, xlsx, Parquet, JSON,
+    JSON Lines, RIS, a text on each line, or another labelling tool's export. A known id must come
+    with the same text, and its other fields are then updated.
     """
-    restore = query.pop("restore", False)
+    restore, dry_run = query.pop("restore", False), query.pop("dry_run", False)
     upload = files.read("documents", name, query)
-    given = _load(upload)
-    corpus, receipt = documents.add(service(), name, given, upload.source.where, restore=restore)
-    return vars(corpora.describe(service(), corpus)) | asdict(receipt) | files.account(upload)
-
-
-def _load(upload: Upload) -> list[NewDocument]:
-    """With the answers that an export has for them."""
-    given: list[NewDocument] = files.load(upload, NewDocumentSchema().load)
-    if not (upload.teachers and any(upload.teachers)):
-        return given
-    by_teacher = fields.Dict(values=fields.Nested(NewAnswerSchema))
-    every = files.load(replace(upload, documents=upload.teachers), by_teacher.deserialize)
-    pairs = zip(given, every, strict=True)
-    return [msgspec.structs.replace(document, teachers=answers) for document, answers in pairs]
+    given, place = rows.documents(upload), upload.source.where
+    corpus, receipt = documents.add(service(), name, given, place, restore=restore, dry_run=dry_run)
+    stored = service().truth.corpus(name) if dry_run else corpus
+    described = vars(corpora.describe(service(), stored)) | {"classes": [*corpus.classes.values()]}
+    return described | asdict(receipt) | files.account(upload, is_dry_run=dry_run)
 
 
 @blueprint.operation(

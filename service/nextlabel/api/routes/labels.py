@@ -4,7 +4,7 @@ from marshmallow import Schema, ValidationError, fields, post_load, validates_sc
 
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import caller, service
-from nextlabel.api.schemas import files, votes
+from nextlabel.api.schemas import files, rows, votes
 from nextlabel.api.schemas.documents import NewDocumentSchema
 from nextlabel.api.schemas.fields import (
     AcceptedSchema,
@@ -110,7 +110,7 @@ def add_labels(query: dict[str, Any], name: str) -> dict[str, Any]:
     annotator's latest label of a document stands, by its `time` if it has one. Labels that name no
     annotator count as those of one person.
     """
-    restore = query.pop("restore", False)
+    restore, dry_run = query.pop("restore", False), query.pop("dry_run", False)
     upload = files.read("labels", name, query)
     placed = [(number, label) for number, row in enumerate(_load(upload)) for label in row]
     if any(label.vote.final for _, label in placed):
@@ -121,16 +121,18 @@ def add_labels(query: dict[str, Any], name: str) -> dict[str, Any]:
         return upload.source.where(placed[position][0])
 
     is_file = bool(upload.columns)
-    corpus, outcome = labels.post(service(), name, given, place, is_file=is_file, restore=restore)
+    corpus, outcome = labels.post(
+        service(), name, given, place, is_file=is_file, restore=restore, dry_run=dry_run
+    )
     counts = {"accepted": len(given), "outdated": outcome.outdated}
-    return counts | {"version": corpus.version} | files.account(upload)
+    return counts | {"version": corpus.version} | files.account(upload, is_dry_run=dry_run)
 
 
 def _load(upload: Upload) -> list[list[NewLabel]]:
     """The labels of each row: a file's can have none, or several."""
     if not upload.columns:
         schema = NewLabelSchema()
-        return files.load(upload, lambda row: [schema.load(row)])
+        return rows.load(upload, lambda row: [schema.load(row)])
     as_document = NewDocumentSchema()
 
     def load(row: dict[str, Any]) -> list[NewLabel]:
@@ -139,7 +141,7 @@ def _load(upload: Upload) -> list[list[NewLabel]]:
             raise ValidationError("It has neither an id nor a text.")
         return [NewLabel(document.id, vote, document.text or None) for vote in document.votes]
 
-    return files.load(upload, load)
+    return rows.load(upload, load)
 
 
 @blueprint.operation("GET", "/corpora/<name>/labels", query=LabelQuerySchema, reply=LabelPageSchema)

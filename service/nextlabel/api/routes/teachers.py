@@ -5,7 +5,7 @@ from marshmallow import Schema, ValidationError, fields, post_load, validate
 
 from nextlabel.api.blueprint import Blueprint
 from nextlabel.api.context import service
-from nextlabel.api.schemas import files
+from nextlabel.api.schemas import files, rows
 from nextlabel.api.schemas.fields import (
     Id,
     Many,
@@ -157,15 +157,15 @@ def add_answers(query: dict[str, Any], name: str, teacher: str) -> dict[str, Any
     one of probabilities for each class. The first call makes the teacher, and a later answer
     replaces an earlier one. An answer is never a label: its document stays on offer.
     """
-    policy = query.pop("unknown_classes", None)
+    policy, dry_run = query.pop("unknown_classes", None), query.pop("dry_run", False)
     class_columns = query.pop("probability_column", ())
     reader = partial(answers.read, teacher=teacher, class_columns=class_columns)
     upload = files.read("answers", name, query, reader)
     if is_file := bool(upload.columns):
         schema = AnswerRowSchema()
-        loaded = files.load(upload, lambda row: row and schema.load(row))
+        loaded = rows.load(upload, lambda row: row and schema.load(row))
     else:
-        loaded = files.load(upload, NewDocumentAnswerSchema().load)
+        loaded = rows.load(upload, NewDocumentAnswerSchema().load)
     filled = [position for position, each in enumerate(loaded) if each]
 
     def place(position: int) -> str:
@@ -173,10 +173,17 @@ def add_answers(query: dict[str, Any], name: str, teacher: str) -> dict[str, Any
 
     given = [loaded[position] for position in filled]
     corpus, receipt = teachers.post(
-        service(), name, teacher, given, place, is_file=is_file, unknown_classes=policy
+        service(),
+        name,
+        teacher,
+        given,
+        place,
+        is_file=is_file,
+        unknown_classes=policy,
+        dry_run=dry_run,
     )
     counts = {"skipped": len(loaded) - receipt.accepted, "version": corpus.version}
-    return vars(receipt) | counts | files.account(upload)
+    return vars(receipt) | counts | files.account(upload, is_dry_run=dry_run)
 
 
 @blueprint.operation("GET", f"{_TEACHER}/answers", query=PageQuerySchema, reply=AnswerPageSchema)

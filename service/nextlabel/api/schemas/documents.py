@@ -5,11 +5,42 @@ from typing import Any, ClassVar
 from marshmallow import Schema, ValidationError, fields, post_load
 
 from nextlabel.api.schemas import answers
-from nextlabel.api.schemas.fields import Id, Many, Name, Vector, count, doc, shallow
+from nextlabel.api.schemas.fields import (
+    MAX_NAME_LENGTH,
+    Id,
+    Many,
+    Name,
+    Vector,
+    count,
+    doc,
+    shallow,
+)
 from nextlabel.api.schemas.votes import NewVoteSchema, outdated
 from nextlabel.loop.corpus.documents import NewDocument
 from nextlabel.loop.corpus.updating import DocumentChange
 from nextlabel.loop.corpus.votes import NewVote
+
+_PLAIN_FIELDS = {"text", "id", "label", "meta"}
+_PLAIN_VALUES = {str, int, float, bool, type(None)}
+
+
+def _if_plain(data: Any) -> NewDocument | None:
+    """The usual kind of row has little to check, and there can be millions."""
+    if not (type(data) is dict and data.keys() <= _PLAIN_FIELDS):
+        return None
+    text, id_, label, meta = data.get("text"), data.get("id"), data.get("label"), data.get("meta")
+    if type(text) is not str or not (id_ is None or type(id_) in (str, int)):
+        return None
+    if meta is not None and not (
+        type(meta) is dict and _PLAIN_VALUES.issuperset(map(type, meta.values()))
+    ):
+        return None
+    if label is not None and not (
+        type(label) is str and 0 < len(label) <= MAX_NAME_LENGTH and label == label.strip()
+    ):
+        return None
+    votes = [] if label is None else [NewVote(label)]
+    return NewDocument(text, None if id_ is None else str(id_), votes, meta=meta)
 
 
 class NewDocumentSchema(Schema):
@@ -39,10 +70,7 @@ class NewDocumentSchema(Schema):
     )
 
     def load(self, data: Any, **kwargs: Any) -> Any:
-        is_pair = type(data) is dict and len(data) == 2
-        if is_pair and type(data.get("text")) is type(data.get("id")) is str:
-            return NewDocument(data["text"], data["id"])  # nothing to check, and there are millions
-        return super().load(data, **kwargs)
+        return _if_plain(data) or super().load(data, **kwargs)
 
     @post_load
     def _make(self, data: dict[str, Any], **kwargs: Any) -> NewDocument:

@@ -1,24 +1,23 @@
 """A request whose body is a user's file: its parameters, and the reply's account of it."""
 
-from collections.abc import Callable
-from dataclasses import replace
-from typing import Any, TypeVar
+from functools import partial
+from itertools import islice
+from typing import Any
 
 from flask import request
-from marshmallow import Schema, ValidationError, fields, post_load, validate
+from marshmallow import Schema, fields, validate
 
-from nextlabel.api import bodies, problems
+from nextlabel.api import bodies
 from nextlabel.api.context import service
-from nextlabel.api.schemas.fields import between, doc
-from nextlabel.formats import uploads
-from nextlabel.formats.readers import FORMATS
+from nextlabel.api.schemas.fields import Name, between, doc
+from nextlabel.formats import files, uploads
+from nextlabel.formats.files import FORMATS, Reader
 from nextlabel.formats.sources import MAX_HEADER_ROW, Hints, Target
 from nextlabel.formats.uploads import Upload
+from nextlabel.loop.corpus import labels
 from nextlabel.settings import MB
 
-T = TypeVar("T")
-Reader = Callable[[bytes, Hints, Target], Upload]
-
+_PREVIEW = 10  # rows
 _FILE = {"type": "string", "format": "binary"}
 
 
@@ -29,26 +28,55 @@ def column(content: str) -> fields.String:
 class ReadingQuerySchema(Schema):
     """For a file of any kind."""
 
-    text_column = column("the text, if not `text`")
+    dry_run = fields.Boolean(
+        metadata=doc(
+            "True makes every check, shows the first rows in `preview`, and stores nothing."
+        )
+    )
+    text_column = fields.List(
+        fields.String(),
+        validate=validate.Length(max=20),
+        metadata=doc(
+            "The column that holds the text, if not `text`. Several are joined, in order."
+        ),
+    )
     id_column = column("the id, if not `id`")
-    label_column = column("the class, if not `label` or `labels`")
+    label_column = fields.List(
+        fields.String(),
+        metadata=doc(
+            "The column that holds the class, if not `label` or `labels`. Empty for none. Several "
+            "are a class each, and hold 0 or 1."
+        ),
+    )
     format = fields.String(validate=validate.OneOf(FORMATS), metadata=doc("If it is not evident."))
-    encoding = fields.String(metadata=doc("If not UTF-8, UTF-16 or Windows-1252."))
+    encoding = fields.String(metadata=doc("If the one that was detected is wrong."))
     delimiter = fields.String(metadata=doc("If not a comma, semicolon, tab or bar."))
     quotes = fields.Boolean(metadata=doc("False if a quote in a table is just a character."))
-    sheet = fields.String(metadata=doc("Of a workbook, if several have the right columns."))
-    header_row = fields.Integer(
-        validate=between(1, MAX_HEADER_ROW), metadata=doc("Counted from 1, if it is not evident.")
+    backslashes = fields.Boolean(
+        metadata=doc("Whether one escapes a quote, if that is not evident.")
     )
-
-    @post_load
-    def _make(self, data: dict[str, Any], **kwargs: Any) -> dict[str, Any]:
-        names = [name for name in data if name.endswith("_column") and isinstance(data[name], str)]
-        return {"columns": {name.removesuffix("_column"): data.pop(name) for name in names}} | data
+    sheet = fields.String(metadata=doc("Of a workbook, if several have the right columns."))
+    member = fields.String(metadata=doc("Of a zip archive, to read only that one."))
+    header_row = fields.Integer(
+        validate=between(0, MAX_HEADER_ROW),
+        metadata=doc(
+            "Counted from 1, if it is not evident. 0 if there is none: columns are then 1, 2, …"
+        ),
+    )
+    missing = fields.List(
+        fields.String(),
+        metadata=doc(
+            "What stands for no label, if not `NA`, `NaN` and the like. Empty if nothing does."
+        ),
+    )
 
 
 class FileQuerySchema(ReadingQuerySchema):
+    annotator = Name(
+        metadata=doc("Whose labels these are, if the file does not say.", type="string")
+    )
     vector_column = column("the document's own vector, if not `vector`")
+    selectable_column = column("whether it may be offered, if not `selectable`")
     annotator_column = column("who gave the label, if not `annotator`")
     seconds_column = column("how long the label took, if not `seconds`")
     skip_column = column("whether it is a skip, if not `skip`")
@@ -79,9 +107,7 @@ def _finding(description: str, example: str | None) -> fields.String:
 
 class FileSchema(Schema):
     format = fields.String(required=True, validate=validate.OneOf(FORMATS))
-    tool = _finding(
-        "`label-studio`, `doccano`, `prodigy` or `nextlabel`, if it made the file.", None
-    )
+    tool = _finding("The one that made the file, such as `label-studio`, if that shows.", None)
     encoding = _finding("Of a text file.", "utf-8")
     delimiter = _finding("Between a table's cells.", ";")
     sheet = _finding("Of a workbook.", None)
@@ -90,6 +116,13 @@ class FileSchema(Schema):
     )
     ignored_columns = fields.List(
         fields.Integer(), required=True, metadata=doc("Those with no header, counted from 1.", [])
+    )
+    members = fields.Integer(
+        required=True,
+        allow_none=True,
+        metadata=doc(
+            "Those read, of a zip archive. The format and the like are of the first.", None
+        ),
     )
     rows = fields.Integer(required=True, metadata=doc("That were read.", 2))
     note = _finding("Anything else that is worth a look.", None)
@@ -100,6 +133,12 @@ class ReadSchema(Schema):
         FileSchema, required=True, allow_none=True, metadata=doc("How a file was read.")
     )
     columns = fields.Nested(ColumnsSchema, required=True, allow_none=True)
+    preview = fields.List(
+        fields.Dict(),
+        required=True,
+        allow_none=True,
+        metadata=doc(f"In a dry run, the first {_PREVIEW} rows in the shape that JSON has.", None),
+    )
 
 
 def body(schema: type[Schema], example: object) -> dict[str, Any]:
@@ -116,27 +155,22 @@ def body(schema: type[Schema], example: object) -> dict[str, Any]:
 def read(kind: str, name: str, query: dict[str, Any], reader: Reader = uploads.read) -> Upload:
     corpus = service().truth.corpus(name)
     limits = service().settings
-    classes = list(corpus.classes.values())
     data = bodies.raw()
     part = request.files.get("file") if request.mimetype == "multipart/form-data" else None
     declared = [part.filename or "", part.mimetype] if part else [request.mimetype]
-    most_bytes = limits.max_body_mb * MB
-    target = Target(kind, limits.max_documents, most_bytes, corpus.multi_label, classes)
-    if kind == "answers":
-        target = replace(target, former_names=list(corpus.aliases))
-    return reader(data, Hints(**query, declared=declared), target)
+    target = Target(
+        kind,
+        most_rows=limits.max_documents,
+        most_bytes=limits.max_body_mb * MB,
+        multi_label=corpus.multi_label,
+        classes=list(corpus.classes.values()),
+        former_names=list(corpus.aliases),
+        annotators=partial(labels.annotators, service(), corpus),
+    )
+    return files.read(data, Hints.of(query | {"declared": declared}), target, reader)
 
 
-def load(upload: Upload, check: Callable[[Any], T]) -> list[T]:
-    loaded: list[T] = []
-    try:
-        for row in upload.documents:
-            loaded.append(check(row))
-    except ValidationError as error:
-        raise problems.invalid(error.messages, upload.source.where(len(loaded))) from None
-    return loaded
-
-
-def account(upload: Upload) -> dict[str, Any]:
+def account(upload: Upload, *, is_dry_run: bool) -> dict[str, Any]:
     file = vars(upload.source.report) | {"rows": len(upload.documents)}
-    return {"file": upload.columns and file, "columns": upload.columns}
+    preview = list(islice(filter(None, upload.documents), _PREVIEW)) if is_dry_run else None
+    return {"file": upload.columns and file, "columns": upload.columns, "preview": preview}

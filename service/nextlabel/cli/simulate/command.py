@@ -1,10 +1,12 @@
 """`nextlabel simulate`: replay a labelled file, to see whether active learning would help."""
 
 import re
+import shlex
 import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import IO, Any
+from urllib.parse import unquote
 
 import click
 
@@ -15,7 +17,7 @@ from nextlabel.cli.simulate.runs import Runs
 from nextlabel.cli.simulate.sample import Sample, read_sample
 from nextlabel.cli.simulate.teaching import TeacherTrial
 from nextlabel.errors import Problem, listed
-from nextlabel.formats.readers import FORMATS
+from nextlabel.formats.files import FORMATS
 from nextlabel.formats.sources import MAX_HEADER_ROW, Hints
 from nextlabel.learning import Index, Recipe
 from nextlabel.learning.arrays import Floats, Ints
@@ -63,11 +65,13 @@ from nextlabel.learning.text.tokens import OWN_VECTORS
 @click.option(
     "--plot", type=click.Path(dir_okay=False, path_type=Path), help="A .png or .svg file."
 )
-@click.option("--text-column", "text", help="If not `text`.")
-@click.option("--label-column", "label", help="If not `label`.")
-@click.option("--id-column", "id", help="If not `id`.")
-@click.option("--annotator-column", "annotator", help="If not `annotator`.")
-@click.option("--vector-column", "vector", help="If not `vector`. Empty to leave vectors out.")
+@click.option("--text-column", multiple=True, help="If not `text`. Several are joined.")
+@click.option(
+    "--label-column", multiple=True, help="If not `label`. Or one of 0s and 1s for each class."
+)
+@click.option("--id-column", help="If not `id`.")
+@click.option("--annotator-column", help="If not `annotator`.")
+@click.option("--vector-column", help="If not `vector`. Empty to leave vectors out.")
 @click.option(
     "--teacher-column",
     "teacher",
@@ -87,8 +91,14 @@ from nextlabel.learning.text.tokens import OWN_VECTORS
 @click.option("--encoding")
 @click.option("--delimiter")
 @click.option("--quotes", type=bool, default=True)
+@click.option("--backslashes", type=bool)
 @click.option("--sheet")
-@click.option("--header-row", type=click.IntRange(1, MAX_HEADER_ROW))
+@click.option("--member")
+@click.option("--missing", multiple=True)
+@click.option("--seconds-column")
+@click.option("--skip-column")
+@click.option("--final-column")
+@click.option("--header-row", type=click.IntRange(0, MAX_HEADER_ROW))
 def simulate(file: IO[bytes], strategies: tuple[str, ...], **options: Any) -> None:
     """Replay a labelled FILE from no labels, and report the labels that each strategy saves."""
     _check(options)
@@ -137,11 +147,10 @@ def _report(
 
 
 def _read(file: IO[bytes], options: dict[str, Any]) -> Sample:
-    fields = "text", "label", "id", "annotator", "vector"
-    asked = {field: options[field] for field in fields if options[field] is not None}
-    said = {name: options[name] for name in Hints.__annotations__ if name in options}
+    names = [name for name in options if name in Hints.__annotations__ or name.endswith("_column")]
+    said = {name: options[name] for name in names if options[name] not in (None, ())}
     try:
-        hints = Hints(asked, declared=[getattr(file, "name", "")], **said)
+        hints = Hints.of(said | {"declared": [getattr(file, "name", "")]})
         sample = read_sample(file.read(), hints, multi_label=options["multi_label"])
     except Problem as problem:
         raise click.ClickException(_with_flags(str(problem))) from None
@@ -174,11 +183,16 @@ def _with_flags(message: str) -> str:
     """A message about a file names a query's parameters, which here are flags."""
     flags = {flag for parameter in simulate.params for flag in parameter.opts}
 
-    def replacement(name: re.Match[str]) -> str:
-        flag = "--" + name[1].replace("_", "-")
-        return flag if flag in flags else name[0]
+    def replacement(found: re.Match[str]) -> str:
+        words = []
+        for parameter in found[1].split("&"):
+            name, has_value, value = parameter.partition("=")
+            if (flag := "--" + name.replace("_", "-")) not in flags:
+                return found[0]
+            words += [flag, shlex.quote(unquote(value))] if has_value else [flag]
+        return " ".join(words)
 
-    return re.sub(r"`(\w+)`", replacement, message)
+    return re.sub(r"`(\w+(?:=[^`\s]*)?)`", replacement, message)
 
 
 def _own_vectors(sample: Sample, options: dict[str, Any]) -> dict[str, Floats]:

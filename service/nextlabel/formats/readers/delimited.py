@@ -5,19 +5,21 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from nextlabel.errors import Invalid, Malformed
 from nextlabel.formats import lines, sizes
-from nextlabel.formats.readers import tables
+from nextlabel.formats.readers import foreign, quoting, tables
 from nextlabel.formats.readers.tables import Cells
 from nextlabel.formats.sources import FileReport, Hints, Source, Target
 
 _DELIMITERS = ",;\t|"
 _NO_DELIMITER = "\uffff"  # for a table of one column, whose commas are text
 _NAME = re.compile(r"\s*(\S+\s+){0,2}\S*(?<![.!?])")
+_BARE_QUOTE = re.compile(r'(?<!\\)"')
 _SPACED_QUOTE = re.compile(r'^ +"(.*)"$')
 
 csv.field_size_limit(2**31 - 1)  # NEXTLABEL_MAX_TEXT_LENGTH is the limit, and says so
@@ -25,23 +27,50 @@ csv.field_size_limit(2**31 - 1)  # NEXTLABEL_MAX_TEXT_LENGTH is the limit, and s
 
 def read(text: str, encoding: str, hints: Hints, target: Target, form: str | None) -> Source:
     """`form` is what the file is said to be, if anything."""
+    if (
+        hints.backslashes is not None
+        or hints.delimiter == "\\"
+        or not (hints.quotes and '\\"' in text)
+    ):
+        return _read(text, encoding, hints, target, form)
+    # A backslash before a quote may be text, as in JSON within a cell. If so, all else fits.
+    try:
+        source = _read(text, encoding, hints, target, form)
+    except (Invalid, Malformed) as problem:
+        try:
+            source = _read(text, encoding, replace(hints, backslashes=True), target, form)
+        except (Invalid, Malformed):
+            raise problem from None
+        return source.noting("A backslash was taken to escape a quote.")
+    if source.is_table and not _BARE_QUOTE.search(text):
+        return source.noting("If a backslash escapes each quote here, add `backslashes=true`.")
+    return source
+
+
+def _read(text: str, encoding: str, hints: Hints, target: Target, form: str | None) -> Source:
+    if hints.backslashes:
+        text = quoting.with_only_escapes(text)
     choices = hints.delimiter or ("\t" if hints.format == "tsv" else _DELIMITERS)
     heads = {each: _head(text, each, hints) for each in choices}
     headers = {d: tables.find_header(head, hints, target) for d, head in heads.items()}
-    is_table = form in ("csv", "tsv") or bool(hints.columns or hints.delimiter or hints.header_row)
+    is_table = form in ("csv", "tsv") or bool(hints.columns or hints.delimiter)
+    is_table |= hints.header_row is not None
     found = [(row, -len(heads[d][row]), d) for d, row in headers.items() if row is not None]
     if found:  # the highest header, and then the one with most cells
         header_at, _, delimiter = min(found)
     else:
-        delimiter = max(heads, key=lambda each: _evenness(heads[each]))
+        if not (hints.format or hints.columns or hints.header_row is not None):
+            foreign.check_text(text)
+        delimiter = max(heads, key=lambda each: (_evenness(heads[each]), each == "\t"))
         if not (is_table or _evenness(heads[delimiter])[0]) and target.kind == "documents":
+            foreign.check_lines(text)
             return plain(text, encoding, target)
         header_at = tables.likely_header(heads[delimiter], hints)
 
     head = heads[delimiter]
-    header = head[header_at] if header_at < len(head) else []
+    header = next(filter(None, head[max(0, header_at) :]), [])
     if len(header) == 1 and not hints.delimiter:
-        if not is_table and any(map(tables.width, head[:header_at])):
+        if not is_table and any(map(tables.width, head[: max(0, header_at)])):
             raise Invalid(
                 f"Row {header_at + 1} could be a header or a text. Set `format` to csv or text."
             )
@@ -51,11 +80,15 @@ def read(text: str, encoding: str, hints: Hints, target: Target, form: str | Non
     report = FileReport(form, encoding, None if delimiter == _NO_DELIMITER else delimiter)
     if text.count(delimiter) > target.most_bytes // sizes.BYTES_A_VALUE:
         raise sizes.too_many("cells", target.most_bytes)
+    is_from_r = hints.quotes and hints.missing is None and quoting.is_from_r(text, delimiter)
+    if is_from_r:
+        text = quoting.without_bare_na(text, delimiter)
     rows = partial(_rows, text, delimiter, hints, is_spaced)
     if lines.may_pass(text, target.most_rows):
         _, body = tables.split(rows(), header_at)
         sizes.check_rows(body, target.most_rows)
-    return tables.read(rows(), header_at, report, hints, target)
+    source = tables.read(rows(), header_at, report, hints, target)
+    return replace(source, marks_missing=is_from_r)
 
 
 def plain(text: str, encoding: str, target: Target) -> Source:
@@ -90,6 +123,7 @@ def _evenness(head: list[Cells]) -> tuple[bool, int]:
 
 def _reader(text: str, delimiter: str, hints: Hints, **options: Any) -> Iterator[Cells]:
     options["quoting"] = csv.QUOTE_MINIMAL if hints.quotes else csv.QUOTE_NONE
+    options["escapechar"] = "\\" if hints.backslashes else None
     return csv.reader(lines.split(text), delimiter=delimiter, **options)
 
 

@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress, count, islice
+from itertools import chain, compress, count, islice
 
 from nextlabel.errors import Invalid, TooLarge, quoted
 from nextlabel.formats import exports
 from nextlabel.formats.columns import FIELDS
+from nextlabel.formats.readers import totals
 from nextlabel.formats.sources import FileReport, Hints, Source, Target, loose
 
 Cells = list[str]
@@ -28,6 +29,8 @@ def _filled(cells: Cells) -> list[int]:
 
 def find_header(head: Sequence[Cells], hints: Hints, target: Target) -> int | None:
     """The position of the first row that names a key column, with only titles above it."""
+    if hints.header_row == 0:
+        return None
     keys = set(map(loose, target.keys(hints))) - {""}
     known = keys | {*FIELDS, "labels", *map(loose, hints.columns.values())} - {""}
     for row, cells in enumerate(head):
@@ -51,19 +54,37 @@ def _heads_vectors(head: Sequence[Cells], row: int, hints: Hints) -> bool:
 
 
 def likely_header(head: Sequence[Cells], hints: Hints) -> int:
-    """Where no row names a key column, the one to list in the message that says so."""
-    if hints.header_row:
+    """Where no row names a key column, the one to list in the message that says so.
+
+    It is −1 if the caller says that there is none.
+    """
+    if hints.header_row is not None:
         return hints.header_row - 1
     return max(range(len(head)), key=lambda row: width(head[row]), default=0)
 
 
-def split(rows: Iterable[Cells], header_at: int) -> tuple[Cells, Iterator[tuple[int, Cells]]]:
-    """The header, and the numbered rows below it that are neither blank nor a repeat of it."""
-    numbered = islice(enumerate(rows, 1), header_at, None)
-    _, header = next(numbered, (0, []))
+def split(
+    rows: Iterable[Cells], header_at: int, *, is_ragged: bool = False
+) -> tuple[Cells, Iterator[tuple[int, Cells]]]:
+    """The header, and the numbered rows below it that are neither blank nor a repeat of it.
+
+    With no header, the columns are numbered. A workbook's rows differ in length: it `is_ragged`.
+    """
+    numbered: Iterator[tuple[int, Cells]] = islice(enumerate(rows, 1), max(0, header_at), None)
+    if header_at < 0:
+        head = list(islice(numbered, HEAD))
+        numbered = chain(head, numbered)
+        widths = Counter(len(cells) for _, cells in head if any(cells))
+        n_columns = (
+            max(widths, default=0) if is_ragged else max(widths, key=widths.__getitem__, default=0)
+        )
+        header, repeat = [str(n + 1) for n in range(min(n_columns, MAX_COLUMNS + 1))], None
+    else:
+        _, header = next(numbered, (0, []))
+        repeat = header
     if len(header) > MAX_COLUMNS:
         raise TooLarge(f"The table has more than the limit of {MAX_COLUMNS:,} columns.")
-    body = ((n, cells) for n, cells in numbered if cells != header and any(map(str.strip, cells)))
+    body = ((n, cells) for n, cells in numbered if cells != repeat and any(map(str.strip, cells)))
     return header, body
 
 
@@ -74,9 +95,11 @@ def read(
 
     A row costs only as much as the cells that it fills, however wide the header is.
     """
-    header, body = split(rows, header_at)
+    header, body = split(rows, header_at, is_ragged=not report.delimiter)
     names = _names(header)
     even_if_empty = _meaningful(names, hints)
+    in_order = list(names.values())
+    repeated_in_full = sum(len(name) for at, name in names.items() if at not in even_if_empty)
     numbers = []
     ignored = set()
     named: list[dict[str, str | None]] = []
@@ -84,6 +107,12 @@ def read(
     repeated = 0  # characters in the names of columns, which each document's `meta` repeats
     for number, cells in islice(body, target.most_rows + 1):
         sizes[len(cells)] += 1
+        if len(cells) == len(header) == len(names) and all(cells):  # as most rows are
+            named.append(dict(zip(in_order, cells, strict=True)))
+            numbers.append(number)
+            repeated += repeated_in_full
+            _check_repeated(repeated, number, target)
+            continue
         is_odd = len(cells) > len(header) and sizes[len(cells)] <= len(named)
         # Some programs end every row with a delimiter. If only one row has it, a cell has split.
         if report.delimiter and (is_odd or width(cells[len(header) :])):
@@ -102,11 +131,7 @@ def read(
                 repeated += 0 if column in even_if_empty else len(names[column])
             elif not cells[column].isspace():
                 ignored.add(column + 1)
-        if repeated > target.most_bytes:
-            raise TooLarge(
-                f"row {number}: With the names of its columns kept in each row, the table passes "
-                "NEXTLABEL_MAX_BODY_MB. Shorten them, or send it in parts."
-            )
+        _check_repeated(repeated, number, target)
         named.append(row)
         numbers.append(number)
     if not named:
@@ -122,7 +147,15 @@ def read(
     if report.delimiter and short:
         note = f"Rows with fewer cells than the header: {short:,}. Is a text broken?"
         found = replace(found, note=note)
-    return Source(named, numbers, "row {}", found)
+    return totals.without(Source(named, numbers, "row {}", found), target.keys(hints)[0])
+
+
+def _check_repeated(characters: int, number: int, target: Target) -> None:
+    if characters > target.most_bytes:
+        raise TooLarge(
+            f"row {number}: With the names of its columns kept in each row, the table passes "
+            "NEXTLABEL_MAX_BODY_MB. Shorten them, or send it in parts."
+        )
 
 
 def _meaningful(names: dict[int, str], hints: Hints) -> dict[int, str]:

@@ -66,10 +66,12 @@ def add(
     place: Place,
     *,
     restore: bool = False,
+    dry_run: bool = False,
 ) -> tuple[Corpus, Receipt]:
     change = partial(merge, service, documents=documents, place=place, restore=restore)
-    corpus, receipt = service.truth.edit(name, change)
-    backlog.embed_if_few(service, corpus)
+    corpus, receipt = service.truth.edit(name, change, dry_run=dry_run)
+    if not dry_run:
+        backlog.embed_if_few(service, corpus)
     return corpus, receipt
 
 

@@ -42,6 +42,7 @@ def post(
     *,
     is_file: bool,
     restore: bool,
+    dry_run: bool = False,
 ) -> tuple[Corpus, voting.Outcome]:
     def change(edit: Edit) -> voting.Outcome:
         classes = Classes(service, edit)
@@ -56,7 +57,7 @@ def post(
                 )
         return voting.cast(service, edit, votes, restore=restore)
 
-    return service.truth.edit(name, change)
+    return service.truth.edit(name, change, dry_run=dry_run)
 
 
 def retract(
@@ -94,6 +95,12 @@ def retract_all(
         return voting.retract(service, edit, serials, annotator, even_final=even_final)
 
     return service.truth.edit(name, change)
+
+
+def annotators(service: Service, corpus: Corpus) -> set[str]:
+    """Those who are named in any vote."""
+    scanned = _scan(service, corpus, start=0, first_read=CHUNK)
+    return {vote.annotator for _, _, votes in scanned for vote in votes} - {""}
 
 
 def no_labels(annotator: str, annotators: set[str], action: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from nextlabel.errors import IdTaken, Invalid, UnknownDocument, quoted
+from nextlabel.formats.spellings import whole
 from nextlabel.learning.text.words import canonical
 from nextlabel.loop.corpus import documents
 from nextlabel.loop.corpus.documents import Place
@@ -23,7 +24,7 @@ class Row(Protocol):
 
 def each(service: Service, corpus: Corpus, rows: Sequence[Row], place: Place) -> list[Serials]:
     """A text beside an id must be that document's: another tool's ids can pass for ours."""
-    serials = documents.locate(service, corpus, [new.id for new in rows if new.id is not None])
+    serials = _by_id(service, corpus, [new.id for new in rows if new.id is not None])
     texts = (canonical(new.text) for new in rows if new.text is not None)
     found: dict[str, list[int]] = {text: [] for text in texts}
     if found:
@@ -52,3 +53,11 @@ def each(service: Service, corpus: Corpus, rows: Sequence[Row], place: Place) ->
         return frozenset([serials[new.id]])
 
     return [find(position, new) for position, new in enumerate(rows)]
+
+
+def _by_id(service: Service, corpus: Corpus, ids: list[str]) -> dict[str, int]:
+    """pandas writes the id 7 as 7.0 once its column has had a gap, and R writes 1e+05."""
+    serials = service.truth.serials(corpus, ids)
+    respelt = {id_: whole(id_) for id_ in ids if id_ not in serials}
+    found = documents.locate(service, corpus, list(respelt.values()))
+    return serials | {id_: found[number] for id_, number in respelt.items()}

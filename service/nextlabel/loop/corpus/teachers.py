@@ -52,6 +52,7 @@ def post(
     *,
     is_file: bool = False,
     unknown_classes: UnknownClasses | None = None,
+    dry_run: bool = False,
 ) -> tuple[Corpus, Receipt]:
     roster.check_name(teacher)
     every = [each.answer for each in given]
@@ -74,7 +75,7 @@ def post(
         added = [each for n, each in edit.corpus.classes.items() if n not in before.classes]
         return Receipt(len(kept), added)
 
-    return service.truth.edit(name, change)
+    return service.truth.edit(name, change, dry_run=dry_run)
 
 
 def _settle_classes(

@@ -1,0 +1,145 @@
+"""A zip archive, as one upload. Each member is read as a file of its own."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from nextlabel.errors import Problem, listed, quoted
+from nextlabel.formats import annotators, sizes, uploads
+from nextlabel.formats.columns import Columns
+from nextlabel.formats.readers import BINARY, choosing, encodings, zips
+from nextlabel.formats.readers.zips import is_archive
+from nextlabel.formats.sources import FileReport, Hints, Source, Target
+from nextlabel.formats.uploads import Upload
+
+__all__ = ["TEXT_FILES", "is_archive", "read"]
+
+TEXT_FILES = "files"  # the `format` in which each member is one text
+
+_MANY = 20  # text files, which are then taken for a document each
+_MOST_NOTES = 5
+
+
+def read(
+    data: bytes, hints: Hints, target: Target, reader: Callable[[bytes, Hints, Target], Upload]
+) -> Upload:
+    members, left_out = zips.members(data, hints.member, target)
+    note = f"Members that were left out: {listed(left_out, 10)}." if left_out else None
+    if target.kind == "documents" and (source := _texts(members, hints, target)):
+        return uploads.of_source(source.noting(note), hints, target)
+
+    # These can expand further, so they share the limit.
+    n_packed = sum(any(each.recognises(m) for each in BINARY.values()) for m in members.values())
+    share = replace(target, most_bytes=target.most_bytes // max(1, n_packed))
+    parts: dict[str, Upload] = {}
+    n_rows = 0
+    for name, member in members.items():
+        try:
+            parts[name] = reader(member, replace(hints, declared=[name]), share)
+        except Problem as problem:
+            if len(members) > 1:
+                problem.args = (f"{problem} To read only one member, name it with `member`.",)
+            raise problem.at(quoted(name)) from None
+        n_rows += len(parts[name].documents)
+        sizes.check_count(n_rows, target.most_rows)
+
+    if target.kind != "answers" and not hints.annotator and _are_annotators(parts):
+        names = _annotator_names(list(parts))
+        for name, part in zip(names, parts.values(), strict=True):
+            annotators.give_to(name, part.documents)
+        note = " ".join(filter(None, [note, f"Each member is an annotator: {listed(names, 10)}."]))
+    whole = _joined(parts)
+    return replace(whole, source=whole.source.noting(note))
+
+
+def _texts(members: dict[str, bytes], hints: Hints, target: Target) -> Source | None:
+    """Of an archive of plain texts: a row for each file or, if they are few, for each line."""
+    is_asked = hints.format == TEXT_FILES
+    are_txt = all(name.lower().endswith(".txt") for name in members)
+    if not is_asked and (
+        not are_txt or hints.format not in (None, "text") or "text" in hints.columns
+    ):
+        return None
+    first = next(iter(members.values()))
+    is_many = len(members) >= _MANY and not hints.format and not choosing.is_marked(first, hints)
+    rows, places = [], []
+    for name, member in members.items():
+        path = PurePosixPath(name)
+        origin = {"file": path.stem, "folder": path.parent.name}
+        try:
+            if is_asked or is_many:
+                text, _ = encodings.decode(member, hints.encoding)
+                rows.append({"id": name, "text": text.strip()} | origin)
+                places.append(quoted(name))
+                continue
+            lines = choosing.read(
+                member, Hints(format=hints.format, encoding=hints.encoding, declared=[name]), target
+            )
+        except Problem as problem:
+            raise problem.at(quoted(name)) from None
+        if lines.report.format != "text":
+            return None
+        rows += [row | origin for row in lines.rows]
+        places += [f"{quoted(name)}, {lines.where(at)}" for at in range(len(lines.rows))]
+        sizes.check_count(len(rows), target.most_rows)
+
+    if is_asked or is_many:
+        form, note = TEXT_FILES, "Each file is a document. For one on each line, add `format=text`."
+    else:
+        form, note = "text", "Each line is a document. For one in each file, add `format=files`."
+    source = Source(rows, places, "{}", FileReport(form, members=len(members)))
+    source = source.noting(None if hints.format else note)
+    if "label" in hints.columns or len(members) == 1:
+        return source
+    field = "folder" if len({row["folder"] for row in rows}) > 1 else "file"
+    if field == "file" and form == TEXT_FILES:
+        return source
+    return source.noting(f"If each {field} is a class, add `label_column={field}`.")
+
+
+def _are_annotators(parts: dict[str, Upload]) -> bool:
+    """doccano writes a file for each person. So does any team whose files have the same rows."""
+    if any(annotators.names(part.documents) - {""} for part in parts.values()):
+        return False
+    if not all(part.columns for part in parts.values()):
+        return False
+    if any(part.source.report.tool == "doccano" for part in parts.values()):
+        return True
+    keys = [
+        {(str(row.get("id")), str(row.get("text"))) for row in p.documents} for p in parts.values()
+    ]
+    times = Counter(key for some in keys for key in some)
+    has_labels = any(annotators.names(part.documents) for part in parts.values())
+    return has_labels and any(2 * sum(times[key] > 1 for key in some) > len(some) for some in keys)
+
+
+def _annotator_names(members: list[str]) -> list[str]:
+    stems = [PurePosixPath(name).stem for name in members]
+    return stems if len(set(stems)) == len(stems) else members
+
+
+def _joined(parts: dict[str, Upload]) -> Upload:
+    first = next(iter(parts.values()))
+    documents, rows, places, teachers = [], [], [], []
+    fields: dict[str, str] = {}
+    others: dict[str, None] = {}
+    notes: dict[str, str] = {}  # each, and the first member that has it
+    for name, part in parts.items():
+        shown = quoted(name)
+        documents += part.documents
+        rows += part.source.rows
+        places += [f"{shown}, {part.source.where(at)}" for at in range(len(part.documents))]
+        teachers += part.teachers or [{}] * len(part.documents)
+        if part.columns:
+            fields = part.columns.fields | fields
+            others |= dict.fromkeys(part.columns.others)
+        if part.source.report.note:
+            notes.setdefault(part.source.report.note, shown)
+
+    said = [f"In {name}: {note}" for note, name in list(notes.items())[:_MOST_NOTES]]
+    if len(notes) > _MOST_NOTES:
+        said.append(f"Other members have {len(notes) - _MOST_NOTES:,} more notes.")
+    report = replace(first.source.report, note=None, members=len(parts))
+    source = Source(rows, places, "{}", report).noting(*said)
+    return Upload(documents, source, Columns(fields, list(others)) if fields else None, teachers)
