@@ -336,11 +336,22 @@ paths:
     post:
       parameters:
       - in: query
-        name: text_column
-        description: The column that holds the text, if not `text`. Empty for none.
+        name: dry_run
+        description: True makes every check, shows the first rows in `preview`, and stores nothing.
         schema:
-          type: string
+          type: boolean
         required: false
+      - in: query
+        name: text_column
+        description: The column that holds the text, if not `text`. Several are joined, in order.
+        schema:
+          type: array
+          maxItems: 20
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
       - in: query
         name: id_column
         description: The column that holds the id, if not `id`. Empty for none.
@@ -349,10 +360,15 @@ paths:
         required: false
       - in: query
         name: label_column
-        description: The column that holds the class, if not `label` or `labels`. Empty for none.
+        description: The column that holds the class, if not `label` or `labels`. Empty for none. Several
+          are a class each, and hold 0 or 1.
         schema:
-          type: string
+          type: array
+          items:
+            type: string
         required: false
+        explode: true
+        style: form
       - in: query
         name: format
         description: If it is not evident.
@@ -368,10 +384,11 @@ paths:
           - ris
           - pubmed
           - fasttext
+          - files
         required: false
       - in: query
         name: encoding
-        description: If not UTF-8, UTF-16 or Windows-1252.
+        description: If the one that was detected is wrong.
         schema:
           type: string
         required: false
@@ -388,22 +405,57 @@ paths:
           type: boolean
         required: false
       - in: query
+        name: backslashes
+        description: Whether one escapes a quote, if that is not evident.
+        schema:
+          type: boolean
+        required: false
+      - in: query
         name: sheet
         description: Of a workbook, if several have the right columns.
         schema:
           type: string
         required: false
       - in: query
+        name: member
+        description: Of a zip archive, to read only that one.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: header_row
-        description: Counted from 1, if it is not evident.
+        description: 'Counted from 1, if it is not evident. 0 if there is none: columns are then 1, 2,
+          …'
         schema:
           type: integer
-          minimum: 1
+          minimum: 0
           maximum: 1000
+        required: false
+      - in: query
+        name: missing
+        description: What stands for no label, if not `NA`, `NaN` and the like. Empty if nothing does.
+        schema:
+          type: array
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: annotator
+        description: Whose labels these are, if the file does not say.
+        schema:
+          type: string
         required: false
       - in: query
         name: vector_column
         description: The column that holds the document's own vector, if not `vector`. Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: selectable_column
+        description: The column that holds whether it may be offered, if not `selectable`. Empty for none.
         schema:
           type: string
         required: false
@@ -473,12 +525,12 @@ paths:
         '507':
           $ref: '#/components/responses/Problem507'
       summary: Add documents
-      description: 'Send `{"documents": [...]}` or a file, plain or gzipped: CSV, TSV, xlsx, JSON, JSON
-        Lines, a
+      description: 'Send `{"documents": [...]}` or a file, plain, gzipped or zipped: CSV, TSV, xlsx, Parquet,
+        JSON,
 
-        text on each line, or an export of Label Studio, doccano or Prodigy. A known id must come with
+        JSON Lines, RIS, a text on each line, or another labelling tool''s export. A known id must come
 
-        the same text, and its other fields are then updated.'
+        with the same text, and its other fields are then updated.'
       tags:
       - documents
       operationId: add_documents
@@ -708,11 +760,22 @@ paths:
     post:
       parameters:
       - in: query
-        name: text_column
-        description: The column that holds the text, if not `text`. Empty for none.
+        name: dry_run
+        description: True makes every check, shows the first rows in `preview`, and stores nothing.
         schema:
-          type: string
+          type: boolean
         required: false
+      - in: query
+        name: text_column
+        description: The column that holds the text, if not `text`. Several are joined, in order.
+        schema:
+          type: array
+          maxItems: 20
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
       - in: query
         name: id_column
         description: The column that holds the id, if not `id`. Empty for none.
@@ -721,10 +784,15 @@ paths:
         required: false
       - in: query
         name: label_column
-        description: The column that holds the class, if not `label` or `labels`. Empty for none.
+        description: The column that holds the class, if not `label` or `labels`. Empty for none. Several
+          are a class each, and hold 0 or 1.
         schema:
-          type: string
+          type: array
+          items:
+            type: string
         required: false
+        explode: true
+        style: form
       - in: query
         name: format
         description: If it is not evident.
@@ -740,10 +808,11 @@ paths:
           - ris
           - pubmed
           - fasttext
+          - files
         required: false
       - in: query
         name: encoding
-        description: If not UTF-8, UTF-16 or Windows-1252.
+        description: If the one that was detected is wrong.
         schema:
           type: string
         required: false
@@ -760,22 +829,57 @@ paths:
           type: boolean
         required: false
       - in: query
+        name: backslashes
+        description: Whether one escapes a quote, if that is not evident.
+        schema:
+          type: boolean
+        required: false
+      - in: query
         name: sheet
         description: Of a workbook, if several have the right columns.
         schema:
           type: string
         required: false
       - in: query
+        name: member
+        description: Of a zip archive, to read only that one.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: header_row
-        description: Counted from 1, if it is not evident.
+        description: 'Counted from 1, if it is not evident. 0 if there is none: columns are then 1, 2,
+          …'
         schema:
           type: integer
-          minimum: 1
+          minimum: 0
           maximum: 1000
+        required: false
+      - in: query
+        name: missing
+        description: What stands for no label, if not `NA`, `NaN` and the like. Empty if nothing does.
+        schema:
+          type: array
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
+      - in: query
+        name: annotator
+        description: Whose labels these are, if the file does not say.
+        schema:
+          type: string
         required: false
       - in: query
         name: vector_column
         description: The column that holds the document's own vector, if not `vector`. Empty for none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: selectable_column
+        description: The column that holds whether it may be offered, if not `selectable`. Empty for none.
         schema:
           type: string
         required: false
@@ -1904,11 +2008,22 @@ paths:
     post:
       parameters:
       - in: query
-        name: text_column
-        description: The column that holds the text, if not `text`. Empty for none.
+        name: dry_run
+        description: True makes every check, shows the first rows in `preview`, and stores nothing.
         schema:
-          type: string
+          type: boolean
         required: false
+      - in: query
+        name: text_column
+        description: The column that holds the text, if not `text`. Several are joined, in order.
+        schema:
+          type: array
+          maxItems: 20
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
       - in: query
         name: id_column
         description: The column that holds the id, if not `id`. Empty for none.
@@ -1917,10 +2032,15 @@ paths:
         required: false
       - in: query
         name: label_column
-        description: The column that holds the class, if not `label` or `labels`. Empty for none.
+        description: The column that holds the class, if not `label` or `labels`. Empty for none. Several
+          are a class each, and hold 0 or 1.
         schema:
-          type: string
+          type: array
+          items:
+            type: string
         required: false
+        explode: true
+        style: form
       - in: query
         name: format
         description: If it is not evident.
@@ -1936,10 +2056,11 @@ paths:
           - ris
           - pubmed
           - fasttext
+          - files
         required: false
       - in: query
         name: encoding
-        description: If not UTF-8, UTF-16 or Windows-1252.
+        description: If the one that was detected is wrong.
         schema:
           type: string
         required: false
@@ -1956,19 +2077,42 @@ paths:
           type: boolean
         required: false
       - in: query
+        name: backslashes
+        description: Whether one escapes a quote, if that is not evident.
+        schema:
+          type: boolean
+        required: false
+      - in: query
         name: sheet
         description: Of a workbook, if several have the right columns.
         schema:
           type: string
         required: false
       - in: query
+        name: member
+        description: Of a zip archive, to read only that one.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: header_row
-        description: Counted from 1, if it is not evident.
+        description: 'Counted from 1, if it is not evident. 0 if there is none: columns are then 1, 2,
+          …'
         schema:
           type: integer
-          minimum: 1
+          minimum: 0
           maximum: 1000
         required: false
+      - in: query
+        name: missing
+        description: What stands for no label, if not `NA`, `NaN` and the like. Empty if nothing does.
+        schema:
+          type: array
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
       - in: query
         name: confidence_column
         description: The column that holds how sure the teacher is of its label, if not `confidence`.
@@ -4216,11 +4360,12 @@ components:
           - ris
           - pubmed
           - fasttext
+          - files
         tool:
           type:
           - string
           - 'null'
-          description: '`label-studio`, `doccano`, `prodigy` or `nextlabel`, if it made the file.'
+          description: The one that made the file, such as `label-studio`, if that shows.
           examples:
           - null
         encoding:
@@ -4258,6 +4403,13 @@ components:
           - []
           items:
             type: integer
+        members:
+          type:
+          - integer
+          - 'null'
+          description: Those read, of a zip archive. The format and the like are of the first.
+          examples:
+          - null
         rows:
           type: integer
           description: That were read.
@@ -4276,6 +4428,7 @@ components:
       - format
       - header_row
       - ignored_columns
+      - members
       - note
       - rows
       - sheet
@@ -4314,6 +4467,16 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Columns'
           - type: 'null'
+        preview:
+          type:
+          - array
+          - 'null'
+          description: In a dry run, the first 10 rows in the shape that JSON has.
+          examples:
+          - null
+          items:
+            type: object
+            additionalProperties: {}
         added:
           type: integer
           description: New documents.
@@ -4377,6 +4540,7 @@ components:
       - known
       - labelled
       - outdated
+      - preview
       - status
       - version
       - warnings
@@ -4692,6 +4856,16 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Columns'
           - type: 'null'
+        preview:
+          type:
+          - array
+          - 'null'
+          description: In a dry run, the first 10 rows in the shape that JSON has.
+          examples:
+          - null
+          items:
+            type: object
+            additionalProperties: {}
         accepted:
           type: integer
           description: The items in the request, all of which are now stored.
@@ -4712,6 +4886,7 @@ components:
       - columns
       - file
       - outdated
+      - preview
       - version
       additionalProperties: false
     Label:
@@ -5700,6 +5875,16 @@ components:
           anyOf:
           - $ref: '#/components/schemas/Columns'
           - type: 'null'
+        preview:
+          type:
+          - array
+          - 'null'
+          description: In a dry run, the first 10 rows in the shape that JSON has.
+          examples:
+          - null
+          items:
+            type: object
+            additionalProperties: {}
         accepted:
           type: integer
           description: Answers that are now stored.
@@ -5727,6 +5912,7 @@ components:
       - added_classes
       - columns
       - file
+      - preview
       - skipped
       - version
       additionalProperties: false

@@ -50,7 +50,7 @@ def test_brackets(multi):
 
 
 def test_hash_single(api, single):
-    assert "`multi_label`" in single.refusal(case("hash-single.csv"))
+    assert "multi_label" in single.refusal(case("hash-single.csv"))
     multi = Uploader(api, "m", multi_label=True)
     multi.send(case("hash-single.csv"))
     assert multi.read()[2] == ("late and cracked", ["delivery", "damage"])
@@ -86,7 +86,6 @@ def test_headerless(single):
 
 def test_title_abstract(single):
     assert single.follow(case("title-abstract.csv")) == {"text_column": ["title", "abstract"]}
-    single.follow(case("title-abstract.csv"), text_column=["title", "abstract"])
     assert single.read() == [("Kettles and limescale", "1"), ("Toasters\n\nWe burnt bread.", "0")]
 
 
