@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import repeat
+from itertools import chain, repeat
 from typing import Any
 
 from nextlabel.formats.dialects import printed, questions
@@ -10,7 +10,7 @@ from nextlabel.formats.dialects.plain import Plain, Row
 from nextlabel.formats.dialects.questions import Kind, Tally
 from nextlabel.formats.sources import Source, Target, loose
 
-_OWN = {"status", "_server_id", "multi_label", "explanation", "metrics", "prediction_agent"}
+_OWN = {"status", "_server_id", "vectors"}
 _NESTED = "fields", "inputs", "metadata"
 _SUGGESTIONS = ".suggestion", "-suggestion"
 _BESIDE = (
@@ -18,6 +18,7 @@ _BESIDE = (
     *(".suggestion.score", ".suggestion.agent", "-suggestion-metadata"),
 )
 _VERSION_1 = {"annotation", "annotation_agent", "prediction"}
+_OWN_IN_1 = {"annotation_agent", "prediction_agent", "multi_label", "explanation", "metrics"}
 _DRAFTS = "draft", "edited"
 
 
@@ -36,18 +37,15 @@ class Record:
 
 
 def is_records(source: Source, names: Collection[str]) -> bool:
-    return (
-        {"fields", "responses"}.issubset(names)
-        and isinstance(printed.value(source.rows[0].get("fields"), source), dict)
-    ) or (
-        _VERSION_1.issubset(names)
-        or "_server_id" in names
-        or any(name.endswith((".responses", "-suggestion-metadata")) for name in names)
-    )
+    if "text" not in names and {"fields", "responses"}.issubset(names):
+        return isinstance(printed.value(source.rows[0].get("fields"), source), dict)
+    is_flat = any(name.endswith((".responses.users", "-suggestion-metadata")) for name in names)
+    return is_flat or "_server_id" in names or _VERSION_1.issubset(names)
 
 
 def records(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
-    found = [_record(row, source) for row in source.rows]
+    is_version_1 = _VERSION_1.issubset(chain.from_iterable(source.rows))
+    found = [_record(row, source, is_version_1=is_version_1) for row in source.rows]
     rows = [record.data for record in found]
     kinds: dict[str, Kind] = {}
     for record in found:
@@ -82,19 +80,22 @@ def records(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     return _with_only_field(plain, source)
 
 
-def _record(row: Row, source: Source) -> Record:
+def _record(row: Row, source: Source, *, is_version_1: bool) -> Record:
     record = Record()
     nested: Row = {}
     for name, cell in row.items():
-        if name in _OWN or name in ("vectors", "annotation_agent") or name.endswith(_BESIDE):
+        if name in _OWN or (is_version_1 and name in _OWN_IN_1) or name.endswith(_BESIDE):
             continue
         value = printed.value(cell, source)
         if name in _NESTED and isinstance(value, dict):
             nested = {key: printed.cell(each, source) for key, each in value.items()} | nested
         elif name == "suggestions":
             record.suggestions += len(value or ())
-        elif name.endswith(_SUGGESTIONS) or name == "prediction":
+        elif name.endswith(_SUGGESTIONS) or (is_version_1 and name == "prediction"):
             record.suggestions += value not in (None, "", [])
+        elif is_version_1 and name == "annotation":  # a record has only one
+            who, status = row.get("annotation_agent") or None, row.get("status") or ""
+            record.responses[name] = [] if value in (None, "") else [Response(value, who, status)]
         elif (responses := _responses(name, value, row, source)) is not None:
             record.responses |= responses
         else:
@@ -120,9 +121,6 @@ def _responses(name: str, value: Any, row: Row, source: Source) -> dict[str, lis
         statuses = printed.value(row.get(f"{name}.status"), source) or repeat(None, len(users))
         triples = zip(value or (), users, statuses, strict=True)
         return {name.removesuffix(".responses"): [Response(*each) for each in triples]}
-    if name == "annotation":  # version 1 has one for a record
-        response = Response(value, row.get("annotation_agent") or None, row.get("status") or "")
-        return {name: [] if value in (None, "") else [response]}
     if f"{name}-suggestion" in row or _are_responses(value):  # version 1's feedback datasets
         return {name: list(map(_response, value or []))}
     return None

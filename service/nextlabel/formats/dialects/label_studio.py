@@ -17,7 +17,7 @@ _ANNOTATIONS = "annotations", "completions"  # the second is from before version
 _KINDS = {"choices": Kind.CHOICES, "taxonomy": Kind.TAXONOMY, "rating": Kind.RATING}
 _RESAVED_NUMBER = re.compile(r"^(\d+)\.0$")  # as pandas writes 1
 
-# What a control holds in one annotation, and the other fields of its vote.
+# What one control holds in an annotation, and the other fields of its vote.
 Annotation = tuple[list[Row], Row]
 
 
@@ -73,10 +73,8 @@ def flat(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     if "_data_text" in source.rows[0]:  # CSV's name for data that is named like a control
         asked = {"text": "_data_text", **asked}
     controls, doubtful = _controls(source, asked)
-    read = set()
 
     def votes(control: str, tally: Tally) -> Iterator[list[Row]]:
-        read.add(control)
         cells = [printed.value(row.get(control), source) for row in source.rows]
         if source.is_table:
             cells = [_as_typed(cell, target) for cell in cells]
@@ -97,7 +95,7 @@ def flat(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
 
     rows = [{k: v for k, v in row.items() if k not in _OWN} for row in source.rows]
     plain = questions.settle(source, rows, controls, votes, asked, target)
-    for control in read:
+    if control := plain.used.get("label"):
         for row, original in zip(rows, source.rows, strict=True):
             if original.get("annotation_id") or control not in doubtful:
                 row.pop(control, None)

@@ -11,13 +11,15 @@ from typing import Any
 
 from nextlabel.formats import cells
 from nextlabel.formats.dialects import printed, questions
-from nextlabel.formats.dialects.plain import Plain, Row
+from nextlabel.formats.dialects.plain import CLASS_COLUMNS, Plain, Row
 from nextlabel.formats.dialects.questions import Kind, Tally
 from nextlabel.formats.sources import Source, Target, loose
 
 _ANSWER, _INPUT, _FORM = "Answer.", "Input.", "Answer.taskAnswers"
 _LONGEST_NAME = 200  # of a form's field, which is repeated in the name of each of its parts
 _SHORT_ROWS = re.compile(r"Rows with fewer cells than the header[^?]*\? ?")
+_DETAILS = {"annotator": "WorkerId", "seconds": "WorkTimeInSeconds"}
+_REJECTED = "Rejected assignments, which were left out"
 # These describe the batch or one worker's assignment, and not the text.
 _OWN = frozenset(
     """HITTypeId Title Description Keywords Reward CreationTime MaxAssignments RequesterAnnotation
@@ -43,9 +45,10 @@ def results(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     if len(texts) == 1 and "text" not in map(loose, names):
         asked = {"text": texts[0], **asked}
     asked = questions.label_first(asked, source.rows)
-    fields, asked = questions.details(
-        source, asked, annotator="WorkerId", seconds="WorkTimeInSeconds"
-    )
+    tasks = _by_task(source, asked)
+    if CLASS_COLUMNS.keys() <= asked.keys():
+        return _as_table(source, tasks, asked, names)
+    fields, asked = questions.details(source, asked, **_DETAILS)
 
     wanted = loose(asked.get("label", ""))
     taken = {loose(name) for name in (*asked.values(), *fields.values())} - {wanted}
@@ -58,20 +61,65 @@ def results(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     if wanted == loose(_FORM):  # all of the form, which leaves the question open
         del asked["label"]
 
+    def vote(position: int, question: str, tally: Tally) -> Row | None:
+        row = source.rows[position]
+        if _is_rejected(row):
+            tally.add(_REJECTED)
+        elif label := cells.answer(answers[position].get(question), target):
+            return label | questions.filled(row, fields) | _time(row)
+        else:
+            tally.add("Assignments that choose no class, and were left out")
+        return None
+
     def votes(question: str, tally: Tally) -> Iterator[list[Row]]:
-        for row, each in zip(source.rows, answers, strict=True):
-            vote = {}
-            if row.get("AssignmentStatus") == "Rejected" or str(row.get("Reject") or "").strip():
-                tally.add("Rejected assignments, which were left out")
-            elif not (vote := cells.answer(each.get(question), target)):
-                tally.add("Assignments that choose no class, and were left out")
-            yield [vote | questions.filled(row, fields) | _time(row)] if vote else []
+        for positions in tasks:
+            yield list(filter(None, (vote(each, question, tally) for each in positions)))
 
     unwanted = {name for name in names if name in _OWN and loose(name) not in taken}
     unwanted |= asked_about | set(fields.values())
-    rows = [{k: v for k, v in row.items() if k not in unwanted} for row in source.rows]
-    plain = questions.settle(source, rows, kinds, votes, asked, target)
+    firsts = _only(source, [positions[0] for positions in tasks])
+    rows = [{k: v for k, v in row.items() if k not in unwanted} for row in firsts.rows]
+    plain = questions.settle(firsts, rows, kinds, votes, asked, target)
     return replace(plain, used={**plain.used, **fields}) if plain.settled else plain
+
+
+def _by_task(source: Source, asked: Mapping[str, str]) -> list[list[int]]:
+    """The positions of the rows that showed the same thing, even if in several HITs."""
+    keys = {loose(asked.get(field, field)) for field in ("text", "id")}
+    names = set(chain.from_iterable(source.rows))
+    shown = {name for name in names if name.startswith(_INPUT) or loose(name) in keys}
+    tasks: dict[frozenset[tuple[str, str]], list[int]] = {}
+    for position, row in enumerate(source.rows):
+        task = frozenset((name, str(cell)) for name, cell in row.items() if cell and name in shown)
+        tasks.setdefault(task or frozenset([("row", str(position))]), []).append(position)
+    return list(tasks.values())
+
+
+def _only(source: Source, positions: list[int]) -> Source:
+    rows = [source.rows[each] for each in positions]
+    return replace(source, rows=rows, numbers=[source.numbers[each] for each in positions])
+
+
+def _as_table(
+    source: Source, tasks: list[list[int]], asked: Mapping[str, str], names: list[str]
+) -> Plain:
+    """With a row for each vote, and its answers still in their columns."""
+    tally = Tally()
+    tally.add(_REJECTED, sum(map(_is_rejected, source.rows)))
+    kept = ([at for at in task if not _is_rejected(source.rows[at])] or task[:1] for task in tasks)
+    source = _only(source, list(chain.from_iterable(kept)))
+    rows = [
+        {k: v for k, v in row.items() if not k.startswith(_ANSWER)} if _is_rejected(row) else row
+        for row in source.rows
+    ]
+    rows[0] = dict.fromkeys(names) | rows[0]
+    usual = {field: name for field, name in _DETAILS.items() if name in names}
+    return Plain(replace(source, rows=rows).noting(*tally.notes()), usual | dict(asked))
+
+
+def _is_rejected(row: Row) -> bool:
+    """Already, or by a reason that has been typed into the file."""
+    return row.get("AssignmentStatus") == "Rejected" or bool(str(row.get("Reject") or "").strip())
 
 
 def _answers(row: Row, columns: set[str], source: Source) -> Row:

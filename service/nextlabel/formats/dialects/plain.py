@@ -8,6 +8,9 @@ from nextlabel.formats.sources import Source
 
 Row = dict[str, Any]
 
+# Added to `asked` if the caller names a column for each class, which a dialect then leaves alone.
+CLASS_COLUMNS = {"label": "", "class_columns": ""}
+
 
 @dataclass(frozen=True)
 class Plain:

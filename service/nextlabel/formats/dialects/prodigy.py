@@ -11,6 +11,7 @@ from nextlabel.formats.dialects.questions import Kind, Tally
 from nextlabel.formats.sources import Source, Target, loose
 
 _OWN = {"answer", "accept", "label", "options", "config", "score", "priority", "flagged"}
+_PER_ANSWER = "meta", "spans", "tokens"
 # Unless a session is given a name, each start of the server makes one from the time.
 _AUTOMATIC_SESSION = re.compile(r"\d{4}-\d\d-\d\d_\d\d-\d\d-\d\d$")
 
@@ -22,11 +23,10 @@ def is_tasks(source: Source, names: Collection[str]) -> bool:
 def tasks(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     """In a binary task `label` is only the question, and a text has a row for each one asked."""
     in_file = {loose(str(row["label"])) for row in source.rows if row.get("label")}
-    text = asked.get("text", "text")
     first: dict[Any, int] = {}
     answers: dict[Any, dict[Any, list[Row]]] = {}
     for position, row in enumerate(source.rows):
-        key = row.get("id"), row.get(text, row.get("_input_hash", row.get("id", position)))
+        key = row.get("id"), _content(row, asked)
         first.setdefault(key, position)
         answers.setdefault(key, {}).setdefault(_annotator(row), []).append(row)
 
@@ -45,12 +45,20 @@ def tasks(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
         kinds["spans"] = Kind.SPANS
     if loose(asked.get("label", "")) in ("label", "accept"):  # which are parts of the answer
         asked = {**asked, "label": "answer"}
-    rows = [
-        {k: v for k, v in source.rows[position].items() if k not in _OWN and not k.startswith("_")}
-        for position in first.values()
-    ]
+    rows = [_data(source.rows[position]) for position in first.values()]
     texts = replace(source, numbers=[source.numbers[position] for position in first.values()])
     return questions.settle(texts, rows, kinds, votes, asked, target)
+
+
+def _data(row: Row) -> Row:
+    return {k: v for k, v in row.items() if k not in _OWN and not k.startswith("_")}
+
+
+def _content(row: Row, asked: Mapping[str, str]) -> Any:
+    """What tells texts apart. One that the caller names can be nested, or in several fields."""
+    if asked.get("text", "text") == "text" and "text" in row:
+        return row["text"]
+    return repr([cell for name, cell in _data(row).items() if name not in _PER_ANSWER])
 
 
 def _annotator(row: Row) -> Any:

@@ -68,18 +68,21 @@ def records(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
             if question in in_notes:
                 classes = [_in_notes(each) for each in notes]
             else:
-                classes = [_in_cell(row.pop(question, None), target) for row in rows]
+                classes = [_in_cell(row.get(question), target) for row in source.rows]
             pairs = zip(source.rows, classes, strict=True)
             found = [
                 [{"label": c} | questions.filled(row, fields)] if c else [] for row, c in pairs
             ]
         if has_ids:
             return found
-        text = [asked["text"]] if asked.get("text") else ["text"] if "text" in names else texts
+        text = [asked.get("text", "text"), *texts]
         keys = [tuple(str(row.get(name) or "").strip() for name in text) for row in source.rows]
-        return _without_contradictions(found, keys, tally)
+        return _without_contradictions(found, keys, tally, target)
 
     plain = questions.settle(source, rows, kinds, votes, asked, target)
+    if (column := plain.used.get("label")) in columns:
+        for row in rows:
+            row.pop(column, None)
     return replace(plain, text_columns=texts)
 
 
@@ -156,20 +159,29 @@ def _decision_columns(source: Source, names: Collection[str]) -> list[str]:
 
 
 def _without_contradictions(
-    votes: list[list[Row]], texts: list[tuple[str, ...]], tally: Tally
+    votes: list[list[Row]], texts: list[tuple[str, ...]], tally: Tally, target: Target
 ) -> list[list[Row]]:
-    """Copies of a record are one document, and reviewers often include one and exclude the rest."""
+    """Reviewers often include one copy of a record and exclude the rest.
+
+    With no ids, copies stay apart only as documents, and if the same people have seen each.
+    """
     said: dict[object, set[str | None]] = {}
+    teams: dict[object, set[frozenset[str | None]]] = {}
     for text, of_row in zip(texts, votes, strict=True):
+        if of_row:
+            teams.setdefault(text, set()).add(frozenset(vote.get("annotator") for vote in of_row))
         for vote in of_row:
             said.setdefault((text, vote.get("annotator")), set()).add(vote.get("label"))
-    kept = [
-        [vote for vote in of_row if not any(text) or len(said[text, vote.get("annotator")]) == 1]
-        for text, of_row in zip(texts, votes, strict=True)
-    ]
+
+    def is_clear(text: tuple[str, ...], vote: Row) -> bool:
+        are_apart = target.kind == "documents" and len(teams[text]) == 1
+        return are_apart or len(said[text, vote.get("annotator")]) == 1
+
+    pairs = zip(texts, votes, strict=True)
+    kept = [[vote for vote in of_row if is_clear(text, vote)] for text, of_row in pairs]
     tally.add(
-        "Copies of a record are one document, unless `id_column` names a column that tells them "
-        "apart. Decisions that differ between copies, and were left out",
+        "Copies of a record can be told apart only if `id_column` names their ids. Decisions that "
+        "differ between copies, and were left out",
         sum(map(len, votes)) - sum(map(len, kept)),
     )
     return kept
