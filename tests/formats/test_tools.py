@@ -258,6 +258,7 @@ def test_data_that_is_named_like_the_control_is_never_a_label():
     upload = read(SHADOWED)
     assert (labels(upload), upload.documents[1]["meta"]) == ([["bad"], []], {"label": "a guess"})
     assert "named like the control" in note(upload)
+    assert labels(read([flat(label=["Delivery", "Late"]), SHADOWED[1]])) == [["Late"], []]
     upload = read(table(flat("bad", _data_text="late", _data_shop="north")))
     assert (upload.documents[0]["text"], labels(upload)) == ("late", [["bad"]])
 
@@ -513,6 +514,11 @@ def test_asreviews_columns(column):
     data = table(*(paper(str(n), **{column: c}) for n, c in enumerate(["1", "0.0", "-1", ""])))
     assert labels(read(data)) == [["relevant"], ["irrelevant"], [], []]
     assert labels(read(data, classes=["0", "1"])) == [["1"], ["0"], [], []]
+
+
+def test_a_column_called_included_is_not_enough_to_be_asreviews():
+    assert labels(read(table(paper(included=1)), text="title", label="included")) == [["1"]]
+    assert labels(read(table(paper(record_id=0, included=1)))) == [["relevant"]]
 
 
 def test_asreviews_own_decisions_come_before_those_that_it_was_given():

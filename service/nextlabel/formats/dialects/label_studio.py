@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 from nextlabel.formats.dialects import paths, printed, questions
@@ -79,7 +79,8 @@ def flat(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
         if source.is_table:
             cells = [_as_typed(cell, target) for cell in cells]
         # One nested choice is written as its bare path, and then no other is a bare name.
-        are_paths = not any(cell and isinstance(cell, str) for cell in cells)
+        annotated = compress(cells, (row.get("annotation_id") for row in source.rows))
+        are_paths = not any(cell and isinstance(cell, str) for cell in annotated)
         found: list[list[Annotation]] = []
         for row, cell in zip(source.rows, cells, strict=True):
             is_annotation = row.get("annotation_id") or (cell and control not in doubtful)

@@ -34,9 +34,14 @@ def is_rayyan(source: Source, names: Collection[str]) -> bool:
 def is_asreview(source: Source, names: Collection[str]) -> bool:
     if any(map(_IN_NOTES.search, _notes(source, names))):
         return True
-    is_review = bool(_named(names, _TITLES) and _named(names, _ABSTRACTS))
-    is_marked = any(name.startswith("asreview_") for name in names)
-    return is_marked or (is_review and bool(_decision_columns(source, names)))
+    if any(name.startswith("asreview_") for name in names):
+        return True
+    if not (_named(names, _TITLES) and _named(names, _ABSTRACTS)):
+        return False
+    columns = _decision_columns(source, names)
+    if columns == ["included"]:  # which anyone might call a column of 1s and 0s
+        return "record_id" in names or any(_number(r.get("included")) == "-1" for r in source.rows)
+    return bool(columns)
 
 
 def records(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
