@@ -85,7 +85,9 @@ def test_headerless(single):
 
 
 def test_title_abstract(single):
-    assert single.follow(case("title-abstract.csv")) == {"text_column": ["title", "abstract"]}
+    single.send(
+        case("title-abstract.csv"), text_column=["title", "abstract"], label_column="included"
+    )
     assert single.read() == [("Kettles and limescale", "1"), ("Toasters\n\nWe burnt bread.", "0")]
 
 
