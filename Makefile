@@ -23,10 +23,10 @@ test: .venv/dev.installed
 test-processes: .venv/dev.installed
 	$(PYTEST) -m processes $(ARGS)
 
-# These also need Chromium, Node.js, redis-server and micromamba, and install from registries.
+# These also need Chromium, Java, Node.js, redis-server and micromamba, and install from registries.
 test-slow: .venv/dev.installed .venv/slow.installed .venv/embeddings.installed \
-		.venv/tools/installed .venv/llama/installed
-	PATH="$(CURDIR)/$(BIN):$$PATH:$(CURDIR)/.venv/tools/bin:$(CURDIR)/.venv/llama/bin" \
+		.venv/tools/installed .venv/llama/installed .venv/go/installed
+	PATH="$(CURDIR)/$(BIN):$(CURDIR)/.venv/go/bin:$$PATH:$(CURDIR)/.venv/tools/bin:$(CURDIR)/.venv/llama/bin" \
 		$(PYTEST) tests/slow $(ARGS)
 
 # These run the bridges against real servers, each in an environment of its own, and need Chromium
@@ -102,6 +102,10 @@ $(BIN)/pip:
 
 .venv/llama/installed: | $(BIN)/pip
 	micromamba create -q -y -p $(CURDIR)/.venv/llama -c conda-forge 'llama.cpp=9222=cpu*'
+	@touch $@
+
+.venv/go/installed: | $(BIN)/pip
+	micromamba create -q -y -p $(CURDIR)/.venv/go -c conda-forge 'go-nocgo=1.26'
 	@touch $@
 
 PIN_asreview := 3.0.8 buscarpy==0.0.2

@@ -10,14 +10,14 @@ info:
     Writes are all or nothing and safe to repeat. Errors are RFC 9457 problem details.
 
 
-    Once any API key exists, send one as a Bearer token or a Basic password. An operation''s `x-role`
-    is
+    Once any API key exists, send one as a Bearer token or a Basic password. Each operation names, in
 
-    the least role that it needs: `read-only`, `annotator` or `admin`.
+    `x-role`, the least role that it needs: `read-only`, `annotator` or `admin`.
 
     '
   license:
     name: MIT
+    identifier: MIT
   title: nextlabel
   version: 0.2.0
 security:
@@ -64,7 +64,7 @@ paths:
             schema:
               $ref: '#/components/schemas/NewCorpus'
             example:
-              name: reviews
+              name: kettles
               classes:
               - positive
               - negative
@@ -90,6 +90,7 @@ paths:
           default: 100
           minimum: 1
           maximum: 10000
+          format: int64
         required: false
       - in: query
         name: cursor
@@ -153,7 +154,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -280,7 +281,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -327,7 +328,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -430,6 +431,7 @@ paths:
           type: integer
           minimum: 0
           maximum: 1000
+          format: int64
         required: false
       - in: query
         name: missing
@@ -562,7 +564,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -577,6 +579,7 @@ paths:
           default: 100
           minimum: 1
           maximum: 10000
+          format: int64
         required: false
       - in: query
         name: cursor
@@ -751,7 +754,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -854,6 +857,7 @@ paths:
           type: integer
           minimum: 0
           maximum: 1000
+          format: int64
         required: false
       - in: query
         name: missing
@@ -989,7 +993,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -1004,6 +1008,7 @@ paths:
           default: 100
           minimum: 1
           maximum: 10000
+          format: int64
         required: false
       - in: query
         name: cursor
@@ -1101,7 +1106,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -1162,7 +1167,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -1177,6 +1182,7 @@ paths:
           default: 100
           minimum: 1
           maximum: 10000
+          format: int64
         required: false
       - in: query
         name: cursor
@@ -1259,7 +1265,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -1272,6 +1278,7 @@ paths:
         description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
         schema:
           type: string
+          example: kettles
         required: false
       - in: query
         name: where
@@ -1328,6 +1335,7 @@ paths:
           type: number
           minimum: 0.0
           maximum: 10.0
+          format: double
         required: false
       - in: query
         name: target
@@ -1342,6 +1350,7 @@ paths:
           type: number
           minimum: 0.0
           maximum: 1000.0
+          format: double
         required: false
       - in: query
         name: strategy
@@ -1377,6 +1386,7 @@ paths:
           type: integer
           minimum: 1
           maximum: 50000
+          format: int64
         required: false
       - in: query
         name: seconds
@@ -1385,6 +1395,7 @@ paths:
           type: number
           minimum: 0.0
           maximum: 1000000000.0
+          format: double
         required: false
       - in: query
         name: per_second
@@ -1401,6 +1412,7 @@ paths:
           default: 0
           minimum: 0
           maximum: 4294967295
+          format: int64
         required: false
       - in: query
         name: annotator
@@ -1453,6 +1465,7 @@ paths:
         description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
         schema:
           type: string
+          example: kettles
         required: false
       - in: query
         name: where
@@ -1509,6 +1522,7 @@ paths:
           type: number
           minimum: 0.0
           maximum: 10.0
+          format: double
         required: false
       - in: query
         name: target
@@ -1523,6 +1537,7 @@ paths:
           type: number
           minimum: 0.0
           maximum: 1000.0
+          format: double
         required: false
       - in: query
         name: strategy
@@ -1558,6 +1573,7 @@ paths:
           type: integer
           minimum: 1
           maximum: 50000
+          format: int64
         required: false
       - in: query
         name: seconds
@@ -1566,6 +1582,7 @@ paths:
           type: number
           minimum: 0.0
           maximum: 1000000000.0
+          format: double
         required: false
       - in: query
         name: per_second
@@ -1582,6 +1599,7 @@ paths:
           default: 0
           minimum: 0
           maximum: 4294967295
+          format: int64
         required: false
       - in: query
         name: annotator
@@ -1604,6 +1622,7 @@ paths:
           type: integer
           minimum: 1
           maximum: 31622400
+          format: int64
         required: false
       responses:
         '422':
@@ -1651,6 +1670,7 @@ paths:
         description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
         schema:
           type: string
+          example: kettles
         required: false
       - in: query
         name: n
@@ -1660,6 +1680,7 @@ paths:
           default: 10
           minimum: 1
           maximum: 1000
+          format: int64
         required: false
       responses:
         '422':
@@ -1698,6 +1719,7 @@ paths:
         description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
         schema:
           type: string
+          example: kettles
         required: false
       - in: query
         name: committee
@@ -1738,6 +1760,7 @@ paths:
           type: number
           minimum: 0.0
           maximum: 1000.0
+          format: double
         required: false
       - in: query
         name: budget
@@ -1746,6 +1769,7 @@ paths:
           type: number
           minimum: 0.0001
           maximum: 1.0
+          format: double
         required: false
       - in: query
         name: add
@@ -1832,6 +1856,7 @@ paths:
           default: 100
           minimum: 1
           maximum: 10000
+          format: int64
         required: false
       - in: query
         name: cursor
@@ -1851,6 +1876,7 @@ paths:
         description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
         schema:
           type: string
+          example: kettles
         required: false
       - in: query
         name: explain
@@ -1867,6 +1893,7 @@ paths:
           default: 0.0
           minimum: 0.0
           maximum: 1.0
+          format: double
         required: false
       - in: query
         name: top_k
@@ -1875,6 +1902,7 @@ paths:
           type: integer
           minimum: 1
           maximum: 1000000
+          format: int64
         required: false
       - in: query
         name: id
@@ -1938,6 +1966,7 @@ paths:
         description: By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.
         schema:
           type: string
+          example: kettles
         required: false
       - in: query
         name: explain
@@ -1954,6 +1983,7 @@ paths:
           default: 0.0
           minimum: 0.0
           maximum: 1.0
+          format: double
         required: false
       - in: query
         name: top_k
@@ -1962,6 +1992,7 @@ paths:
           type: integer
           minimum: 1
           maximum: 1000000
+          format: int64
         required: false
       responses:
         '422':
@@ -2102,6 +2133,7 @@ paths:
           type: integer
           minimum: 0
           maximum: 1000
+          format: int64
         required: false
       - in: query
         name: missing
@@ -2212,7 +2244,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -2236,6 +2268,7 @@ paths:
           default: 100
           minimum: 1
           maximum: 10000
+          format: int64
         required: false
       - in: query
         name: cursor
@@ -2319,7 +2352,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -2366,7 +2399,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -2401,7 +2434,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -2426,6 +2459,7 @@ paths:
           default: 100
           minimum: 1
           maximum: 10000
+          format: int64
         required: false
       - in: query
         name: cursor
@@ -2463,7 +2497,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -2514,7 +2548,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -2530,6 +2564,7 @@ paths:
           default: 100
           minimum: 1
           maximum: 10000
+          format: int64
         required: false
       - in: query
         name: cursor
@@ -2567,7 +2602,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -2583,6 +2618,7 @@ paths:
           default: 100
           minimum: 1
           maximum: 10000
+          format: int64
         required: false
       - in: query
         name: cursor
@@ -2627,6 +2663,7 @@ paths:
           default: 0.15
           minimum: 0.0
           maximum: 1.0
+          format: double
         required: false
       responses:
         '422':
@@ -2659,7 +2696,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -2703,6 +2740,7 @@ paths:
           default: 0.15
           minimum: 0.0
           maximum: 1.0
+          format: double
         required: false
       - in: query
         name: annotator
@@ -2720,6 +2758,7 @@ paths:
           default: 10
           minimum: 1
           maximum: 10000
+          format: int64
         required: false
       - in: query
         name: include_own
@@ -2735,6 +2774,7 @@ paths:
           type: integer
           minimum: 1
           maximum: 31622400
+          format: int64
         required: false
       responses:
         '422':
@@ -2816,6 +2856,7 @@ paths:
           default: 0.005
           minimum: 0.0
           maximum: 1.0
+          format: double
         required: false
       - in: query
         name: min_recall
@@ -2825,6 +2866,7 @@ paths:
           default: 0.2
           minimum: 0.0
           maximum: 1.0
+          format: double
         required: false
       responses:
         '422':
@@ -2862,7 +2904,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -2913,6 +2955,10 @@ paths:
         '200':
           description: The file.
           content:
+            application/octet-stream:
+              schema:
+                type: string
+                format: binary
             text/csv:
               schema:
                 type: string
@@ -2942,7 +2988,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -2989,7 +3035,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -3029,7 +3075,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -3066,7 +3112,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -3122,7 +3168,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -3214,7 +3260,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -3242,7 +3288,7 @@ paths:
     - name: name
       in: path
       description: The name of the corpus.
-      example: reviews
+      example: kettles
       schema:
         type: string
         pattern: ^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$
@@ -3289,6 +3335,7 @@ components:
         code:
           type: integer
           description: Error code
+          format: int64
         status:
           type: string
           description: Error name
@@ -3298,7 +3345,7 @@ components:
         errors:
           type: object
           description: Errors
-          additionalProperties: {}
+          additionalProperties: true
       additionalProperties: false
     PaginationMetadata:
       type: object
@@ -3306,24 +3353,31 @@ components:
         total:
           type: integer
           description: Total number of items.
+          format: int64
         total_pages:
           type: integer
           description: Total number of pages.
+          format: int64
         first_page:
           type: integer
           description: First available page number.
+          format: int64
         last_page:
           type: integer
           description: Last available page number.
+          format: int64
         page:
           type: integer
           description: Current page number.
+          format: int64
         previous_page:
           type: integer
           description: Previous page number.
+          format: int64
         next_page:
           type: integer
           description: Next page number.
+          format: int64
       additionalProperties: false
     FieldError:
       type: object
@@ -3341,7 +3395,6 @@ components:
       required:
       - field
       - message
-      additionalProperties: false
     Problem:
       type: object
       properties:
@@ -3360,6 +3413,7 @@ components:
           description: The HTTP status.
           examples:
           - 404
+          format: int64
         detail:
           type: string
           description: The cause, and what to do about it.
@@ -3373,7 +3427,6 @@ components:
       - status
       - title
       - type
-      additionalProperties: false
     Goal:
       type: object
       properties:
@@ -3392,51 +3445,44 @@ components:
           minimum: 0.0
           maximum: 1.0
           description: 'For `detect`: the least precision. Without it, the aim is the best F1.'
+          format: double
         recall:
           type: number
           minimum: 0.0
           maximum: 1.0
           description: 'For `find`: the share to find. By default 0.95.'
+          format: double
         accuracy:
           type: number
           minimum: 0.0
           maximum: 1.0
           description: 'For `complete`: the share to get right. By default 0.95.'
+          format: double
         class:
-          type:
-          - string
-          - integer
           description: The class to `detect` or `find`.
+          $ref: '#/components/schemas/StringOrInteger'
       required:
       - kind
-      additionalProperties: false
     Rule:
       type: object
       properties:
         if:
-          type:
-          - string
-          - integer
           description: A class.
           examples:
           - refund
+          $ref: '#/components/schemas/StringOrInteger'
         implies:
-          type:
-          - string
-          - integer
           description: A class that its documents always have.
           examples:
           - complaint
+          $ref: '#/components/schemas/StringOrInteger'
         excludes:
-          type:
-          - string
-          - integer
           description: A class that they never have.
           examples:
           - praise
+          $ref: '#/components/schemas/StringOrInteger'
       required:
       - if
-      additionalProperties: false
     Settings:
       type: object
       properties:
@@ -3449,6 +3495,7 @@ components:
           description: How often a term must occur. Null leaves it to the preset.
           examples:
           - null
+          format: int64
         bigrams:
           type: boolean
           description: Whether the classifier sees pairs of words.
@@ -3479,6 +3526,7 @@ components:
           description: The inverse strength of the classifier's L2 penalty.
           examples:
           - 5
+          format: double
         alpha:
           type: number
           minimum: 0.0
@@ -3486,6 +3534,7 @@ components:
           description: Propagation's weight on neighbours. Under `default`, the most it gets.
           examples:
           - 0.7
+          format: double
         mu:
           type: number
           minimum: 0.0
@@ -3493,6 +3542,7 @@ components:
           description: The default penalty on redundancy in `bng` and `graph_cut`.
           examples:
           - 1
+          format: double
         audit_share:
           type: number
           minimum: 0.0
@@ -3500,6 +3550,7 @@ components:
           description: 'Of leased documents: drawn at random, to measure the model by.'
           examples:
           - 0.1
+          format: double
         overlap_share:
           type: number
           minimum: 0.0
@@ -3507,6 +3558,7 @@ components:
           description: 'Of documents: leased to several annotators.'
           examples:
           - 0
+          format: double
         overlap_annotators:
           type: integer
           minimum: 2
@@ -3514,6 +3566,7 @@ components:
           description: How many label each of those.
           examples:
           - 2
+          format: int64
         lease_seconds:
           type: integer
           minimum: 1
@@ -3521,61 +3574,52 @@ components:
           description: How long a lease lasts.
           examples:
           - 1800
-      additionalProperties: false
+          format: int64
     Polarity:
       type: object
       properties:
         positive:
-          type:
-          - string
-          - integer
           description: The class of positive words.
           examples:
           - positive
+          $ref: '#/components/schemas/StringOrInteger'
         negative:
-          type:
-          - string
-          - integer
           description: The class of negative words.
           examples:
           - negative
+          $ref: '#/components/schemas/StringOrInteger'
       required:
       - negative
       - positive
-      additionalProperties: false
     NewVote:
       type: object
       properties:
         label:
-          type:
-          - string
-          - integer
-          - 'null'
           description: Its class.
           examples:
           - positive
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         labels:
           type:
           - array
           - 'null'
           description: In place of `label`, in a multi-label corpus. Empty if no class applies.
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
         skip:
           type: boolean
           description: True, in place of a label, for “I can't tell”.
           examples:
           - false
         annotator:
-          type:
-          - string
-          - integer
-          - 'null'
           description: Who says so.
           examples:
           - annotator-1
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         seconds:
           type:
           - number
@@ -3585,6 +3629,7 @@ components:
           description: How long it took.
           examples:
           - 4.5
+          format: double
         final:
           type: boolean
           description: True for a lead's decision, which outweighs all votes. For admins.
@@ -3597,13 +3642,12 @@ components:
           format: date-time
           description: When it was given, if not just now.
         source:
-          type:
-          - string
-          - integer
-          - 'null'
           description: Any mark by which a tool will know its own labels.
           examples:
           - null
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         comment:
           type:
           - string
@@ -3623,13 +3667,12 @@ components:
       type: object
       properties:
         id:
-          type:
-          - string
-          - integer
-          - 'null'
           description: Yours. If left out, it is derived from the text, or else the vector.
           examples:
           - r1
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         text:
           type:
           - string
@@ -3638,22 +3681,19 @@ components:
           examples:
           - Boils fast and looks lovely.
         label:
-          type:
-          - string
-          - integer
-          - 'null'
           description: Its class, if that is known.
           examples:
           - positive
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         labels:
           type:
           - array
           - 'null'
           description: In place of `label`, in a multi-label corpus. Empty if no class applies.
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
         votes:
           type: array
           description: Labels that say whose they are.
@@ -3680,13 +3720,14 @@ components:
           description: Anything, to be handed back.
           examples:
           - {}
-          additionalProperties: {}
+          additionalProperties: true
         vector:
           type:
           - array
           - 'null'
           items:
             type: number
+            format: double
           minItems: 1
           maxItems: 8192
           description: 'Your own embedding: for all documents, or none.'
@@ -3702,9 +3743,7 @@ components:
           type: array
           description: Every class, in order. If none is given, labels add them as they arrive.
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
         open_classes:
           type: boolean
           description: Whether labels may add classes. If left out, listing `classes` stops that.
@@ -3785,6 +3824,7 @@ components:
           description: From 0 to 1.
           examples:
           - 1
+          format: double
         error:
           type:
           - string
@@ -3796,7 +3836,6 @@ components:
       - error
       - progress
       - state
-      additionalProperties: false
     Encoder:
       type: object
       properties:
@@ -3825,6 +3864,7 @@ components:
           description: Of its vectors.
           examples:
           - 384
+          format: int64
         runtime:
           type: string
           description: What runs it.
@@ -3845,11 +3885,13 @@ components:
           description: The tokens that it reads at once.
           examples:
           - 512
+          format: int64
         max_windows:
           type: integer
           description: The most that are read of one text.
           examples:
           - 8
+          format: int64
       required:
       - digest
       - dimensions
@@ -3861,7 +3903,6 @@ components:
       - runtime
       - weights
       - window
-      additionalProperties: false
     Counts:
       type: object
       properties:
@@ -3870,33 +3911,37 @@ components:
           description: All documents.
           examples:
           - 2000
+          format: int64
         selectable:
           type: integer
           description: Those that are not held out.
           examples:
           - 1600
+          format: int64
         labelled:
           type: integer
           description: Those that have a label.
           examples:
           - 250
+          format: int64
         skipped:
           type: integer
           description: Those that have only skips.
           examples:
           - 3
+          format: int64
         words:
           type: integer
           description: Labelled or skipped words, apart from the built-in lexicon.
           examples:
           - 0
+          format: int64
       required:
       - documents
       - labelled
       - selectable
       - skipped
       - words
-      additionalProperties: false
     Receipt:
       type: object
       properties:
@@ -3905,26 +3950,31 @@ components:
           description: New documents.
           examples:
           - 2
+          format: int64
         known:
           type: integer
           description: Rows whose id was known, with the same text.
           examples:
           - 0
+          format: int64
         labelled:
           type: integer
           description: Labels taken. One that an earlier upload gave is not taken again.
           examples:
           - 0
+          format: int64
         outdated:
           type: integer
           description: Labels that were not taken, as their annotator has since said otherwise.
           examples:
           - 0
+          format: int64
         blank:
           type: integer
           description: Rows with no vector and no letter, digit or emoji. They are kept, and offered last.
           examples:
           - 0
+          format: int64
         warnings:
           type: array
           description: How many labels this moved to or from the test set, and how to undo that.
@@ -3939,7 +3989,6 @@ components:
       - labelled
       - outdated
       - warnings
-      additionalProperties: false
     Registered:
       type: object
       properties:
@@ -3964,6 +4013,7 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
         created:
           type: string
           format: date-time
@@ -4021,6 +4071,7 @@ components:
           description: Of the vectors its documents came with.
           examples:
           - null
+          format: int64
         open_classes:
           type: boolean
           description: Whether labels add classes.
@@ -4052,6 +4103,7 @@ components:
           description: The rounds that have ended.
           examples:
           - 0
+          format: int64
         counts:
           $ref: '#/components/schemas/Counts'
         upload:
@@ -4082,7 +4134,6 @@ components:
       - settings
       - status
       - version
-      additionalProperties: false
     Corpus:
       type: object
       properties:
@@ -4107,6 +4158,7 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
         created:
           type: string
           format: date-time
@@ -4164,6 +4216,7 @@ components:
           description: Of the vectors its documents came with.
           examples:
           - null
+          format: int64
         open_classes:
           type: boolean
           description: Whether labels add classes.
@@ -4195,6 +4248,7 @@ components:
           description: The rounds that have ended.
           examples:
           - 0
+          format: int64
         counts:
           $ref: '#/components/schemas/Counts'
       required:
@@ -4220,7 +4274,6 @@ components:
       - settings
       - status
       - version
-      additionalProperties: false
     CorpusPage:
       type: object
       properties:
@@ -4238,7 +4291,6 @@ components:
       required:
       - items
       - next
-      additionalProperties: false
     CorpusChange:
       type: object
       properties:
@@ -4248,9 +4300,7 @@ components:
           type: array
           description: Every class, in order. If none is given, labels add them as they arrive.
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
         open_classes:
           type: boolean
           description: Whether labels may add classes. If left out, listing `classes` stops that.
@@ -4301,16 +4351,12 @@ components:
           type: object
           description: A new name for each of these classes.
           additionalProperties:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
         merge:
           type: object
           description: For each of these classes, the one that it becomes. It cannot be undone.
           additionalProperties:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
       additionalProperties: false
     Round:
       type: object
@@ -4325,16 +4371,17 @@ components:
           description: The rounds that have ended.
           examples:
           - 1
+          format: int64
         version:
           type: integer
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
       required:
       - ended
       - round
       - version
-      additionalProperties: false
     NewDocuments:
       type: object
       properties:
@@ -4396,6 +4443,7 @@ components:
           description: Rows above it were skipped.
           examples:
           - 1
+          format: int64
         ignored_columns:
           type: array
           description: Those with no header, counted from 1.
@@ -4403,6 +4451,7 @@ components:
           - []
           items:
             type: integer
+            format: int64
         members:
           type:
           - integer
@@ -4410,11 +4459,13 @@ components:
           description: Those read, of a zip archive. The format and the like are of the first.
           examples:
           - null
+          format: int64
         rows:
           type: integer
           description: That were read.
           examples:
           - 2
+          format: int64
         note:
           type:
           - string
@@ -4433,7 +4484,6 @@ components:
       - rows
       - sheet
       - tool
-      additionalProperties: false
     Columns:
       type: object
       properties:
@@ -4454,7 +4504,6 @@ components:
       required:
       - meta
       - used
-      additionalProperties: false
     Uploaded:
       type: object
       properties:
@@ -4476,32 +4525,37 @@ components:
           - null
           items:
             type: object
-            additionalProperties: {}
+            additionalProperties: true
         added:
           type: integer
           description: New documents.
           examples:
           - 2
+          format: int64
         known:
           type: integer
           description: Rows whose id was known, with the same text.
           examples:
           - 0
+          format: int64
         labelled:
           type: integer
           description: Labels taken. One that an earlier upload gave is not taken again.
           examples:
           - 0
+          format: int64
         outdated:
           type: integer
           description: Labels that were not taken, as their annotator has since said otherwise.
           examples:
           - 0
+          format: int64
         blank:
           type: integer
           description: Rows with no vector and no letter, digit or emoji. They are kept, and offered last.
           examples:
           - 0
+          format: int64
         warnings:
           type: array
           description: How many labels this moved to or from the test set, and how to undo that.
@@ -4531,6 +4585,7 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
       required:
       - added
       - blank
@@ -4544,7 +4599,6 @@ components:
       - status
       - version
       - warnings
-      additionalProperties: false
     Answer:
       type: object
       properties:
@@ -4569,6 +4623,7 @@ components:
           description: If its label came with one.
           examples:
           - 0.9
+          format: double
         probabilities:
           type:
           - object
@@ -4578,10 +4633,10 @@ components:
           - null
           additionalProperties:
             type: number
+            format: double
       required:
       - confidence
       - probabilities
-      additionalProperties: false
     Document:
       type: object
       properties:
@@ -4624,7 +4679,7 @@ components:
           - false
         meta:
           type: object
-          additionalProperties: {}
+          additionalProperties: true
         teachers:
           type: object
           description: The answer of each teacher that has given one.
@@ -4638,7 +4693,6 @@ components:
       - state
       - teachers
       - text
-      additionalProperties: false
     DocumentPage:
       type: object
       properties:
@@ -4656,17 +4710,14 @@ components:
       required:
       - items
       - next
-      additionalProperties: false
     DocumentChange:
       type: object
       properties:
         id:
-          type:
-          - string
-          - integer
           description: The document.
           examples:
           - r1
+          $ref: '#/components/schemas/StringOrInteger'
         selectable:
           type:
           - boolean
@@ -4681,7 +4732,7 @@ components:
           description: Merged into its `meta`, where null removes a field.
           examples:
           - channel: chat
-          additionalProperties: {}
+          additionalProperties: true
       required:
       - id
       additionalProperties: false
@@ -4703,6 +4754,7 @@ components:
           description: Documents that are now different. For a repeat, 0.
           examples:
           - 1
+          format: int64
         warnings:
           type: array
           description: How many labels this moved to or from the test set, and how to undo that.
@@ -4715,20 +4767,18 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
       required:
       - changed
       - version
       - warnings
-      additionalProperties: false
     Ids:
       type: object
       properties:
         ids:
           type: array
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
       required:
       - ids
       additionalProperties: false
@@ -4740,48 +4790,45 @@ components:
           description: How many there were to remove.
           examples:
           - 1
+          format: int64
         version:
           type: integer
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
       required:
       - deleted
       - version
-      additionalProperties: false
     NewLabel:
       type: object
       properties:
         label:
-          type:
-          - string
-          - integer
-          - 'null'
           description: Its class.
           examples:
           - positive
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         labels:
           type:
           - array
           - 'null'
           description: In place of `label`, in a multi-label corpus. Empty if no class applies.
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
         skip:
           type: boolean
           description: True, in place of a label, for “I can't tell”.
           examples:
           - false
         annotator:
-          type:
-          - string
-          - integer
-          - 'null'
           description: Who says so.
           examples:
           - annotator-1
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         seconds:
           type:
           - number
@@ -4791,6 +4838,7 @@ components:
           description: How long it took.
           examples:
           - 4.5
+          format: double
         final:
           type: boolean
           description: True for a lead's decision, which outweighs all votes. For admins.
@@ -4803,13 +4851,12 @@ components:
           format: date-time
           description: When it was given, if not just now.
         source:
-          type:
-          - string
-          - integer
-          - 'null'
           description: Any mark by which a tool will know its own labels.
           examples:
           - null
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         comment:
           type:
           - string
@@ -4825,12 +4872,10 @@ components:
           format: date-time
           description: As in the export that it was copied from or, with no `time`, typed into.
         id:
-          type:
-          - string
-          - integer
           description: The document.
           examples:
           - r1
+          $ref: '#/components/schemas/StringOrInteger'
       required:
       - id
       additionalProperties: false
@@ -4865,22 +4910,25 @@ components:
           - null
           items:
             type: object
-            additionalProperties: {}
+            additionalProperties: true
         accepted:
           type: integer
           description: The items in the request, all of which are now stored.
           examples:
           - 2
+          format: int64
         version:
           type: integer
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
         outdated:
           type: integer
           description: Labels that were not taken, as their annotator has since said otherwise.
           examples:
           - 0
+          format: int64
       required:
       - accepted
       - columns
@@ -4888,7 +4936,6 @@ components:
       - outdated
       - preview
       - version
-      additionalProperties: false
     Label:
       type: object
       properties:
@@ -4925,6 +4972,7 @@ components:
           description: If given.
           examples:
           - 4.5
+          format: double
         final:
           type: boolean
           description: Whether it is a lead's decision.
@@ -4962,7 +5010,6 @@ components:
       - skip
       - source
       - time
-      additionalProperties: false
     LabelPage:
       type: object
       properties:
@@ -4980,7 +5027,6 @@ components:
       required:
       - items
       - next
-      additionalProperties: false
     Retraction:
       type: object
       properties:
@@ -4988,15 +5034,12 @@ components:
           type: array
           description: The documents. If left out, all of the annotator's.
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
         annotator:
-          type:
-          - string
-          - integer
-          - 'null'
           description: 'Whose labels go: null for those with none. If left out, everyone''s.'
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         final:
           type: boolean
           description: Whether final decisions go too. By default only with `ids`. For admins.
@@ -5012,48 +5055,45 @@ components:
           description: How many there were to remove.
           examples:
           - 1
+          format: int64
         version:
           type: integer
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
         decisions:
           type: integer
           description: Final decisions that the request covered, and that stay.
           examples:
           - 0
+          format: int64
       required:
       - decisions
       - deleted
       - version
-      additionalProperties: false
     NewWord:
       type: object
       properties:
         word:
-          type:
-          - string
-          - integer
           description: A word or a short phrase.
           examples:
           - lovely
+          $ref: '#/components/schemas/StringOrInteger'
         label:
-          type:
-          - string
-          - integer
-          - 'null'
           description: The class that it points to.
           examples:
           - positive
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         labels:
           type:
           - array
           - 'null'
           description: In place of `label`, in a multi-label corpus. Empty if no class applies.
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
         skip:
           type: boolean
           description: True, in place of a label, if it points to none.
@@ -5080,15 +5120,16 @@ components:
           description: The items in the request, all of which are now stored.
           examples:
           - 2
+          format: int64
         version:
           type: integer
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
       required:
       - accepted
       - version
-      additionalProperties: false
     Word:
       type: object
       properties:
@@ -5119,7 +5160,6 @@ components:
       required:
       - skip
       - word
-      additionalProperties: false
     WordPage:
       type: object
       properties:
@@ -5137,16 +5177,13 @@ components:
       required:
       - items
       - next
-      additionalProperties: false
     WordList:
       type: object
       properties:
         words:
           type: array
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
       required:
       - words
       additionalProperties: false
@@ -5174,7 +5211,6 @@ components:
             type: string
       required:
       - view
-      additionalProperties: false
     Conflict:
       type: object
       properties:
@@ -5190,7 +5226,6 @@ components:
       required:
       - rules
       - views
-      additionalProperties: false
     Selected:
       type: object
       properties:
@@ -5215,6 +5250,7 @@ components:
           description: The probability that the suggestion is right.
           examples:
           - 0.55
+          format: double
         id:
           type: string
           description: The document.
@@ -5230,6 +5266,7 @@ components:
           description: On the strategy's own scale.
           examples:
           - 0.61
+          format: double
         purpose:
           type: string
           enum:
@@ -5244,9 +5281,10 @@ components:
           description: How long it should take to label.
           examples:
           - 3.75
+          format: double
         meta:
           type: object
-          additionalProperties: {}
+          additionalProperties: true
         conflict:
           description: If that strategy ran.
           examples:
@@ -5263,7 +5301,6 @@ components:
       - score
       - seconds
       - text
-      additionalProperties: false
     Selection:
       type: object
       properties:
@@ -5281,6 +5318,7 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
         strategy:
           type: string
           description: The strategy that ran.
@@ -5322,7 +5360,6 @@ components:
       - strategy
       - target
       - version
-      additionalProperties: false
     Snippet:
       type: object
       properties:
@@ -5339,7 +5376,6 @@ components:
       required:
       - id
       - text
-      additionalProperties: false
     ProposedWord:
       type: object
       properties:
@@ -5367,6 +5403,7 @@ components:
           description: Higher is more telling.
           examples:
           - 0.002
+          format: double
         snippets:
           type: array
           items:
@@ -5375,7 +5412,6 @@ components:
       - score
       - snippets
       - word
-      additionalProperties: false
     WordSelection:
       type: object
       properties:
@@ -5393,6 +5429,7 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
         cold_start:
           type: boolean
           description: True if nothing is learnt yet, and these are topics.
@@ -5403,27 +5440,23 @@ components:
       - corpus
       - items
       - version
-      additionalProperties: false
     NewAnswer:
       type: object
       properties:
         label:
-          type:
-          - string
-          - integer
-          - 'null'
           description: The class that the teacher chose.
           examples:
           - positive
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         labels:
           type:
           - array
           - 'null'
           description: In place of `label`, in a multi-label corpus. Empty if no class applies.
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
         confidence:
           type:
           - number
@@ -5433,6 +5466,7 @@ components:
           description: How sure it is of its label.
           examples:
           - 0.9
+          format: double
         probabilities:
           type:
           - object
@@ -5441,6 +5475,7 @@ components:
             type: number
             minimum: 0
             maximum: 1
+            format: double
           minProperties: 1
           description: 'In place of a label: for all classes, or for some.'
       additionalProperties: false
@@ -5498,6 +5533,7 @@ components:
           description: The probability that the suggestion is right.
           examples:
           - 0.55
+          format: double
         id:
           type:
           - string
@@ -5520,13 +5556,13 @@ components:
           description: On the measure's own scale.
           examples:
           - 0.45
+          format: double
       required:
       - ask
       - confidence
       - id
       - repeat
       - score
-      additionalProperties: false
     Verdicts:
       type: object
       properties:
@@ -5544,6 +5580,7 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
         strategy:
           type: string
           description: The one asked for.
@@ -5559,6 +5596,7 @@ components:
           description: The one that applied.
           examples:
           - 0.2
+          format: double
       required:
       - cold_start
       - corpus
@@ -5566,7 +5604,6 @@ components:
       - strategy
       - threshold
       - version
-      additionalProperties: false
     Option:
       type: object
       properties:
@@ -5580,7 +5617,6 @@ components:
       required:
       - description
       - name
-      additionalProperties: false
     Strategy:
       type: object
       properties:
@@ -5620,7 +5656,6 @@ components:
       - stream
       - summary
       - when
-      additionalProperties: false
     StrategyList:
       type: object
       properties:
@@ -5638,7 +5673,6 @@ components:
       required:
       - items
       - next
-      additionalProperties: false
     TellingWord:
       type: object
       properties:
@@ -5652,10 +5686,10 @@ components:
           description: The log-odds lost without it.
           examples:
           - 0.9
+          format: double
       required:
       - weight
       - word
-      additionalProperties: false
     Prediction:
       type: object
       properties:
@@ -5688,6 +5722,7 @@ components:
             start.
           examples:
           - 0.8
+          format: double
         abstained:
           type: boolean
           description: Whether the label is withheld, for `min_confidence`.
@@ -5712,6 +5747,7 @@ components:
             type: number
             minimum: 0
             maximum: 1
+            format: double
         words:
           type:
           - array
@@ -5726,7 +5762,6 @@ components:
       - probabilities
       - unfamiliar
       - words
-      additionalProperties: false
     Predictions:
       type: object
       properties:
@@ -5751,6 +5786,7 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
         cold_start:
           type: boolean
           description: True while nothing is learnt, and texts score alike.
@@ -5762,7 +5798,6 @@ components:
       - items
       - next
       - version
-      additionalProperties: false
     Question:
       type: object
       properties:
@@ -5771,9 +5806,7 @@ components:
           description: Documents of the corpus.
           maxItems: 10000
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
         texts:
           type: array
           description: New texts. They are not stored.
@@ -5790,6 +5823,7 @@ components:
             type: array
             items:
               type: number
+              format: double
             minItems: 1
             maxItems: 8192
         answers:
@@ -5808,22 +5842,19 @@ components:
       type: object
       properties:
         label:
-          type:
-          - string
-          - integer
-          - 'null'
           description: The class that the teacher chose.
           examples:
           - positive
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         labels:
           type:
           - array
           - 'null'
           description: In place of `label`, in a multi-label corpus. Empty if no class applies.
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
         confidence:
           type:
           - number
@@ -5833,6 +5864,7 @@ components:
           description: How sure it is of its label.
           examples:
           - 0.9
+          format: double
         probabilities:
           type:
           - object
@@ -5841,15 +5873,14 @@ components:
             type: number
             minimum: 0
             maximum: 1
+            format: double
           minProperties: 1
           description: 'In place of a label: for all classes, or for some.'
         id:
-          type:
-          - string
-          - integer
           description: The document.
           examples:
           - r1
+          $ref: '#/components/schemas/StringOrInteger'
       required:
       - id
       additionalProperties: false
@@ -5884,17 +5915,19 @@ components:
           - null
           items:
             type: object
-            additionalProperties: {}
+            additionalProperties: true
         accepted:
           type: integer
           description: Answers that are now stored.
           examples:
           - 2
+          format: int64
         skipped:
           type: integer
           description: Rows with no answer, and those that `unknown_classes=skip` left out.
           examples:
           - 0
+          format: int64
         added_classes:
           type: array
           description: Classes that the answers made.
@@ -5907,6 +5940,7 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
       required:
       - accepted
       - added_classes
@@ -5915,7 +5949,6 @@ components:
       - preview
       - skipped
       - version
-      additionalProperties: false
     DocumentAnswer:
       type: object
       properties:
@@ -5940,6 +5973,7 @@ components:
           description: If its label came with one.
           examples:
           - 0.9
+          format: double
         probabilities:
           type:
           - object
@@ -5949,6 +5983,7 @@ components:
           - null
           additionalProperties:
             type: number
+            format: double
         id:
           type: string
           description: The document.
@@ -5958,7 +5993,6 @@ components:
       - confidence
       - id
       - probabilities
-      additionalProperties: false
     AnswerPage:
       type: object
       properties:
@@ -5976,16 +6010,14 @@ components:
       required:
       - items
       - next
-      additionalProperties: false
     Conversion:
       type: object
       properties:
         annotator:
-          type:
-          - string
-          - integer
-          - 'null'
           description: 'Whose labels were a model''s: null for those that name no annotator.'
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
       required:
       - annotator
       additionalProperties: false
@@ -5997,27 +6029,30 @@ components:
           description: Labels that are now answers.
           examples:
           - 2000
+          format: int64
         skips:
           type: integer
           description: The annotator's skips, which were retracted.
           examples:
           - 0
+          format: int64
         decisions:
           type: integer
           description: Final decisions under that name, which stay.
           examples:
           - 0
+          format: int64
         version:
           type: integer
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
       required:
       - decisions
       - moved
       - skips
       - version
-      additionalProperties: false
     Interval:
       type: object
       properties:
@@ -6026,21 +6061,23 @@ components:
           description: From 0 to 1.
           examples:
           - 0.84
+          format: double
         low:
           type: number
           description: The interval's lower end.
           examples:
           - 0.77
+          format: double
         high:
           type: number
           description: Its upper end.
           examples:
           - 0.89
+          format: double
       required:
       - estimate
       - high
       - low
-      additionalProperties: false
     Confusion:
       type: object
       properties:
@@ -6063,11 +6100,13 @@ components:
           description: The held-out labels on which it did so.
           examples:
           - 9
+          format: int64
         out_of:
           type: integer
           description: Those on which it could have.
           examples:
           - 48
+          format: int64
         share:
           description: How often it does so.
           anyOf:
@@ -6079,7 +6118,6 @@ components:
       - label
       - out_of
       - share
-      additionalProperties: false
     Teacher:
       type: object
       properties:
@@ -6093,11 +6131,13 @@ components:
           description: The documents that it has answered.
           examples:
           - 2000
+          format: int64
         held_out:
           type: integer
           description: Those of them that have a label of the audit or the test set.
           examples:
           - 100
+          format: int64
         accuracy:
           description: On those held-out documents. Null if it is too soon to tell.
           anyOf:
@@ -6121,7 +6161,6 @@ components:
       - held_out
       - name
       - reason
-      additionalProperties: false
     TeacherList:
       type: object
       properties:
@@ -6134,10 +6173,10 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
       required:
       - items
       - version
-      additionalProperties: false
     Lease:
       type: object
       properties:
@@ -6176,7 +6215,6 @@ components:
       - id
       - purpose
       - review
-      additionalProperties: false
     LeasePage:
       type: object
       properties:
@@ -6194,23 +6232,19 @@ components:
       required:
       - items
       - next
-      additionalProperties: false
     Release:
       type: object
       properties:
         annotator:
-          type:
-          - string
-          - integer
-          - 'null'
           description: 'Whose leases go: null for the unnamed one.'
+          anyOf:
+          - $ref: '#/components/schemas/StringOrInteger'
+          - type: 'null'
         ids:
           type: array
           description: Only those on these documents.
           items:
-            type:
-            - string
-            - integer
+            $ref: '#/components/schemas/StringOrInteger'
       additionalProperties: false
     Annotator:
       type: object
@@ -6227,21 +6261,25 @@ components:
           description: Their labels, final decisions aside.
           examples:
           - 240
+          format: int64
         skips:
           type: integer
           description: Their skips.
           examples:
           - 3
+          format: int64
         decisions:
           type: integer
           description: Their final decisions.
           examples:
           - 0
+          format: int64
         leased:
           type: integer
           description: Documents that they hold now.
           examples:
           - 10
+          format: int64
         median_seconds:
           type:
           - number
@@ -6249,11 +6287,13 @@ components:
           description: Of their labels that have `seconds`.
           examples:
           - 4.5
+          format: double
         shared:
           type: integer
           description: Their labels of documents that someone else labelled too.
           examples:
           - 48
+          format: int64
         agreement:
           type:
           - number
@@ -6261,6 +6301,7 @@ components:
           description: On those, the share of the others who agree with them.
           examples:
           - 0.88
+          format: double
         reliability:
           type:
           - number
@@ -6268,6 +6309,7 @@ components:
           description: How often they are estimated to be right.
           examples:
           - 0.93
+          format: double
         reliability_interval:
           description: The same, with its interval.
           anyOf:
@@ -6292,7 +6334,6 @@ components:
       - reliability_interval
       - shared
       - skips
-      additionalProperties: false
     Agreement:
       type: object
       properties:
@@ -6301,11 +6342,13 @@ components:
           description: With labels from two or more annotators.
           examples:
           - 120
+          format: int64
         conflicts:
           type: integer
           description: Of those, where they differ and no lead has decided.
           examples:
           - 14
+          format: int64
         observed:
           type:
           - number
@@ -6313,6 +6356,7 @@ components:
           description: The share of pairs of labels that agree.
           examples:
           - 0.88
+          format: double
         alpha:
           type:
           - number
@@ -6320,12 +6364,12 @@ components:
           description: 'Krippendorff''s: 1 is full agreement, and 0 is that of chance.'
           examples:
           - 0.76
+          format: double
       required:
       - alpha
       - conflicts
       - documents
       - observed
-      additionalProperties: false
     Team:
       type: object
       properties:
@@ -6347,12 +6391,12 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
       required:
       - agreement
       - items
       - next
       - version
-      additionalProperties: false
     Vote:
       type: object
       properties:
@@ -6389,6 +6433,7 @@ components:
           description: If given.
           examples:
           - 4.5
+          format: double
         final:
           type: boolean
           description: Whether it is a lead's decision.
@@ -6420,7 +6465,6 @@ components:
       - skip
       - source
       - time
-      additionalProperties: false
     Reviewed:
       type: object
       properties:
@@ -6445,6 +6489,7 @@ components:
           description: The probability that the suggestion is right.
           examples:
           - 0.55
+          format: double
         id:
           type: string
           description: The document.
@@ -6467,6 +6512,7 @@ components:
           description: One less the model's probability of the label. Null if it agrees.
           examples:
           - 0.9
+          format: double
         chance_wrong:
           type:
           - number
@@ -6474,6 +6520,7 @@ components:
           description: The probability that a suspect's label is wrong. Null in a conflict.
           examples:
           - 0.6
+          format: double
         label:
           type:
           - string
@@ -6500,7 +6547,6 @@ components:
       - score
       - text
       - votes
-      additionalProperties: false
     Review:
       type: object
       properties:
@@ -6520,23 +6566,25 @@ components:
           description: 'In all: documents on which annotators differ.'
           examples:
           - 14
+          format: int64
         suspects:
           type: integer
           description: 'In all: others whose chance of being wrong is `min_chance` or more.'
           examples:
           - 31
+          format: int64
         version:
           type: integer
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
       required:
       - conflicts
       - items
       - next
       - suspects
       - version
-      additionalProperties: false
     ReviewBatch:
       type: object
       properties:
@@ -6564,12 +6612,12 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
       required:
       - expires
       - items
       - reason
       - version
-      additionalProperties: false
     LabelNoise:
       type: object
       properties:
@@ -6596,7 +6644,6 @@ components:
       - ceiling
       - reason
       - warning
-      additionalProperties: false
     GoalPoint:
       type: object
       properties:
@@ -6605,6 +6652,7 @@ components:
           description: '`detect`: of the class''s probability.'
           examples:
           - 0.31
+          format: double
         precision:
           description: '`detect`: at that threshold.'
           anyOf:
@@ -6620,22 +6668,25 @@ components:
           description: '`find`: when so many documents had been read.'
           examples:
           - 200
+          format: int64
         found:
           type: integer
           description: '`find`: so many of them had the class.'
           examples:
           - 38
+          format: int64
         by_people:
           type: integer
           description: '`complete`: if people labelled so many.'
           examples:
           - 1200
+          format: int64
         expected_accuracy:
           type: number
           description: '`complete`: a forecast for the corpus, if the model got no better.'
           examples:
           - 0.93
-      additionalProperties: false
+          format: double
     GoalFigures:
       type: object
       properties:
@@ -6656,6 +6707,7 @@ components:
           description: The goal's precision, recall or accuracy, if any.
           examples:
           - 0.9
+          format: double
         doubling_gain:
           type:
           - number
@@ -6663,6 +6715,7 @@ components:
           description: '`classify`: the accuracy that the last half of the labels added.'
           examples:
           - 0.012
+          format: double
         weak_classes:
           type: array
           description: '`classify`: any that alone hold back `stop`.'
@@ -6687,6 +6740,7 @@ components:
           description: '`detect`: the class is predicted from this probability on.'
           examples:
           - 0.31
+          format: double
         precision:
           description: '`detect`: on new texts.'
           anyOf:
@@ -6707,51 +6761,61 @@ components:
           description: '`find`: documents labelled with the class.'
           examples:
           - 44
+          format: int64
         read:
           type: integer
           description: '`find`: documents that have a label.'
           examples:
           - 732
+          format: int64
         unread:
           type: integer
           description: '`find`: selectable documents that have none.'
           examples:
           - 970
+          format: int64
         screened:
           type: integer
           description: '`find`: those read in the ranking''s order.'
           examples:
           - 730
+          format: int64
         passed_over:
           type: integer
           description: '`find`: the unread that count as missed, such as those skipped.'
           examples:
           - 0
+          format: int64
         copies:
           type: integer
           description: '`find`: the unread that are blank, or copies of a text that was read.'
           examples:
           - 0
+          format: int64
         odds:
           type: number
           description: '`find`: how much the test of recall credits the ranking. 1 is nothing.'
           examples:
           - 2.6
+          format: double
         by_people:
           type: integer
           description: '`complete`: documents that have a label.'
           examples:
           - 900
+          format: int64
         by_model:
           type: integer
           description: '`complete`: all the others.'
           examples:
           - 4100
+          format: int64
         unmeasured:
           type: integer
           description: '`complete`: about how many of those the audit says nothing of.'
           examples:
           - 0
+          format: int64
         accuracy:
           description: '`complete`: of all the corpus''s labels, people''s and the model''s.'
           anyOf:
@@ -6769,6 +6833,7 @@ components:
           description: '`detect`, `complete`: about how many it would take until it does.'
           examples:
           - 300
+          format: int64
         curve:
           type: array
           items:
@@ -6787,7 +6852,6 @@ components:
           - spam
       required:
       - kind
-      additionalProperties: false
     ClassFigures:
       type: object
       properties:
@@ -6801,11 +6865,13 @@ components:
           description: That the model learnt from.
           examples:
           - 410
+          format: int64
         held_out:
           type: integer
           description: Of the audit and the test set.
           examples:
           - 47
+          format: int64
         share:
           description: Of the corpus, that truly has the class. If null, `share_reason` says why.
           anyOf:
@@ -6816,6 +6882,7 @@ components:
           description: Of the corpus, that the model gives it. That can be far from `share`.
           examples:
           - 0.52
+          format: double
         precision:
           description: On new texts. Null until the model gives it to a held-out document.
           anyOf:
@@ -6843,7 +6910,6 @@ components:
       - recall
       - share
       - words
-      additionalProperties: false
     Point:
       type: object
       properties:
@@ -6852,6 +6918,7 @@ components:
           description: The first so many.
           examples:
           - 450
+          format: int64
         accuracy:
           description: Of their model, on today's held-out labels.
           anyOf:
@@ -6862,11 +6929,11 @@ components:
           description: The share of its predictions that have changed since.
           examples:
           - 0.08
+          format: double
       required:
       - accuracy
       - changed
       - labels
-      additionalProperties: false
     Stopping:
       type: object
       properties:
@@ -6886,6 +6953,7 @@ components:
           description: The last quarter of the labels.
           examples:
           - 225
+          format: int64
         changed:
           type:
           - number
@@ -6893,6 +6961,7 @@ components:
           description: The share of predictions that those changed.
           examples:
           - 0.04
+          format: double
         gain:
           type:
           - number
@@ -6900,13 +6969,13 @@ components:
           description: The accuracy that they added, by the model's own probabilities.
           examples:
           - 0.008
+          format: double
       required:
       - advice
       - changed
       - gain
       - reason
       - recent_labels
-      additionalProperties: false
     ViewShare:
       type: object
       properties:
@@ -6927,17 +6996,18 @@ components:
           description: Its weight. The shares sum to 1.
           examples:
           - 0.66
+          format: double
         usual_share:
           type: number
           description: Its weight before any label.
           examples:
           - 0.52
+          format: double
       required:
       - encoder
       - share
       - usual_share
       - view
-      additionalProperties: false
     TeacherShare:
       type: object
       properties:
@@ -6951,6 +7021,7 @@ components:
           description: Its part, from 0 to 1, in how documents' scores differ.
           examples:
           - 0.8
+          format: double
         trust:
           type: object
           description: 'For each class, the weight of that answer: 1 is a label''s, and 0 is none. A class
@@ -6960,11 +7031,11 @@ components:
             negative: 0.7
           additionalProperties:
             type: number
+            format: double
       required:
       - name
       - share
       - trust
-      additionalProperties: false
     Reliance:
       type: object
       properties:
@@ -6979,6 +7050,7 @@ components:
           description: The graph's weight, from 0 to `alpha`. Null without `propagate`.
           examples:
           - 0.45
+          format: double
         teachers:
           type: array
           items:
@@ -6987,7 +7059,6 @@ components:
       - propagation
       - teachers
       - views
-      additionalProperties: false
     WithAnswers:
       type: object
       properties:
@@ -6996,11 +7067,13 @@ components:
           description: That have an answer.
           examples:
           - 5000
+          format: int64
         held_out:
           type: integer
           description: Those of them with a held-out label.
           examples:
           - 100
+          format: int64
         accuracy:
           description: On those. Null if it is too soon to tell.
           anyOf:
@@ -7018,7 +7091,6 @@ components:
       - documents
       - held_out
       - reason
-      additionalProperties: false
     Group:
       type: object
       properties:
@@ -7039,16 +7111,19 @@ components:
           description: That have the value.
           examples:
           - 1200
+          format: int64
         labelled:
           type: integer
           description: Those of them with a label.
           examples:
           - 150
+          format: int64
         held_out:
           type: integer
           description: The labels that measure its accuracy.
           examples:
           - 25
+          format: int64
         accuracy:
           description: On new texts of this group. Null if it is too soon to tell.
           anyOf:
@@ -7069,7 +7144,6 @@ components:
       - reason
       - value
       - where
-      additionalProperties: false
     Breakdown:
       type: object
       properties:
@@ -7087,11 +7161,11 @@ components:
           description: Values that are not among the 50 commonest.
           examples:
           - 0
+          format: int64
       required:
       - field
       - items
       - left_out
-      additionalProperties: false
     Progress:
       type: object
       properties:
@@ -7105,31 +7179,37 @@ components:
           description: The version of the corpus that this reflects. Each change advances it.
           examples:
           - 12
+          format: int64
         documents:
           type: integer
           description: 'That the figures are about: those indexed that pass any filter.'
           examples:
           - 5000
+          format: int64
         labels:
           type: integer
           description: Of those, the ones that the model learnt from, the audit's included.
           examples:
           - 900
+          format: int64
         audit:
           type: integer
           description: Labels of the audit sample, each held out in turn.
           examples:
           - 100
+          format: int64
         filtered_audit:
           type: integer
           description: More that were drawn under a filter, and are no fair sample here.
           examples:
           - 0
+          format: int64
         test:
           type: integer
           description: Held-out labels of documents that are not selectable.
           examples:
           - 0
+          format: int64
         accuracy:
           description: On new texts, with no teacher's answer. Null if it is too soon to tell.
           anyOf:
@@ -7151,6 +7231,7 @@ components:
           description: The accuracy of always answering the commonest class.
           examples:
           - 0.52
+          format: double
         goal:
           $ref: '#/components/schemas/GoalFigures'
         classes:
@@ -7206,7 +7287,6 @@ components:
       - test
       - version
       - with_answers
-      additionalProperties: false
     Setup:
       type: object
       properties:
@@ -7217,7 +7297,6 @@ components:
           - nextlabel-reviews
       required:
       - model_version
-      additionalProperties: false
     Versions:
       type: object
       properties:
@@ -7227,18 +7306,17 @@ components:
             type: string
       required:
       - versions
-      additionalProperties: false
     Task:
       type: object
       properties:
         data:
           type: object
-          additionalProperties: {}
+          additionalProperties: true
         meta:
           type:
           - object
           - 'null'
-          additionalProperties: {}
+          additionalProperties: true
       required:
       - data
     Tasks:
@@ -7266,17 +7344,17 @@ components:
           description: The probability that it is right.
           examples:
           - 0.8
+          format: double
         result:
           type: array
           description: Empty for no suggestion.
           items:
             type: object
-            additionalProperties: {}
+            additionalProperties: true
       required:
       - model_version
       - result
       - score
-      additionalProperties: false
     Prefills:
       type: object
       properties:
@@ -7286,7 +7364,6 @@ components:
             $ref: '#/components/schemas/Prefill'
       required:
       - results
-      additionalProperties: false
     Health:
       type: object
       properties:
@@ -7297,7 +7374,11 @@ components:
           - ok
       required:
       - status
-      additionalProperties: false
+    StringOrInteger:
+      type:
+      - string
+      - integer
+      description: A string. An integer is taken as its decimal string.
   responses:
     Problem400:
       description: The request cannot be read.
@@ -7393,6 +7474,7 @@ components:
           required: true
           schema:
             type: integer
+            format: int64
     Problem503:
       description: Redis is down, the replica is busy or the corpus is not yet built.
       content:
@@ -7410,6 +7492,7 @@ components:
           required: true
           schema:
             type: integer
+            format: int64
     Problem507:
       description: Redis's memory or disk is full.
       content:
@@ -7427,6 +7510,7 @@ components:
           required: true
           schema:
             type: integer
+            format: int64
   securitySchemes:
     bearer:
       type: http

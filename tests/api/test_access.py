@@ -36,7 +36,7 @@ CALLERS = {
     "read-only": (("read-only", []), READ, 403),
     "annotator": (("annotator", []), ANNOTATE, 403),
     "admin": (("admin", []), ADMINISTER, None),
-    "this corpus's admin": (("admin", ["reviews"]), ADMINISTER - {"get_metrics"}, 403),
+    "this corpus's admin": (("admin", ["kettles"]), ADMINISTER - {"get_metrics"}, 403),
     "another corpus's admin": (
         ("admin", ["other"]),
         PUBLIC | {"list_corpora", "list_strategies"},
@@ -55,21 +55,21 @@ def test_every_route_with_every_kind_of_key(replica, service, who):
     succeeded = set()
     for path, verb, operation in operations(spec):
         admin.post("/corpora", registration["example"])
-        admin.answer(name="reviews")
-        before = admin.everything("reviews")
+        admin.answer(name="kettles")
+        before = admin.everything("kettles")
         content = operation.get("requestBody", {}).get("content", {}).get("application/json", {})
         names_corpus = any(each["name"] == "corpus" for each in operation.get("parameters", []))
         response = anyone.using(key).send(
             verb.upper(),
-            path.format(name="reviews", teacher="m"),
+            path.format(name="kettles", teacher="m"),
             json=content.get("example"),
-            params={"corpus": "reviews"} if names_corpus else None,
+            params={"corpus": "kettles"} if names_corpus else None,
         )
         if response.status_code < 300:
             succeeded.add(operation["operationId"])
         else:
             assert response.status_code == refusal, (path, response.text)
-            assert admin.everything("reviews") == before
+            assert admin.everything("kettles") == before
     assert succeeded == allowed
 
 

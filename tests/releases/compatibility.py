@@ -30,7 +30,8 @@ def resolved(node, spec):
         return node
     if "$ref" in node:
         _, _, section, name = node["$ref"].split("/")
-        return resolved(spec["components"][section][name], spec)
+        beside = {key: value for key, value in node.items() if key != "$ref"}
+        return resolved(spec["components"][section][name] | beside, spec)
     return {key: resolved(value, spec) for key, value in node.items()}
 
 

@@ -6,12 +6,12 @@ import msgspec
 from flask import Flask, Response
 from flask.json.provider import JSONProvider
 from flask_smorest import Api
-from flask_swagger_ui import get_swaggerui_blueprint
 
 from nextlabel import __version__
 from nextlabel.api import guard, problems, status, telemetry
 from nextlabel.api.routes import (
     corpora,
+    docs,
     documents,
     health,
     label_studio,
@@ -37,8 +37,8 @@ answers at any time.
 
 Writes are all or nothing and safe to repeat. Errors are RFC 9457 problem details.
 
-Once any API key exists, send one as a Bearer token or a Basic password. An operation's `x-role` is
-the least role that it needs: `read-only`, `annotator` or `admin`.
+Once any API key exists, send one as a Bearer token or a Basic password. Each operation names, in
+`x-role`, the least role that it needs: `read-only`, `annotator` or `admin`.
 """
 
 
@@ -66,11 +66,10 @@ def create_app(settings: Settings | None = None) -> Flask:
         API_TITLE="nextlabel",
         API_VERSION=__version__,
         API_SPEC_OPTIONS={
-            "info": {"description": _DESCRIPTION, "license": {"name": "MIT"}},
+            "info": {"description": _DESCRIPTION, "license": {"name": "MIT", "identifier": "MIT"}},
             "security": [{"bearer": []}, {"basic": []}],
         },
         OPENAPI_VERSION="3.1.0",
-        OPENAPI_URL_PREFIX="/",
     )
 
     api = Api(app)
@@ -85,7 +84,6 @@ def create_app(settings: Settings | None = None) -> Flask:
         api.register_blueprint(routes.blueprint)
     api.register_blueprint(label_studio.signals)
 
-    page = {"app_name": "nextlabel API", "layout": "BaseLayout", "validatorUrl": None}
-    app.register_blueprint(get_swaggerui_blueprint("/docs", "/openapi.json", page))
+    app.register_blueprint(docs.blueprint(api.spec))
     app.register_blueprint(status.blueprint)
     return app

@@ -21,7 +21,7 @@ _NAME = {
     "name": "name",
     "in": "path",
     "description": "The name of the corpus.",
-    "example": "reviews",
+    "example": "kettles",
     "schema": {"type": "string", "pattern": NAME},
 }
 _TEACHER = {

@@ -145,7 +145,7 @@ class CorpusChangeSchema(_OptionsSchema):
 
 class NewCorpusSchema(_OptionsSchema):
     EXAMPLE: ClassVar[Any] = {
-        "name": "reviews",
+        "name": "kettles",
         "classes": ["positive", "negative"],
         "lexicon": "vader",
         "documents": [

@@ -159,7 +159,10 @@ class PageQuerySchema(Schema):
 
 class CorpusQuerySchema(Schema):
     corpus = fields.String(
-        metadata=doc("By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.")
+        metadata=doc(
+            "By default NEXTLABEL_DEFAULT_CORPUS, or else the only corpus there is.",
+            example="kettles",
+        )
     )
 
 

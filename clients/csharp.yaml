@@ -1,0 +1,9 @@
+# Settings for openapi-generator: see docs/how-to/clients.md.
+generatorName: csharp
+packageName: Nextlabel
+globalProperties:
+  # Gives an upload one method for JSON and others for a file.
+  splitOperationsByContentType: true
+schemaMappings:
+  # Makes ids and classes plain strings.
+  StringOrInteger: String

@@ -1,0 +1,17 @@
+# Settings for openapi-generator: see docs/how-to/clients.md.
+generatorName: java
+library: native
+globalProperties:
+  # Gives an upload one method for JSON and others for a file.
+  splitOperationsByContentType: true
+additionalProperties:
+  # A later version of the service may add fields to a reply.
+  disallowAdditionalPropertiesIfNotPresent: false
+  openApiNullable: false
+  supportUrlQuery: false
+  invokerPackage: nextlabel
+  apiPackage: nextlabel.api
+  modelPackage: nextlabel.model
+schemaMappings:
+  # Makes ids and classes plain strings.
+  StringOrInteger: String
