@@ -16,7 +16,7 @@ from urllib.parse import urlencode
 import numpy as np
 
 from benchmarks import common
-from benchmarks.speed.rig import Connection, Rig, Timing, in_turns, rig, timed, tweets
+from benchmarks.speed.rig import Connection, Rig, Timing, in_turns, ratio_table, rig, timed, tweets
 from tests.releases.conftest import installed
 from tests.support.processes import Serving
 
@@ -26,10 +26,10 @@ BROAD = ["channel!=phone", "date>=2026-01-15", "stars>=1"]
 NARROW = ["channel=chat", "date=2026-11", "stars>=4"]
 
 
-def with_meta(rows: list[dict]) -> bytes:
+def with_meta(rows: list[dict]) -> list[dict]:
     """Three made-up fields, as text, which is how a spreadsheet would bring them."""
     rng = np.random.default_rng(0)
-    lines = []
+    described = []
     for row in rows:
         day = date(2026, 1, 1) + timedelta(int(rng.integers(365)))
         meta = {
@@ -37,8 +37,8 @@ def with_meta(rows: list[dict]) -> bytes:
             "date": f"{day}T{rng.integers(24):02}:{rng.integers(60):02}",
             "stars": str(rng.integers(1, 6)),
         }
-        lines.append(json.dumps({"id": row["id"], "text": row["text"], "meta": meta}))
-    return "\n".join(lines).encode()
+        described.append({"id": row["id"], "text": row["text"], "meta": meta})
+    return described
 
 
 def lease(ours: Rig, answers: dict, n: int, *, labels: bool, **query: object) -> Callable:
@@ -101,17 +101,9 @@ def listing_timings(ours: Connection, released: Connection) -> tuple[list[Timing
     return timings, first
 
 
-def row(timing: Timing) -> list[str]:
-    low, middle, high = np.percentile(timing.ratios, [25, 50, 75])
-    milliseconds = [f"{1000 * median(each):,.0f}" for each in (timing.ours, timing.theirs)]
-    ratio = f"{middle:.2f} ({low:.2f} to {high:.2f})"
-    verdict = f"{timing.bar:g}, {'met' if timing.is_met else 'missed'}"
-    return [timing.work, milliseconds[0], timing.against, milliseconds[1], ratio, verdict]
-
-
 def main() -> None:
     rows = tweets(common.arguments(__doc__).parse_args().data, 20)
-    file = with_meta(rows)
+    file = "\n".join(map(json.dumps, with_meta(rows))).encode()
     with rig() as ours, TemporaryDirectory() as folder:
         command = "env", "-u", "PYTHONPATH", installed("6f7c60f"), "-m", "nextlabel"
         release = Serving(Path(folder, "log"), command=command, data_dir=Path(folder, "data"))
@@ -126,8 +118,7 @@ def main() -> None:
         finally:
             release.stop()
         timings = lease_timings(ours, rows) + listings
-    header = ["Work", "ms", "Against", "ms", "Ratio", "Target"]
-    text = f"{common.table(header, map(row, timings))}\n\n{first} Measured on {common.machine()}."
+    text = f"{ratio_table(timings)}\n\n{first} Measured on {common.machine()}."
     common.publish("filter-speed", text)
 
 

@@ -40,6 +40,19 @@ class Timing:
         return median(self.ratios) <= self.bar
 
 
+def ratio_table(timings: list[Timing]) -> str:
+    """Each ratio is the median, with the quartiles."""
+
+    def row(timing: Timing) -> list[str]:
+        low, middle, high = np.percentile(timing.ratios, [25, 50, 75])
+        ours, theirs = (f"{1000 * median(each):,.0f}" for each in (timing.ours, timing.theirs))
+        ratio = f"{middle:.2f} ({low:.2f} to {high:.2f})"
+        verdict = f"{timing.bar:g}, {'met' if timing.is_met else 'missed'}"
+        return [timing.work, ours, timing.against, theirs, ratio, verdict]
+
+    return common.table(["Work", "ms", "Against", "ms", "Ratio", "Target"], map(row, timings))
+
+
 def timed(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
