@@ -128,6 +128,10 @@ class UnknownDocument(Invalid):
     kind = "unknown-document"
 
 
+class UnknownAnnotator(Invalid):
+    kind = "unknown-annotator"
+
+
 class UnknownField(Invalid):
     kind = "unknown-field"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from nextlabel.errors import Invalid, listed, quoted
+from nextlabel.errors import UnknownAnnotator, listed, quoted
 from nextlabel.loop import paging
 from nextlabel.loop.classes.edits import Classes
 from nextlabel.loop.corpus import locating, voting
@@ -91,7 +91,7 @@ def retract_all(
                 serials.append(serial)
         # With earlier retractions, this may be a repeat.
         if not (serials or service.truth.has_retracted(edit.corpus, annotator)):
-            raise Invalid(no_labels(annotator, annotators, "retract"))
+            raise UnknownAnnotator(no_labels(annotator, annotators, "retract"))
         return voting.retract(service, edit, serials, annotator, even_final=even_final)
 
     return service.truth.edit(name, change)

@@ -6,7 +6,15 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from nextlabel.errors import Conflict, Invalid, RowsDisagree, UnknownClass, listed, quoted
+from nextlabel.errors import (
+    Conflict,
+    Invalid,
+    RowsDisagree,
+    UnknownAnnotator,
+    UnknownClass,
+    listed,
+    quoted,
+)
 from nextlabel.loop import paging
 from nextlabel.loop.classes.edits import Classes
 from nextlabel.loop.corpus import labels, locating, voting
@@ -161,7 +169,7 @@ def _nothing_to_move(annotator: str, annotators: set[str]) -> Invalid:
     message = labels.no_labels(annotator, annotators, "move")
     if annotator and "" in annotators:
         message += ' For the labels that name no annotator, send "annotator": null.'
-    return Invalid(message)
+    return UnknownAnnotator(message)
 
 
 def _unanswered(
