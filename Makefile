@@ -9,7 +9,8 @@ BENCHMARKS := $(addprefix bench-,paper strategies savings screening speed cluste
 ACCURACY := $(addprefix bench-,cold_start encoders setfit abstaining unfamiliar)
 TEACHERS := $(addprefix bench-teacher_,curves budgets intervals speed)
 GOALS := $(addprefix bench-goal_,classify detect find complete estimates)
-.PHONY: $(GOALS)
+FILTERS := $(addprefix bench-filter_,speed audit)
+.PHONY: $(GOALS) $(FILTERS) bench-upload_speed
 .PHONY: run test test-processes test-slow test-platforms test-releases lint openapi pins
 .PHONY: $(BENCHMARKS) $(ACCURACY) $(TEACHERS) bench-embedding_speed bench-endurance bench-limits
 
@@ -61,6 +62,14 @@ $(TEACHERS): bench-teacher_%: .venv/bench.installed
 
 $(GOALS): bench-goal_%: .venv/bench.installed
 	$(BIN)/python -m benchmarks.goals.$* \
+		$(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks/README.md))
+
+$(FILTERS): bench-filter_%: .venv/bench.installed .venv/slow.installed
+	$(BIN)/python -m benchmarks.filters.$* \
+		$(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks/README.md))
+
+bench-upload_speed: .venv/bench.installed
+	$(BIN)/python -m benchmarks.speed.uploads \
 		$(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks/README.md))
 
 bench-screening bench-goal_find: .venv/asreview/installed

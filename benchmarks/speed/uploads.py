@@ -4,7 +4,6 @@ import csv
 import io
 import json
 from collections.abc import Callable
-from statistics import median
 
 from benchmarks import common
 from benchmarks.filters.speed import with_meta
@@ -49,7 +48,7 @@ def main() -> None:
         Timing(work, "100,000 such rows", large, small, 12),
         Timing(work, "The same ids and texts as JSON Lines", large, bare, 3),
     ]
-    size = f"The CSV has {len(files[0][0]) / 1e6:.0f} MB, and is taken at {len(many) / median(large):,.0f} rows a second."
+    size = f"The large CSV has {len(files[0][0]) / 1e6:.0f} MB."
     common.publish(
         "upload-speed", f"{ratio_table(timings)}\n\n{size} Measured on {common.machine()}."
     )

@@ -300,3 +300,14 @@ def test_a_plain_request_does_not_pass_through_detection(corpus, monkeypatch):
         corpus.send({"answers": [{"id": 1, "label": "bad"}]}, "teachers/m/answers")["accepted"] == 1
     )
     assert corpus.votes() == [("a", "bad")]
+
+
+def test_the_general_means_work_on_a_tools_export():
+    tasks = json.dumps([{"data": {"title": "late", "body": "again"}}])
+    assert pairs(read(tasks, text_column=["data.title", "data.body"])) == [("late\n\nagain", None)]
+    assert pairs(read(tasks, text_column="data.body")) == [("again", None)]
+    results = (
+        "HITId,WorkerId,AssignmentStatus,Input.text,Answer.a,Answer.b\nH,W,Approved,late,0,1\n"
+    )
+    (document,) = read(results, label_column=["Answer.a", "Answer.b"]).documents
+    assert document["votes"] == [{"label": "Answer.b", "annotator": "W"}]

@@ -3,6 +3,7 @@
 Each is added to the rows under a name of its own, and is then read like any other column.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,7 @@ from nextlabel.formats.sources import Hints, Source, Target, joined, loose, sugg
 _ABSENT = object()
 _YES = {"1", "true", "yes", "y", "x", "✓", "✔"}
 _NO = {"0", "-1", "false", "no", "n"}
+_WRAPPER = re.compile(r"^(data|fields)\.")
 _SAMPLE = 50  # rows
 _DEEPEST = 4
 
@@ -69,6 +71,8 @@ def _leaves(row: Row, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
 
 def _found(source: Source, field: str, wanted: Sequence[str]) -> list[str]:
     names = source.names()
+    if source.report.tool:  # its dialect has already lifted what was within `data` or `fields`
+        wanted = [name if name in names else _WRAPPER.sub("", name) for name in wanted]
     return list(dict.fromkeys(find(names, field, each) for each in wanted))
 
 

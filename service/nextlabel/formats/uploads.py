@@ -8,7 +8,7 @@ from typing import Any
 from nextlabel.errors import Invalid, listed
 from nextlabel.formats import advice, cells, comments, dialects, shaping, sizes, spellings
 from nextlabel.formats.columns import FIELDS, VOTE_FIELDS, Columns
-from nextlabel.formats.dialects.plain import Plain
+from nextlabel.formats.dialects.plain import CLASS_COLUMNS, Plain
 from nextlabel.formats.readers import choosing
 from nextlabel.formats.sources import Hints, Source, Target, loose
 
@@ -32,7 +32,7 @@ def read(data: bytes, hints: Hints, target: Target) -> Upload:
 
 def of_source(source: Source, hints: Hints, target: Target) -> Upload:
     # Several columns of labels are the caller's own, and never a tool's.
-    asked = {**hints.columns, "label": ""} if "label" in hints.several else hints.columns
+    asked = {**hints.columns, **CLASS_COLUMNS} if "label" in hints.several else hints.columns
     plain = shaping.shaped(dialects.translate(source, source.names(), asked, target), hints, target)
     names = plain.source.names()
     columns = Columns.match(names, plain.asked, _fields(names, plain, target))
