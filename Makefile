@@ -95,6 +95,7 @@ pins:
 	$(COMPILE) -o requirements/dev.txt -c requirements/run.txt $(EXTRAS) --group dev
 	$(COMPILE) -o requirements/cluster.txt -c requirements/dev.txt --extra cluster
 	$(COMPILE) -o requirements/slow.txt -c requirements/dev.txt --group slow
+	$(COMPILE) -o requirements/fuzz.txt -c requirements/dev.txt --group fuzz
 	$(COMPILE) -o requirements/bench.txt -c requirements/dev.txt $(EXTRAS) --group bench
 	$(COMPILE) -o requirements/embeddings.txt -c requirements/slow.txt -c requirements/bench.txt \
 		--extra sentence-transformers --excludes requirements/torch.txt

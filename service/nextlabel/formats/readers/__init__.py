@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from nextlabel.formats.readers import fasttext, pubmed, ris
+from nextlabel.formats.readers import fasttext, parquet, pubmed, ris
 from nextlabel.formats.sources import Hints, Source, Target
 
 Content = TypeVar("Content", bytes, str)
@@ -29,6 +29,7 @@ def _read_workbook(data: bytes, hints: Hints, target: Target) -> Source:
 # By the name that `format` takes. A reader of text is given it decoded.
 BINARY: dict[str, Reader[bytes]] = {
     "xlsx": Reader(lambda data: data.startswith(b"PK\x03\x04"), _read_workbook),
+    "parquet": Reader(parquet.recognises, parquet.read),
 }
 TEXTUAL: dict[str, Reader[str]] = {
     "ris": Reader(ris.recognises, ris.read),
