@@ -35,8 +35,10 @@ TAGS = {
 }
 LISTS = {"authors", "keywords", "mesh_terms", "addresses", "notes"}  # even when there is only one
 
-# Notes survive every tool, whereas each renumbers `ID`. Zotero puts a note in a paragraph.
-_ID_NOTE = re.compile(r"(?:<p>)?nextlabel_id: ([^\s<]+)(?:</p>)?")
+# Tools keep notes, whereas they renumber `ID`.
+_ID_NOTE = re.compile(r"nextlabel_id: (\S+)")
+# For a document whose text is only one of the two, with the other in its `meta`.
+TEXT_NOTES = {"title": "nextlabel_text: title", "abstract": "nextlabel_text: abstract"}
 
 
 def id_note(id_: str) -> str:
@@ -44,8 +46,13 @@ def id_note(id_: str) -> str:
 
 
 def id_in(note: str) -> str | None:
-    found = _ID_NOTE.fullmatch(note)
+    found = _ID_NOTE.fullmatch(bare(note))
     return unquote(found[1]) if found else None
+
+
+def bare(note: str) -> str:
+    """Without the paragraph that Zotero puts it in."""
+    return note.removeprefix("<p>").removesuffix("</p>")
 
 
 def one_line(value: str) -> str:

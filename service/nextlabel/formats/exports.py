@@ -33,7 +33,12 @@ def table(columns: list[str], pages: Iterable[list[Row]]) -> Iterator[bytes]:
         yield text.getvalue().encode()
 
 
-WRITERS = {"csv": (table, "text/csv"), "jsonl": (json_lines, "application/x-ndjson")}
+WRITERS = {"csv": table, "jsonl": json_lines}
+MEDIA_TYPES = {
+    "csv": "text/csv",
+    "jsonl": "application/x-ndjson",
+    "ris": "application/x-research-info-systems",
+}
 
 
 def unguarded(cell: str) -> str:

@@ -11,8 +11,9 @@ from nextlabel.api.schemas.fields import (
 )
 from nextlabel.api.schemas.filters import FilterQuerySchema, with_filter
 from nextlabel.api.schemas.progress import ProgressQuerySchema, ProgressSchema
-from nextlabel.formats.exports import WRITERS
-from nextlabel.loop.reports import exporting, progress
+from nextlabel.errors import Invalid
+from nextlabel.formats.exports import MEDIA_TYPES
+from nextlabel.loop.reports import exporting, progress, references
 
 blueprint = Blueprint("results", "How good the model is, and how to take it away.")
 
@@ -20,8 +21,18 @@ blueprint = Blueprint("results", "How good the model is, and how to take it away
 class ExportQuerySchema(FilterQuerySchema, PropagateQuerySchema):
     format = fields.String(
         load_default="csv",
-        validate=validate.OneOf(WRITERS),
-        metadata=doc("JSON Lines also has the probabilities."),
+        validate=validate.OneOf(MEDIA_TYPES),
+        metadata=doc(
+            "JSON Lines also has the probabilities. RIS has people's decisions, for a review's "
+            "tools, and no predictions."
+        ),
+    )
+    relevant = fields.List(
+        fields.String(),
+        metadata=doc(
+            "For RIS, the classes that mean relevant. By default the goal's class, or else one "
+            "with a name such as `included`."
+        ),
     )
 
 
@@ -53,14 +64,19 @@ def get_progress(query: dict[str, Any], name: str) -> progress.Progress:
     "/corpora/<name>/export",
     query=ExportQuerySchema,
     reply=None,
-    responses=_download(*(media_type for _, media_type in WRITERS.values())),
+    responses=_download(*MEDIA_TYPES.values()),
 )
 def export_documents(query: dict[str, Any], name: str) -> Response:
     """Download every document, with its human label and the model's prediction"""
     corpus = service().truth.corpus(name)
     form, where = query["format"], with_filter(query)["where"]
-    parts = exporting.documents(service(), corpus, form, where, propagate=query["propagate"])
-    response = Response(stream_with_context(parts), mimetype=WRITERS[form][1])
+    if form == "ris":
+        parts = references.export(service(), corpus, where, query.get("relevant", []))
+    elif "relevant" in query:
+        raise Invalid("relevant: It is only for `format=ris`.")
+    else:
+        parts = exporting.documents(service(), corpus, form, where, propagate=query["propagate"])
+    response = Response(stream_with_context(parts), mimetype=MEDIA_TYPES[form])
     return _attached(response, f"{name}.{form}")
 
 

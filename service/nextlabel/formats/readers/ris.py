@@ -53,13 +53,21 @@ def _row(fields: Fields) -> Row:
             named["date"] = dates
     named.pop("year", None)
 
-    notes = named.pop("notes", [])
-    ids = [id_ for note in notes if (id_ := citations.id_in(note))]
-    if others := [note for note in notes if not citations.id_in(note)]:
-        named["notes"] = others
     row = tagged.row(named | fields)
     if year:
         row["year"] = year
-    if ids:
-        row["id"] = ids[0]
+    _follow_own_notes(row, " ".join(named.get("abstract", ())))
     return row
+
+
+def _follow_own_notes(row: Row, abstract: str) -> None:
+    """So that a record of nextlabel's export is the document that it was."""
+    for note in row.pop("notes", ()):
+        if id_ := citations.id_in(note):
+            row.setdefault("id", id_)
+        elif citations.bare(note) == citations.TEXT_NOTES["abstract"]:
+            row["text"] = abstract
+        elif citations.bare(note) == citations.TEXT_NOTES["title"]:
+            row["text"], row["abstract"] = row["title"], abstract
+        else:
+            row.setdefault("notes", []).append(note)

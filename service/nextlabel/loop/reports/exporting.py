@@ -135,8 +135,7 @@ def documents(
             yield list(rows(serials[part].tolist()))
         service.truth.refresh(corpus)  # had it been deleted meanwhile, rows would be missing
 
-    write, _ = exports.WRITERS[form]
-    return write(columns, pages())
+    return exports.WRITERS[form](columns, pages())
 
 
 def _shown(view: VoteView | AnswerView) -> dict[str, Any]:
