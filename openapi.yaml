@@ -382,6 +382,7 @@ paths:
           - jsonl
           - text
           - xlsx
+          - parquet
           - ris
           - pubmed
           - fasttext
@@ -808,6 +809,7 @@ paths:
           - jsonl
           - text
           - xlsx
+          - parquet
           - ris
           - pubmed
           - fasttext
@@ -2084,6 +2086,7 @@ paths:
           - jsonl
           - text
           - xlsx
+          - parquet
           - ris
           - pubmed
           - fasttext
@@ -2941,14 +2944,27 @@ paths:
         required: false
       - in: query
         name: format
-        description: JSON Lines also has the probabilities.
+        description: JSON Lines also has the probabilities. RIS has people's decisions, for a review's
+          tools, and no predictions.
         schema:
           type: string
           default: csv
           enum:
           - csv
           - jsonl
+          - ris
         required: false
+      - in: query
+        name: relevant
+        description: For RIS, the classes that mean relevant. By default the goal's class, or else one
+          with a name such as `included`.
+        schema:
+          type: array
+          items:
+            type: string
+        required: false
+        explode: true
+        style: form
       responses:
         '422':
           $ref: '#/components/responses/Problem422'
@@ -2964,6 +2980,10 @@ paths:
                 type: string
                 format: binary
             application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+            application/x-research-info-systems:
               schema:
                 type: string
                 format: binary
@@ -4404,6 +4424,7 @@ components:
           - jsonl
           - text
           - xlsx
+          - parquet
           - ris
           - pubmed
           - fasttext

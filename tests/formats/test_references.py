@@ -44,6 +44,7 @@ WRITTEN = {
     "trimmed": BOTH.replace("ER  - ", "ER  -"),
     "no space after the dash": BOTH.replace("  - ", "  -"),
     "one space before it": BOTH.replace("  - ", " - "),
+    "through a word processor": BOTH.replace("  - ", "\xa0 – "),
     "old tags": BOTH.replace("TI  -", "T1  -").replace("AB  -", "N2  -"),
     "old tags too": BOTH.replace("TI  - Toasters\n", "T1  - Toasters\nTI  - Toasters\n"),
     "wrapped": BOTH.replace("water for", "water\nfor").replace("and lime", "and \n   lime"),
@@ -59,6 +60,7 @@ WRITTEN = {
     "a title above": f"Search of 3 May, by Kim\n\n{BOTH}",
     "pubmed": PUBMED,
     "pubmed on windows": PUBMED.replace("\n", "\r\n"),
+    "pubmed through a word processor": PUBMED.replace("  - ", "\xa0 – "),
     "eric": PUBMED.replace("OWN - NLM\n", "").replace("PMID-", "OWN - ERIC\nOID -"),
 }
 

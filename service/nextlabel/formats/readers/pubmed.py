@@ -9,7 +9,7 @@ from nextlabel.formats.sources import Hints, Source, Target
 
 _SYNTAX = Syntax(
     format="pubmed",
-    line=re.compile(r"(?=.{4}-)([A-Z]{2,4}) {0,2}-(.*)"),
+    line=re.compile(r"(?=.{4}[-–])([A-Z]{2,4})[ \xa0]{0,2}[-–](.*)"),
     first="PMID",
 )
 _FIRST = re.compile(r"(?:\A|[\r\n])(PMID|OWN )-")

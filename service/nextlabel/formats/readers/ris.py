@@ -14,14 +14,14 @@ from nextlabel.formats.sources import Hints, Source, Target
 
 _STRICT = Syntax(
     format="ris",
-    line=re.compile(r"([A-Z][A-Z0-9])[ \xa0]{2}-(.*)"),
+    line=re.compile(r"([A-Z][A-Z0-9])[ \xa0]{2}[-–](.*)"),
     first="TY",
     last="ER",
     stacked={"AU", "A1", "A2", "AD", "KW", "N1", "UR", "L1", "SN"},
 )
 # Only for a file that needs it: elsewhere "UK - based" is a line of an abstract.
-_LOOSE = replace(_STRICT, line=re.compile(r"[ \t]*([A-Z][A-Z0-9])\s{1,4}-(.*)"))
-_FIRST = re.compile(r"(?:\A|[\r\n])([ \t]{0,20}TY\s{1,4}-)")
+_LOOSE = replace(_STRICT, line=re.compile(r"[ \t]*([A-Z][A-Z0-9])\s{1,4}[-–](.*)"))
+_FIRST = re.compile(r"(?:\A|[\r\n])([ \t]{0,20}TY\s{1,4}[-–])")
 
 
 def recognises(text: str) -> bool:
