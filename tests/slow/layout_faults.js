@@ -20,7 +20,7 @@
     const frame = parent.closest("td, th, dd, pre, .tile, section, body").getBoundingClientRect();
     // Running Chinese text may wrap anywhere. A name in Chinese is one word.
     const isName = parent.closest("b, th, .word");
-    const words = isName ? /[\p{L}\p{N}]+/gu : /\p{sc=Han}|[[\p{L}\p{N}]--\p{sc=Han}]+/gv;
+    const words = isName ? /[\p{L}\p{N}]+/gu : /\d[\d.,]*\d|\p{sc=Han}|[[\p{L}\p{N}]--\p{sc=Han}]+/gv;
     for (const word of node.data.matchAll(words)) {
       range.setStart(node, word.index);
       range.setEnd(node, word.index + word[0].length);

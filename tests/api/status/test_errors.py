@@ -72,7 +72,8 @@ def test_signing_in_is_explained_and_a_key_sees_only_its_own_corpora(api, servic
 
 def test_a_key_for_a_mistyped_corpus_is_told_so(api, service):
     api.register([], name="tickets")
-    response = api.using(access.create_key(service, "k", "read-only", ["tikets"])).send("GET", "/")
-    assert response.status_code == 404
-    assert "limited to ‘tikets’, and no corpus has such a name" in plain(response.text)
-    assert "No corpus yet" not in response.text
+    mistyped = api.using(access.create_key(service, "k", "read-only", ["tikets"]))
+    for path in "/", "/status/review":
+        response = mistyped.send("GET", path)
+        assert response.status_code == 404
+        assert "limited to ‘tikets’, and no corpus has such a name" in plain(response.text)

@@ -70,6 +70,10 @@ def test_a_few_labels_show_a_conflict_and_no_guess_at_what_is_wrong(api):
     assert "a: no class" in plain(case)
     assert "%" not in plain(case)
 
+    api.post("/corpora/c/documents", {"documents": texts.tagged(30)})
+    (case,) = cases(pages.get(api, REVIEW, kind="conflict"))
+    assert "chance wrong" not in plain(case)  # which is not given between lists of classes
+
 
 @pytest.mark.parametrize("length", [590, 700, 5000])
 def test_a_long_text_can_be_read_to_its_end(api, length):

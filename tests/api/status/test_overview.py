@@ -240,6 +240,11 @@ def test_code_in_a_message_is_set_as_code_and_a_users_backticks_are_not():
     assert re.findall("<code>(.*?)</code>", filters.prose(message)) == ["goal"]
 
 
+def test_a_name_can_wrap_after_a_separator_and_a_number_cannot():
+    parts = filters.breakable("card_not/found.v2 3.16").split("<wbr>")
+    assert parts == ["card_", "not/", "found.", "v2 3.16"]
+
+
 def test_rounding_never_narrows_an_interval_or_raises_a_bound():
     assert filters.span(Interval(0.93, 0.896, 0.961)) == "89% to 97%"
     assert filters.span(Interval(0.4, 0.29, 0.56)) == "29% to 56%"

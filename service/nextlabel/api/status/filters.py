@@ -10,7 +10,7 @@ from nextlabel.learning.goals.base import percent as as_given
 from nextlabel.learning.quality.evaluation import Interval
 
 _NARROW = 0.05  # an interval narrower than this is worth a decimal
-_AFTER_SEPARATOR = re.compile(r"(?<=[_/?&=.:-])(?=[^\W_])")
+_AFTER_SEPARATOR = re.compile(r"(?<=[_/?&=-])(?=[^\W_])|(?<=[.:])(?=[^\W\d_])")  # not within 3.14
 # In a message, a user's text is in quotes. Backticks outside of those mark code.
 _MARKED = re.compile(r"""((?<!\w)'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|`[^`]+`)""")
 _ESCAPED = re.compile(r"""\\([\\'"])""")

@@ -106,7 +106,7 @@ def _measure_on_all(overview: Overview) -> Step | None:
         return None
     if not corpus.settings["audit_share"] or sum(bool(c.labels) for c in progress.classes) < 2:
         return None
-    why = "The audit is too small. With every document labelled, each label can take its turn."
+    why = "The audit is too small. With every document labelled, all the labels can do its job."
     command = commands.patch(corpus.name, settings={"audit_share": 0})
     return Step("Measure the model on all the labels", why, {"End the audit.": command})
 
@@ -180,7 +180,9 @@ def _get_second_opinions(overview: Overview) -> Step | None:
         return None
     command = commands.patch(corpus.name, settings={"overlap_share": 0.1})
     why = "They show how far annotators agree, and who is reliable."
-    return Step("Get second opinions", why, {"Give a tenth of the documents to two.": command})
+    return Step(
+        "Get second opinions", why, {"Have two people label a tenth of the documents.": command}
+    )
 
 
 def _can_stop(overview: Overview) -> bool:
@@ -191,9 +193,9 @@ def _can_stop(overview: Overview) -> bool:
 _RULES: list[Callable[[Overview], Step | None]] = [
     _change_goal,
     _seek_weak_class,
+    _label,
     _widen_audit,
     _measure_on_all,
-    _label,
     _review,
     _export,
     _make_teacher,

@@ -1,7 +1,7 @@
 """The rows of the pages' tables, without the figures that rest on too few labels."""
 
 from dataclasses import dataclass
-from typing import Any
+from unicodedata import east_asian_width
 
 from nextlabel.learning.goals.detect import FEWEST_OF_CLASS
 from nextlabel.learning.quality.evaluation import Interval
@@ -11,6 +11,7 @@ from nextlabel.loop.reports.progress import Progress
 
 FEWEST = FEWEST_OF_CLASS  # labels behind a rate of one class, annotator or group
 _MOST_IN_MATRIX = 6  # classes. More would not fit a phone
+_LETTERS_ACROSS = 32  # the matrix, on a phone
 _GOOD_ENOUGH = 0.9  # nobody is marked whose reliability may be this high
 
 
@@ -27,7 +28,7 @@ class ClassRow:
 
 def classes(progress: Progress, confusions: Confusions | None) -> list[ClassRow]:
     """The goal's class and the weak ones come first, and then those with most labels."""
-    goal: dict[str, Any] = progress.goal
+    goal = progress.goal
     weak = set(goal.get("weak_classes", ()))
     predicted = confusions.predicted if confusions else {}
     rows = [
@@ -56,6 +57,12 @@ class MatrixRow:
     name: str
     labels: int
     cells: list[Cell]
+
+    @property
+    def fits_column(self) -> bool:
+        """Whether its name can head a column on a phone. If not, the row's number does."""
+        width = sum(2 if east_asian_width(each) in ("W", "F") else 1 for each in self.name)
+        return width * len(self.cells) <= _LETTERS_ACROSS
 
 
 def matrix(rows: list[ClassRow], confusions: Confusions) -> list[MatrixRow] | None:

@@ -13,7 +13,6 @@ from nextlabel.api.status import commands, curves, overview, rendering, steps, t
 from nextlabel.errors import Invalid, NotFound, listed
 from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
 from nextlabel.loop.corpus import corpora
-from nextlabel.loop.corpus.corpora import Description
 from nextlabel.loop.finding import catalogue
 from nextlabel.loop.finding.query import Filter
 from nextlabel.loop.reports import confusions, progress, review, triage
@@ -47,14 +46,24 @@ class Pager:
         return cls(number, last, slice(size * (number - 1), size * number))
 
 
+@blueprint.before_request
+def welcome() -> Response | None:
+    """In place of any page, while there is no corpus to show."""
+    if request.method == "OPTIONS" or request.args.get("corpus"):
+        return None
+    if any(map(caller().sees, service().truth.names())):
+        return None
+    if (limit := caller().corpora) is not None:  # and so there may be others that it cannot see
+        return _page("no_such_corpus.html", NotFound.status, limit=limit)
+    return _page("welcome.html", steps=[steps.start()])
+
+
 @blueprint.get("/")
 def front() -> Response:
     """Where one corpus stands, by default the newest, and what to do next."""
-    visible = _visible()
-    if not visible and not request.args.get("corpus"):
-        return _welcome()
-    facts = overview.of(service(), _chosen(visible))
-    values = vars(facts) | {"steps": steps.of(facts), "annotators": tables.annotators(facts.team)}
+    facts = overview.of(service(), _chosen())
+    values: dict[str, Any] = vars(facts) | {"steps": steps.of(facts)}
+    values["annotators"] = tables.annotators(facts.team)
     if facts.progress:
         classes = tables.classes(facts.progress, facts.confusions)
         values |= {
@@ -66,47 +75,42 @@ def front() -> Response:
         if facts.confusions and not facts.corpus.multi_label:
             values["matrix"] = tables.matrix(classes, facts.confusions)
     # Each goal's template fills in the blocks of overview.html.
-    return _page(f"goals/{facts.goal['kind']}.html", visible, **values)
+    return _page(f"goals/{facts.goal['kind']}.html", **values)
 
 
 @blueprint.get("/status/review")
 def review_list() -> Response:
-    visible = _visible()
-    corpus = _chosen(visible)
+    corpus = _chosen()
     kind = request.args.get("kind") or None
     if kind and kind not in review.KINDS:
         raise Invalid(f"kind: Must be one of {listed(review.KINDS)}.")
     where = [each for each in request.args.getlist("where") if each.strip()]
+    asked = {"kind": kind, "where": where}
     try:
         work = triage.worklist(service(), corpus, _filter(where))
     except Invalid as problem:  # most likely a slip in the page's own form
-        page = _page_of(corpus, "review.html", visible, kind=kind, where=where, slip=str(problem))
-        page.status_code = problem.status
-        return page
+        return _page_of(corpus, "review.html", status=problem.status, slip=str(problem), **asked)
     pager = Pager.of(len(work.serials(kind)), _CASES_A_PAGE)
     cases = triage.cases(service(), work, kind, pager.part)
-    values = {"work": work, "kind": kind, "where": where, "pager": pager, "cases": cases}
-    return _page_of(corpus, "review.html", visible, **values)
+    return _page_of(corpus, "review.html", work=work, pager=pager, cases=cases, **asked)
 
 
 @blueprint.get("/status/classes")
 def class_list() -> Response:
-    visible = _visible()
-    corpus = _chosen(visible)
+    corpus = _chosen()
     report = progress.report(service(), corpus)
     rows = tables.classes(report, confusions.report(service(), corpus))
     pager = Pager.of(len(rows), _CLASSES_A_PAGE)
-    return _page_of(corpus, "classes.html", visible, progress=report, classes=rows, pager=pager)
+    return _page_of(corpus, "classes.html", progress=report, classes=rows, pager=pager)
 
 
 @blueprint.get("/status/fields")
 def field_list() -> Response:
-    visible = _visible()
-    corpus = _chosen(visible)
+    corpus = _chosen()
     values: dict[str, Any] = {"fields": catalogue.fields(service(), corpus)[:_MOST_FIELDS]}
     if field := request.args.get("by"):
         values["progress"] = progress.report(service(), corpus, by=field)
-    return _page_of(corpus, "fields.html", visible, **values)
+    return _page_of(corpus, "fields.html", **values)
 
 
 def _filter(where: list[str]) -> Filter:
@@ -115,32 +119,28 @@ def _filter(where: list[str]) -> Filter:
     return Filter.parse(where)
 
 
-def _welcome() -> Response:
-    """A key that is limited to other corpora must not be told that there are none."""
-    if (limit := caller().corpora) is None:
-        return _page("welcome.html", [], steps=[steps.start()])
-    page = _page("no_such_corpus.html", [], limit=limit)
-    page.status_code = NotFound.status
-    return page
+def _newest_first() -> list[str]:
+    """The names of the corpora that the caller may see. The demo comes last."""
+    truth = service().truth
+    found = filter(None, map(truth.find, filter(caller().sees, truth.names())))
+    return [each.name for each in sorted(found, key=lambda each: (each.example, -each.created))]
 
 
-def _visible() -> list[Description]:
-    return corpora.page(service(), caller(), _MOST_CORPORA).items
-
-
-def _chosen(visible: list[Description]) -> Corpus:
+def _chosen() -> Corpus:
     """The one that is named, or else the default, or else the newest."""
-    names = [each.name for each in sorted(visible, key=lambda c: (c.name != "example", c.created))]
-    usual = service().settings.default_corpus
-    if usual not in names:
-        usual = names[-1] if names else ""
-    return context.corpus(request.args.get("corpus") or usual)
+    if not (name := request.args.get("corpus")):
+        names, default = _newest_first(), service().settings.default_corpus
+        name = default if default in names else next(iter(names), None)
+    return context.corpus(name)
 
 
-def _page_of(corpus: Corpus, template: str, visible: list[Description], **values: Any) -> Response:
+def _page_of(corpus: Corpus, template: str, **values: Any) -> Response:
     described = corpora.describe(service(), corpus)
-    return _page(template, visible, corpus=described, is_example=corpus.example, **values)
+    return _page(template, corpus=described, is_example=corpus.example, **values)
 
 
-def _page(template: str, visible: list[Description], **values: Any) -> Response:
-    return rendering.page(template, corpora=visible, commands=commands, **_LIMITS, **values)
+def _page(template: str, status: int = 200, **values: Any) -> Response:
+    visible = corpora.page(service(), caller(), _MOST_CORPORA).items
+    page = rendering.page(template, corpora=visible, commands=commands, **_LIMITS, **values)
+    page.status_code = status
+    return page
