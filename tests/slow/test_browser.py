@@ -176,6 +176,16 @@ def test_nothing_overflows_and_no_word_is_broken(serving, signed_in, rows):
         assert layout_faults(page) == [], url
 
 
+def test_a_multi_label_corpus_fits_too(serving, signed_in):
+    rows = [row | {"selectable": at < 30} for at, row in enumerate(texts.tagged(90))]
+    for row in rows[30:60]:
+        row["labels"] = ["internationalisation"]
+    serving.api.register(rows, labelled=90, multi_label=True)
+    signed_in.goto(serving.url)
+    expect(signed_in.get_by_text("internationalisation missed")).to_be_visible()
+    assert layout_faults(signed_in) == []
+
+
 def test_the_layout_check_finds_both_kinds_of_fault(serving, signed_in):
     serving.api.register(texts.documents(9), labelled=9, classes=["sport", "food", "uncategorised"])
     signed_in.goto(serving.url)
