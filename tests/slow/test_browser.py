@@ -60,6 +60,7 @@ def test_the_docs_page_works_with_no_other_host(serve, page):
     page.goto(f"{url}/docs")
     page.get_by_text("Choose the documents to label next").click()
     page.get_by_role("button", name="Try it out").click()
+    page.get_by_placeholder("corpus").fill("example")
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text('"corpus": "example"')
     assert all(each.startswith((url, "data:")) for each in asked)
