@@ -214,3 +214,10 @@ def test_a_field_can_hold_labels(api, corpus, record, column):
     assert [document["label"] for document in api.every(PATH)] == labels
     sample = read_sample(gzip.compress(data), Hints({"label": column}))
     assert (sample.classes, sample.texts[1]) == (["in", "out"], "Paper 1")
+
+
+def test_decisions_in_notes_are_labels_for_documents_that_came_from_pubmed(api, corpus):
+    api.post(PATH, PUBMED.encode())
+    api.post(LABELS, (CASES / "records.ris").read_bytes())
+    found = [(document["id"], document["label"]) for document in api.every(PATH)]
+    assert found == [("90000001", "relevant"), ("90000002", "irrelevant")]

@@ -74,11 +74,11 @@ def test_no_earlier_decision_stays_beside_the_new_one(api):
     notes = [
         "<p>ASReview_irrelevant</p>",
         'RAYYAN-INCLUSION: {"A}"=>"Excluded"} | RAYYAN-LABELS: old | RAYYAN-EXCLUSION-REASONS: age',
-        "nextlabel_label: excluded",
+        "nextlabel_label: excluded (irrelevant)",
         "Ask Kim",
     ]
     meta = {"notes": notes, "asreview_label": 0, "rayyan_exclusion_reasons": "age"}
-    create(api, [{"text": "Kettles", "label": "included", "meta": meta}])
+    create(api, [{"text": "Kettles", "label": "relevant", "meta": meta}], ["relevant"])
     kept = ["N1  - ASReview_relevant", "N1  - RAYYAN-LABELS: old", "N1  - Ask Kim"]
     assert records(api) == [["TY  - JOUR", "TI  - Kettles", *kept]]
 
@@ -131,7 +131,7 @@ def test_a_goal_or_the_caller_says_which_classes_are_relevant(api):
     api.call("PATCH", "/corpora/c", {"goal": {"kind": "find", "class": "included"}})
     assert decisions(api) == ["relevant", "irrelevant", "irrelevant"]
     (record,) = records(api, where="n=5")
-    assert "N1  - nextlabel_label: maybe" in record
+    assert "N1  - nextlabel_label: maybe (irrelevant)" in record
 
 
 def test_in_a_multi_label_corpus_one_relevant_class_is_enough(api):
@@ -139,3 +139,18 @@ def test_in_a_multi_label_corpus_one_relevant_class_is_enough(api):
     documents = [{"text": str(labels), "labels": labels} for labels in given]
     create(api, documents, ["trial", "adults"], multi_label=True)
     assert decisions(api, relevant="trial") == ["relevant", "irrelevant", "irrelevant", "not_seen"]
+    api.post("/corpora", {"name": "d", "multi_label": True})
+    api.post("/corpora/d/documents", export(api, relevant="trial"))
+    assert [document["labels"] for document in api.every("/corpora/d/documents")] == given
+
+
+def test_sent_back_it_keeps_the_classes_but_for_decisions_that_have_changed(api):
+    given = ["Included", "maybe, <later> (5%)", "Excluded", None]
+    documents = [{"text": f"Paper {n}", "label": label} for n, label in enumerate(given)]
+    create(api, documents, given[:3])
+    exported = export(api, relevant="Included")
+    api.post(LABELS, exported)
+    assert [document["label"] for document in api.every(PATH)] == given
+    changed = exported.replace(b"w_relevant", b"w_irrelevant").replace(b"not_seen", b"relevant")
+    api.post(LABELS, changed)
+    assert [d["label"] for d in api.every(PATH)] == ["Excluded", *given[1:3], "Included"]

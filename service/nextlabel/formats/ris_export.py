@@ -38,7 +38,7 @@ _FROM_NOTES = "rayyan_labels", "rayyan_exclusion_reasons"  # copied out on impor
 @dataclass(frozen=True)
 class Decision:
     is_relevant: bool
-    classes: Sequence[str] = ()  # where they say more than that
+    classes: Sequence[str]
 
 
 def record(id_: str, text: str, meta: Mapping[str, Any], decision: Decision | None) -> bytes:
@@ -123,9 +123,10 @@ def _decision_notes(decision: Decision | None) -> Iterator[str]:
     if decision is None:
         yield "ASReview_not_seen"
         return
-    yield "ASReview_relevant" if decision.is_relevant else "ASReview_irrelevant"
-    if decision.classes:
-        yield f"nextlabel_label: {', '.join(decision.classes)}"
+    word = "relevant" if decision.is_relevant else "irrelevant"
+    yield f"ASReview_{word}"
+    if list(decision.classes) != [word]:
+        yield citations.label_note(decision.classes, word)
 
 
 def _without_decision(note: str, decision: Decision | None) -> str:

@@ -22,6 +22,7 @@ _STRICT = Syntax(
 # Only for a file that needs it: elsewhere "UK - based" is a line of an abstract.
 _LOOSE = replace(_STRICT, line=re.compile(r"[ \t]*([A-Z][A-Z0-9])\s{1,4}[-–](.*)"))
 _FIRST = re.compile(r"(?:\A|[\r\n])([ \t]{0,20}TY\s{1,4}[-–])")
+_DECISIONS = {"ASReview_relevant": "relevant", "ASReview_irrelevant": "irrelevant"}
 
 
 def recognises(text: str) -> bool:
@@ -29,7 +30,12 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str, hints: Hints, target: Target) -> Source:
-    return tagged.read(text, _syntax(text), _row, target)
+    source = tagged.read(text, _syntax(text), _row, target)
+    if any(citations.label_in(note) for row in source.rows for note in row.get("notes", ())):
+        classes = {word: citations.class_for(word, target.classes) for word in _DECISIONS.values()}
+        for row in source.rows:
+            _restore_classes(row, classes)
+    return source
 
 
 def _syntax(text: str) -> Syntax:
@@ -71,3 +77,17 @@ def _follow_own_notes(row: Row, abstract: str) -> None:
             row["text"], row["abstract"] = row["title"], abstract
         else:
             row.setdefault("notes", []).append(note)
+
+
+def _restore_classes(row: Row, classes: dict[str, str]) -> None:
+    """In nextlabel's export, a decision that still stands is the classes that it was made from."""
+    decision = noted = None
+    for note in row.pop("notes", ()):
+        if (bare := citations.bare(note)) in _DECISIONS:
+            decision = decision or _DECISIONS[bare]
+        elif found := citations.label_in(note):
+            noted = found
+        elif bare != "ASReview_not_seen":
+            row.setdefault("notes", []).append(note)
+    if decision:
+        row["labels"] = noted[0] if noted and noted[1] == decision else [classes[decision]]

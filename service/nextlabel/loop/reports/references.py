@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from nextlabel.errors import Invalid, listed
-from nextlabel.formats import ris_export
-from nextlabel.formats.sources import loose
+from nextlabel.formats import citations, ris_export
 from nextlabel.loop.classes import names
 from nextlabel.loop.corpus.consensus import Consensus
 from nextlabel.loop.finding import catalogue
@@ -13,9 +12,6 @@ from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus, State
 
 _PAGE = 2000
-_RELEVANT = {"relevant", "included", "include", "eligible", "yes", "true", "1"}
-_IRRELEVANT = {"irrelevant", "excluded", "exclude", "ineligible", "no", "false", "0"}
-_IRRELEVANT |= {f"not {name}" for name in _RELEVANT}
 
 
 def export(
@@ -28,13 +24,12 @@ def export(
     consensus = Consensus.of(corpus, labelling.votes.values())
     serials = labelling.states.serials(State.PRESENT)
     serials = serials[catalogue.passing(service, corpus, where, serials)]
-    says_more = corpus.multi_label or len(corpus.classes) > 2  # than relevant or not
 
     def decision(serial: int) -> ris_export.Decision | None:
         if (given := consensus.decide(labelling.votes.get(serial, []))) is None:
             return None
         classes = [corpus.classes[number] for number in names.ordered(corpus, given)]
-        return ris_export.Decision(not relevant.isdisjoint(given), classes if says_more else [])
+        return ris_export.Decision(not relevant.isdisjoint(given), classes)
 
     def pages() -> Iterator[bytes]:
         for start in range(0, len(serials), _PAGE):
@@ -52,13 +47,13 @@ def _relevant_classes(corpus: Corpus, asked: Sequence[str]) -> set[int]:
     numbers = list(corpus.classes)
     if asked:
         return {numbers[names.class_column(corpus, name, "relevant")] for name in asked}
-    spelt = {number: loose(name).replace("_", " ") for number, name in corpus.classes.items()}
+    meanings = {number: citations.meaning(name) for number, name in corpus.classes.items()}
     target = corpus.goal.target
-    if target is not None and spelt.get(target) not in _IRRELEVANT:
+    if target is not None and meanings.get(target) != "irrelevant":
         return {target}
     # A class such as `maybe` is neither, and only the caller can say where it goes.
-    if all(name in _RELEVANT or name in _IRRELEVANT for name in spelt.values()):
-        return {number for number, name in spelt.items() if name in _RELEVANT}
+    if all(meanings.values()):
+        return {number for number, meaning in meanings.items() if meaning == "relevant"}
     raise Invalid(
         f"RIS says only whether a record is relevant, and the classes are "
         f"{listed(corpus.classes.values())}. Name each that means relevant with `relevant`."
