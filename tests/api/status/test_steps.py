@@ -94,12 +94,6 @@ def test_the_steps_for_a_project_under_way(reader):
     screening.screen(api, rows, 50)
     assert api.get("/corpora/c/progress")["accuracy"]
 
-    reader.start_over(rows)
-    screening.screen(api, rows, 60)
-    assert not api.get("/corpora/c/progress")["accuracy"]
-    reader.do("Measure the model on all the labels")
-    assert api.get("/corpora/c/progress")["accuracy"]
-
     reader.start_over([*rows, {"id": ODD_ID, "text": "soup"}], labelled=40)
     api.patch(rename={"food": AWKWARD})
     for annotator, label in ("a", AWKWARD), ("b", "sport"):

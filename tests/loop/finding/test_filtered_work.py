@@ -95,6 +95,7 @@ def test_an_audit_under_a_filter_speaks_only_for_what_it_covers(api, rows, servi
     assert "under a filter" in whole["reason"]
     assert (chat["documents"], chat["labels"], chat["audit"]) == (200, 100, 40)
     assert chat["accuracy"]["estimate"] > 0.9
+    assert (chat["confusions"]["labels"], whole["confusions"]) == (40, None)
     assert api.get(PROGRESS, where=EMAIL)["accuracy"] is None
 
     backup = io.BytesIO()

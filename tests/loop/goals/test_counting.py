@@ -129,3 +129,14 @@ def test_documents_that_the_audit_says_nothing_of_are_not_confirmed(api, kind):
     assert found["goal"]["unmeasured"] == pytest.approx(150, abs=75)
     assert found["stopping"]["advice"] == "continue"
     assert "blank, skipped or newly added" in found["stopping"]["reason"]
+
+
+def test_a_small_corpus_that_is_labelled_whole_has_an_accuracy(api):
+    rows = texts.documents(40)
+    api.register(rows)
+    api.work(rows, 39)
+    assert api.get("/corpora/c/progress")["accuracy"] is None
+    api.work(rows, 1)
+    progress = api.get("/corpora/c/progress")
+    assert progress["accuracy"]["low"] > 0.8
+    assert progress["confusions"] == {"labels": 40, "items": []}

@@ -3,12 +3,12 @@ import pytest
 from nextlabel.api.schemas.confusions import ModelConfusionsSchema
 from nextlabel.learning.quality.audit import confusion
 from nextlabel.learning.quality.audit.confusion import Check
-from nextlabel.loop.reports import confusions
+from nextlabel.loop.reports import progress
 from tests.support import screening, texts
 
 
 def report(service):
-    return confusions.report(service, service.truth.corpus("c"))
+    return progress.report(service, service.truth.corpus("c")).confusions
 
 
 def test_a_share_follows_the_weights_and_a_count_does_not():

@@ -2,6 +2,7 @@
 
 from marshmallow import Schema, fields, validate
 
+from nextlabel.api.schemas.confusions import ModelConfusionsSchema
 from nextlabel.api.schemas.fields import (
     PropagateQuerySchema,
     between,
@@ -183,6 +184,12 @@ class ProgressSchema(Schema):
     relies_on = fields.Nested(RelianceSchema, required=True)
     with_answers = fields.Nested(
         WithAnswersSchema, required=True, allow_none=True, metadata=doc("If it has teachers.", None)
+    )
+    confusions = fields.Nested(
+        ModelConfusionsSchema,
+        required=True,
+        allow_none=True,
+        metadata=doc("Null while there is no accuracy.", None),
     )
     breakdown = fields.Nested(
         BreakdownSchema, required=True, allow_none=True, metadata=doc("If `by` is given.", None)

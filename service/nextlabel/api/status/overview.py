@@ -11,7 +11,6 @@ from nextlabel.loop.models import predicting
 from nextlabel.loop.models.predicting import PredictOptions
 from nextlabel.loop.reports import (
     annotators,
-    confusions,
     progress,
     remaining,
     teachers,
@@ -68,7 +67,6 @@ def of(service: Service, corpus: Corpus) -> Overview:
         return found
     try:
         report = progress.report(service, corpus)
-        confused = confusions.report(service, corpus)
         work = triage.worklist(service, corpus)
         guess = _guess(service, corpus, found.remaining)
     except (Conflict, Unavailable) as problem:
@@ -77,7 +75,7 @@ def of(service: Service, corpus: Corpus) -> Overview:
         found,
         goal=report.goal,
         progress=report,
-        confusions=confused,
+        confusions=report.confusions,
         cases=tuple(triage.cases(service, work, None, slice(_MOST_CASES))),
         n_cases=len(work.serials(None)),
         guess=guess,

@@ -98,19 +98,6 @@ def _widen_audit(overview: Overview) -> Step | None:
     return Step("Enlarge the audit", why, {f"Draw {tenths}0% of each batch at random.": command})
 
 
-def _measure_on_all(overview: Overview) -> Step | None:
-    corpus, progress = overview.corpus, overview.progress
-    if overview.remaining.count or overview.goal["kind"] not in ("classify", "detect"):
-        return None
-    if not progress or progress.accuracy or progress.test or progress.labels < FEWEST_HELD_OUT:
-        return None
-    if not corpus.settings["audit_share"] or sum(bool(c.labels) for c in progress.classes) < 2:
-        return None
-    why = "The audit is too small. With every document labelled, all the labels can do its job."
-    command = commands.patch(corpus.name, settings={"audit_share": 0})
-    return Step("Measure the model on all the labels", why, {"End the audit.": command})
-
-
 def _label(overview: Overview) -> Step | None:
     corpus, document = overview.corpus, overview.remaining.first
     is_search = overview.goal["kind"] == "find"
@@ -195,7 +182,6 @@ _RULES: list[Callable[[Overview], Step | None]] = [
     _seek_weak_class,
     _label,
     _widen_audit,
-    _measure_on_all,
     _review,
     _export,
     _make_teacher,

@@ -15,7 +15,7 @@ from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
 from nextlabel.loop.corpus import corpora
 from nextlabel.loop.finding import catalogue
 from nextlabel.loop.finding.query import Filter
-from nextlabel.loop.reports import confusions, progress, review, triage
+from nextlabel.loop.reports import progress, review, triage
 from nextlabel.store.records import Corpus
 
 blueprint = Blueprint("status", __name__, template_folder="templates")
@@ -99,7 +99,7 @@ def review_list() -> Response:
 def class_list() -> Response:
     corpus = _chosen()
     report = progress.report(service(), corpus)
-    rows = tables.classes(report, confusions.report(service(), corpus))
+    rows = tables.classes(report, report.confusions)
     pager = Pager.of(len(rows), _CLASSES_A_PAGE)
     return _page_of(corpus, "classes.html", progress=report, classes=rows, pager=pager)
 

@@ -139,7 +139,7 @@ def _why_too_early(project: Project, column: int) -> str | None:
     if (n_of_class := survey.truth[survey.is_held_out, column].sum()) < FEWEST_OF_CLASS:
         return (
             f"It takes {FEWEST_OF_CLASS} held-out labels of {project.class_names[column]!r} to "
-            f"tell, and there are {n_of_class}."
+            f"tell, and it has {n_of_class}."
         )
     return None
 

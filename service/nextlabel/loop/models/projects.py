@@ -9,7 +9,7 @@ from nextlabel.learning import Model
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.goals import Project
 from nextlabel.learning.quality.audit import sampling_plan
-from nextlabel.learning.quality.audit.survey import Design
+from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT, Design
 from nextlabel.learning.text.words import BLANK_DIGEST
 from nextlabel.loop.classes import goal
 from nextlabel.loop.classes.names import class_columns
@@ -17,6 +17,8 @@ from nextlabel.loop.models import snapshots
 from nextlabel.loop.models.snapshots import Snapshot
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus
+
+_SMALLEST_POOL = 100  # documents, in a corpus that is labelled whole
 
 
 def current(service: Service, corpus: Corpus, *, propagate: bool) -> tuple[Snapshot, Project]:
@@ -62,13 +64,18 @@ def _design(service: Service, snapshot: Snapshot, chooser: Model, scope: Mask) -
         return sampling_plan.reaches(recorded, snapshot.build.serials[audit], keys[audit])
 
     audit, ahead = _audit(snapshot, scope)
+    share = corpus.teamwork.audit_share
+    if len(fit.held_out.rows) < FEWEST_HELD_OUT and not (fit.open_rows.any() or fit.unbuilt):
+        # With every document labelled, any pool is a random sample, and can replace a small audit.
+        audit = ahead = audit[:0]
+        share = share and min(1, max(share, _SMALLEST_POOL / max(1, len(scope))))
     return Design(
         scope=scope,
         audit=audit,
         ahead=ahead,
         reaches=reaches,
         keys=partial(snapshot.random_keys, "audit"),
-        share=corpus.teamwork.audit_share,
+        share=share,
         test=fit.held_out[np.flatnonzero(fit.is_test & scope[fit.held_out.rows])],
         favoured=[columns[each] for each in corpus.current(corpus.favoured) if each in columns],
         chooser=chooser,

@@ -8,9 +8,6 @@ from nextlabel.learning.arrays import Mask
 from nextlabel.learning.goals import Project
 from nextlabel.learning.quality.audit import confusion
 from nextlabel.learning.quality.audit.confusion import Check, Confusion
-from nextlabel.loop.models import projects
-from nextlabel.loop.service import Service
-from nextlabel.store.records import Corpus
 
 MOST = 30  # which is every mistake that there can be among six classes
 
@@ -21,11 +18,6 @@ class Confusions:
     items: list[Confusion]
     labelled: dict[str, int]  # by class, how many of those labels have it
     predicted: dict[str, int]  # by class, to how many held-out documents the model gave it
-
-
-def report(service: Service, corpus: Corpus) -> Confusions | None:
-    _, project = projects.current(service, corpus, propagate=False)
-    return of(project)
 
 
 def of(project: Project) -> Confusions | None:

@@ -18,8 +18,9 @@ from nextlabel.loop.finding import catalogue
 from nextlabel.loop.finding.query import EVERYTHING, Filter
 from nextlabel.loop.models import projects
 from nextlabel.loop.models.snapshots import Snapshot
-from nextlabel.loop.reports import breakdown, label_noise, relies_on
+from nextlabel.loop.reports import breakdown, confusions, label_noise, relies_on
 from nextlabel.loop.reports.breakdown import Breakdown
+from nextlabel.loop.reports.confusions import Confusions
 from nextlabel.loop.reports.label_noise import LabelNoise
 from nextlabel.loop.reports.relies_on import Reliance
 from nextlabel.loop.service import Service
@@ -71,6 +72,7 @@ class Progress:
     stopping: Stopping
     relies_on: Reliance
     with_answers: WithAnswers | None
+    confusions: Confusions | None
     breakdown: Breakdown | None
 
 
@@ -113,6 +115,7 @@ def report(
         stopping=assessment.stopping,
         relies_on=relies_on.report(snapshot, propagate=propagate),
         with_answers=_with_answers(project),
+        confusions=confusions.of(project),
         breakdown=None if by is None else breakdown.report(service, snapshot, project, by),
     )
 
