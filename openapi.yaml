@@ -7112,6 +7112,61 @@ components:
       - documents
       - held_out
       - reason
+    ModelConfusion:
+      type: object
+      properties:
+        label:
+          type:
+          - string
+          - 'null'
+          description: People's class. Null for a class that the model adds.
+          examples:
+          - positive
+        predicted:
+          type:
+          - string
+          - 'null'
+          description: The model's class. Null for a class that it misses.
+          examples:
+          - negative
+        count:
+          type: integer
+          description: How often this was seen.
+          examples:
+          - 6
+          format: int64
+        out_of:
+          type: integer
+          description: Labels with `label` or, if that is null, without the class.
+          examples:
+          - 47
+          format: int64
+        share:
+          description: Of such new texts. Labels are weighted.
+          $ref: '#/components/schemas/Interval'
+      required:
+      - count
+      - label
+      - out_of
+      - predicted
+      - share
+    ModelConfusions:
+      type: object
+      properties:
+        labels:
+          type: integer
+          description: The held-out labels, and any others in the audit's pool.
+          examples:
+          - 104
+          format: int64
+        items:
+          type: array
+          description: The 30 commonest mistakes, in that order.
+          items:
+            $ref: '#/components/schemas/ModelConfusion'
+      required:
+      - items
+      - labels
     Group:
       type: object
       properties:
@@ -7281,6 +7336,13 @@ components:
           anyOf:
           - $ref: '#/components/schemas/WithAnswers'
           - type: 'null'
+        confusions:
+          description: Null while there is no accuracy.
+          examples:
+          - null
+          anyOf:
+          - $ref: '#/components/schemas/ModelConfusions'
+          - type: 'null'
         breakdown:
           description: If `by` is given.
           examples:
@@ -7294,6 +7356,7 @@ components:
       - baseline
       - breakdown
       - classes
+      - confusions
       - corpus
       - curve
       - documents

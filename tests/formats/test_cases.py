@@ -121,3 +121,9 @@ def test_wide(single):
 def test_near_copies(api, single, strategy):
     single.send(case("near-copies.csv"))
     assert len({id_[0] for id_ in api.selected(n=4, strategy=strategy)}) == 4
+
+
+def test_asreviews_decisions_take_the_classes_that_a_review_has(api):
+    review = Uploader(api, classes=["Included", "Excluded"])
+    review.send(case("records.ris"))
+    assert review.votes() == [(None, "Included"), (None, "Excluded")]

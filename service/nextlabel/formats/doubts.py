@@ -97,7 +97,7 @@ def _unread(upload: Upload, hints: Hints, target: Target) -> str | None:
 
 
 def _is_about_labels(name: str, words: set[str], target: Target) -> bool:
-    if len(name) > 100:
+    if len(name) > 100 or name == "rayyan_labels":  # those are its reviewers' tags
         return False
     own = {word.lower() for word in _WORD.findall(name)}
     return not own.isdisjoint(words) or loose(name) in target.spellings

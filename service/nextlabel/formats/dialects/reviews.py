@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import chain
 
 from nextlabel.errors import Invalid, quoted
+from nextlabel.formats.citations import class_for
 from nextlabel.formats.dialects import questions
 from nextlabel.formats.dialects.plain import Plain, Row
 from nextlabel.formats.dialects.questions import Kind, Tally
@@ -71,7 +72,7 @@ def records(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
             found = list(_of_rayyan(source, notes, tally, target))
         else:
             if question in in_notes:
-                classes = [_in_notes(each) for each in notes]
+                classes = [_in_notes(each, target) for each in notes]
             else:
                 classes = [_in_cell(row.get(question), target) for row in source.rows]
             pairs = zip(source.rows, classes, strict=True)
@@ -140,9 +141,9 @@ def _of_rayyan(
         yield votes
 
 
-def _in_notes(notes: str) -> str | None:
+def _in_notes(notes: str, target: Target) -> str | None:
     found = _IN_NOTES.search(notes)
-    return found[1] if found and found[1] != "not_seen" else None
+    return class_for(found[1], target.classes) if found and found[1] != "not_seen" else None
 
 
 def _number(cell: object) -> str:
@@ -152,7 +153,9 @@ def _number(cell: object) -> str:
 def _in_cell(cell: object, target: Target) -> str | None:
     """A corpus whose classes are already 1 and 0 keeps them."""
     name = _NUMBERS[number := _number(cell)]
-    return number if name and number in target.spellings else name
+    if name is None:
+        return None
+    return number if number in target.spellings else class_for(name, target.classes)
 
 
 def _decision_columns(source: Source, names: Collection[str]) -> list[str]:
