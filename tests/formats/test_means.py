@@ -58,9 +58,10 @@ def test_other_spellings_of_a_label():
     assert (
         one_label("[1 2]", multi_label=True) == one_label("1.0;2.0", multi_label=True) == ["1", "2"]
     )
+    assert one_label("set(up)", multi_label=True) == ["set(up)"]
     assert one_label("a; c, d", multi_label=True, classes=["c, d"]) == ["a", "c, d"]
     numbers = {"-1.0": "-1", "1,0": "1", "1.000000e+00": "1", "np.int64(3)": "3", "1e+05": "100000"}
-    kept = ["1.5", "1.10", "007", "1,000", "[OTHER]", "(none)", "None", "a (b, c)"]
+    kept = ["250.00", "1.5", "1.10", "007", "1,000", "[OTHER]", "(none)", "None", "a (b, c)"]
     for cell, label in [*numbers.items(), *zip(kept, kept, strict=True), ("['a']", "a")]:
         assert one_label(cell) == label
 
@@ -156,6 +157,7 @@ def test_a_structured_file_is_never_taken_for_lines(name):
 
 def test_texts_that_only_mention_such_marks_are_lines():
     lines = ["<b>Bold</b> claims", "@shop thanks", "Hi, it leaks", "- price: high", "From May on"]
+    lines += ["```json", "1", "```"]
     assert [text for text, _ in pairs(read("\n".join(lines)))] == lines
 
 

@@ -23,10 +23,11 @@ def match(plain: Plain, columns: Columns, target: Target) -> tuple[Columns, str 
     if wanted:
         return _using(columns, find(columns.others, "comment", wanted)), None
 
-    is_by_default = wanted is None and target.kind == "labels" and not plain.settled
     names = [name for name in columns.others if loose(name) == "comment"]
-    if not (is_by_default and names):
+    if not (wanted is None and target.kind == "labels" and names):
         return columns, None
+    if plain.settled:
+        return columns, f"{listed(names)} was not read, as an export has its own form of labels."
     if len(names) == 1 and all(_is_comment(row.get(names[0])) for row in plain.source.rows):
         return _using(columns, names[0]), None
     return columns, (

@@ -25,14 +25,14 @@ _CALLED = re.compile(r"(?:c|list|set)\((.*)\)|character\(0\)()", re.S)
 _ENCLOSED = re.compile(r"\((.*)\)|\{(.*)\}", re.S)
 _PRINTED_OBJECT = re.compile(r"\[?\{'[^']*+':")
 _NUMPY_SCALAR = re.compile(r"np\.(?:u?int|float)\d*\((.*)\)")
-_WHOLE = re.compile(r"-?\d{1,20}(?:[.,]0+|(?:\.\d{1,20})?e[+-]\d\d)", re.ASCII)
+_WHOLE = re.compile(r"-?\d{1,20}(?:[.,]0|(?:\.\d{1,20})?e[+-]\d\d)", re.ASCII)
 
 
 def whole(cell: str) -> str:
     """An integer in its usual form, where pandas writes 1.0 and R 1e+05. Or else the cell."""
     if found := _NUMPY_SCALAR.fullmatch(cell):
         cell = found[1]
-    if _WHOLE.fullmatch(cell) and not cell.endswith(",000"):  # which may be thousands
+    if _WHOLE.fullmatch(cell):
         number = Decimal(cell.replace(",", "."))
         if number == number.to_integral_value():
             return str(int(number))
@@ -69,7 +69,7 @@ def unbracketed(cell: str) -> str | None:
         return None
     inside = found[found.lastindex or 0]
     closing = cell[-1] if cell[0] in "({" else "]"
-    is_a_remark = cell[0] == "(" and inside and "," not in inside
+    is_a_remark = cell[-1] == ")" and "[" not in cell and inside and "," not in inside
     return None if is_a_remark or closing in inside else inside
 
 

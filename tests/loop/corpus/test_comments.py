@@ -167,3 +167,13 @@ def test_a_column_added_to_an_export_is_never_dropped_when_it_is_named(api):
     file = json.dumps(row | {"comment": "mine"}).encode()
     assert "comment" in api.post(LABELS, file)["columns"]["meta"]
     assert "comment_column" in api.refusal(422, "POST", LABELS, file, comment_column="comment")
+
+
+def test_an_upload_that_only_adds_comments_undoes_no_correction(api):
+    file = b"id,text,label,comment\na,one,food,first\nb,two,food,second\nc,three,food,third\n"
+    api.post(DOCUMENTS, file)
+    api.label("a", "sport")
+    api.post(f"{LABELS}/delete", {"ids": ["b"]})
+    assert api.post(DOCUMENTS, file, comment_column="comment")["outdated"] == 2
+    found = [(vote["id"], vote["label"], vote["comment"]) for vote in api.every(LABELS)]
+    assert found == [("a", "sport", None), ("c", "food", "third")]

@@ -186,3 +186,23 @@ def test_a_breakdown_has_only_the_commonest_values(api):
     breakdown = api.get(PROGRESS, by="x")["breakdown"]
     assert (len(breakdown["items"]), breakdown["left_out"]) == (50, 10)
     assert breakdown["items"][-1]["documents"] == 11
+
+
+def test_draws_with_no_filter_bring_in_the_filtered_ones_that_they_passed(api, rows):
+    api.work(rows, 60, where=CHAT)
+    api.leased("slow", n=40)  # whose audit leaves a gap among the lowest keys
+    api.work(rows, 100)
+    progress = api.get(PROGRESS, by="channel")
+    assert progress["filtered_audit"] == 0
+    assert progress["audit"] == sum(each["held_out"] for each in progress["breakdown"]["items"])
+
+
+def test_work_on_one_part_says_nothing_of_a_teacher_or_of_stopping_elsewhere(api):
+    rows = channelled(560)
+    api.register(rows, classes=["food", "sport"])
+    api.answer(*texts.labels(rows))
+    api.work(rows, 120, 120, where=CHAT)
+    assert api.get("/corpora/c/teachers")["items"][0]["accuracy"] is None
+    assert api.get(PROGRESS, where=CHAT)["stopping"]["advice"] == "stop"
+    assert "had filters" in api.get(PROGRESS)["stopping"]["reason"]
+    assert api.get(PROGRESS, where=EMAIL)["stopping"]["advice"] == "too_early"

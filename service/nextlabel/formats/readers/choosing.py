@@ -33,7 +33,8 @@ def read(data: bytes, hints: Hints, target: Target) -> Source:
     for name, of_bytes in BINARY.items():
         if hints.format == name or of_bytes.recognises(data):
             return of_bytes.read(data, hints, target)
-    foreign.check_bytes(data)
+    if hints.format != "text":
+        foreign.check_bytes(data)
     text, encoding = encodings.decode(data, hints.encoding)
     if hints.encoding:  # it may spell commas and brackets with other bytes than were counted
         sizes.check_text(text, target.most_bytes, target.most_rows)

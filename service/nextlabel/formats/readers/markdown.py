@@ -18,6 +18,8 @@ def unfenced(text: str) -> tuple[str, str | None]:
         return text, None
     inside = text[opening.end() : closing.start()]
     is_all = opening[0].lstrip().startswith("```") and not closing[0].strip("` \t\r\n")
+    if not is_all and len(inside) < len(text) / 2:  # texts, of which one has a snippet
+        return text, None
     note = None if is_all else "The lines outside the code fence were left out."
     return "\n" * opening[0].count("\n") + inside, note
 

@@ -15,6 +15,7 @@ from nextlabel.learning.quality.stopping.hindsight import Hindsight
 from nextlabel.learning.quality.stopping.skill import Skill
 
 FEWEST_LABELS, FEWEST_A_CLASS = 200, 5
+_FEWEST_IN_PART = 50  # labels. A model can settle on a part that it knows nothing of
 _LEAST_SKILL = 0.1  # the share of the baseline's mistakes that a model must avoid
 _MOST_NAMED = 5  # classes in a reason
 
@@ -52,7 +53,8 @@ class Classify(Goal):
             objection = _screened(project.class_names[sought])
         elif stopping.advice == "stop":  # only then are the cross-validation's fits worth it
             measured = _skill(project)
-            objection = _no_skill(project, measured) or _weak_classes(project, measured)
+            objection = _unmeasured(project) or _no_skill(project, measured)
+            objection = objection or _weak_classes(project, measured)
         if not objection:
             return Assessment(stopping, Figures(past.gain))
         stopping = replace(stopping, advice="continue", reason=objection.reason)
@@ -64,6 +66,8 @@ def _why_too_early(project: Project) -> str | None:
     fewest = max(FEWEST_LABELS, FEWEST_A_CLASS * len(project.class_names))
     if n < fewest:
         return f"It takes {fewest:,} labels to tell, and there are {n:,}."
+    if (own := int(project.is_own_label.sum())) < _FEWEST_IN_PART:
+        return f"It takes {_FEWEST_IN_PART} labels of these documents to tell, and they have {own}."
     if not project.open_rows.any():
         return "The documents that have no label are still being indexed."
     if np.count_nonzero(project.model.classifier.counts >= FEWEST_A_CLASS) >= 2:
@@ -112,6 +116,16 @@ def _screened(name: str) -> Objection:
         f"class, {_patch({'kind': 'detect', 'class': name})}."
     )
     return Objection(why, find)
+
+
+def _unmeasured(project: Project) -> Objection | None:
+    if project.accuracy or not len(project.design.ahead):
+        return None
+    why = (
+        "Accuracy has settled, but the batches had filters, and the audit says too little of the "
+        "other documents. Lease batches of those too, or ask with the same filter."
+    )
+    return Objection(why, None)
 
 
 def _no_skill(project: Project, measured: Skill) -> Objection | None:

@@ -150,7 +150,7 @@ def _note_upload(corpus: Corpus, document: Document, given: Given) -> tuple[Docu
     """The document with its undated votes noted, and the votes with their repeats marked.
 
     The same file again must not undo a correction or a retraction that was made since. Nor must
-    that file without its comments. With a new comment, it says something new.
+    that file without its comments. With a new comment, it changes only a label that still stands.
     """
     before = {vote.voter: vote for vote in current_votes(corpus, document.uploaded or [])}
     noted, marked = dict(before), dict(given)
@@ -159,8 +159,10 @@ def _note_upload(corpus: Corpus, document: Document, given: Given) -> tuple[Docu
             note, last = replace(new.vote, seconds=None, source=None), before.get(voter)
             if last and note in (last, replace(last, comment=None)):
                 marked[voter] = GivenVote(new.vote, Origin.REPEAT)
-            else:
-                noted[voter] = note
+                continue
+            if last and note == replace(last, comment=note.comment):
+                marked[voter] = GivenVote(new.vote, Origin.COMMENT)
+            noted[voter] = note
     if noted != before:
         document = replace(document, uploaded=list(noted.values()))
     return document, marked

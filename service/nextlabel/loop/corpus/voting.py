@@ -35,6 +35,7 @@ class Origin(Enum):
     COPY = auto()  # of a stored vote, in an export
     EDIT = auto()  # typed into an export, whose time it takes
     REPEAT = auto()  # undated, and an earlier upload has given it
+    COMMENT = auto()  # the same, but for a new comment
 
 
 class GivenVote(Struct, frozen=True, gc=False):
@@ -159,7 +160,7 @@ def _take(
     """The vote to store, with its time, or None if what its voter last said stands."""
     vote = new.vote
     if last is None or (restore and last.is_retraction):
-        is_news = restore or new.origin is not Origin.REPEAT
+        is_news = restore or new.origin not in (Origin.REPEAT, Origin.COMMENT)
     else:
         is_news = _overrules(corpus, new, last)
     if not is_news:
@@ -185,6 +186,9 @@ def _overrules(corpus: Corpus, new: GivenVote, last: Statement) -> bool:
             # It may correct an earlier edit of the same export, but nothing that was said since.
             is_repeat = _agrees(last, vote) and last_at >= vote.time
             return last_at < _rounded(vote.time + _EXPORT_STEP) and not is_repeat
+        case Origin.COMMENT:
+            still_stands = not last.is_retraction and last.vote.classes == vote.classes
+            return still_stands and last.vote.comment != vote.comment
         case Origin.REPEAT:
             return False
 

@@ -90,12 +90,21 @@ def _audit(snapshot: Snapshot, scope: Mask) -> tuple[Ints, Ints]:
     is_own = ~fit.is_test
     if not scope.all():
         is_own &= index.copies(np.flatnonzero(scope))[rows]
-    is_fair = fit.is_audit
-    if (is_own & ~is_fair).any():
-        keys = snapshot.random_keys("audit")
-        is_settled = index.copies(np.append(np.flatnonzero(~fit.open_rows), fit.skipped_rows))
-        in_pool = scope & (keys < fit.corpus.teamwork.audit_share) & (index.digests != BLANK_DIGEST)
-        is_fair = is_fair | (
-            keys[rows] <= sampling_plan.in_turn(keys[in_pool], ~is_settled[in_pool])
-        )
+    if not (is_own & ~fit.is_audit).any():
+        return rows[is_own], rows[:0]
+    keys = snapshot.random_keys("audit")
+    is_fair = fit.is_audit | (keys[rows] <= _fair_limit(snapshot, scope, keys))
     return rows[is_own & is_fair], rows[is_own & ~is_fair]
+
+
+def _fair_limit(snapshot: Snapshot, scope: Mask, keys: Floats) -> float:
+    """The highest key at which a draw under a filter counts for this scope."""
+    fit, index = snapshot.fit, snapshot.build.index
+    share = fit.corpus.teamwork.audit_share
+    is_settled = index.copies(np.append(np.flatnonzero(~fit.open_rows), fit.skipped_rows))
+    in_pool = scope & (keys < share) & (index.digests != BLANK_DIGEST)
+    covered = sampling_plan.in_turn(keys[in_pool], ~is_settled[in_pool])
+    # Draws with no filter have passed over those that a filter took, and are lopsided without them.
+    passed = keys[fit.held_out.rows[fit.is_audit]].max(initial=0)
+    is_own_draw = passed < share  # an audit that came with an upload has other keys
+    return max(covered, float(passed)) if is_own_draw else covered

@@ -77,7 +77,10 @@ def _weights(service: Service, corpus: Corpus) -> dict[int, float]:
         if project.survey.is_enough:
             serials = snapshot.build.serials[project.survey.rows]
             return dict(zip(serials.tolist(), project.survey.weights.tolist(), strict=True))
-    serials = np.flatnonzero(snapshots.held_out(corpus, states) & states.mask(State.LABELLED))
+    # What was drawn under a filter could all be of a part on which the teacher does well.
+    is_fair = ~states.mask(State.FILTERED_AUDIT | State.SELECTABLE, lacking=State.AUDIT)
+    is_held_out = snapshots.held_out(corpus, states) & is_fair
+    serials = np.flatnonzero(is_held_out & states.mask(State.LABELLED))
     return dict.fromkeys(serials.tolist(), 1.0)
 
 
@@ -97,7 +100,7 @@ def _why_not(corpus: Corpus, n_answered: int, n_held_out: int) -> str:
     if n_held_out >= FEWEST_HELD_OUT:
         way = "Have it answer more documents."
     elif corpus.teamwork.audit_share:
-        way = "Batches from POST /select bring them."
+        way = "Batches from POST /select bring them, if filters leave out no part of the corpus."
     else:
         way = "Raise `audit_share` so that leased batches bring them."
     others = (
