@@ -208,6 +208,7 @@ LEADS = {
     "bad skip": ("text,label,annotator,skip\nlate,bad,a,3 times\n", {}, ("late", "bad")),
     "bad final": ("text,label,annotator,final\nlate,bad,a,May\n", {}, ("late", "bad")),
     "bare backslashes": ('id,text\n1,so \\"late\\"\n', {}, ('so "late"', None)),
+    "doubled backslashes": ('id,text\n1,"C:\\\\new"\n', {}, ("C:\\new", None)),
     "a file for each line": (MANY_FILES, {}, ("one", None)),
     "a folder for each class": (MANY_FILES, {"format": "files"}, ("one\ntwo 0", "bad")),
     "a file for each text": (TWO_FILES, {}, ("late", None)),

@@ -24,7 +24,7 @@ _IGNORED = re.compile(r"""(?<=.)-|[\s._,;:!'"’]""")
 _ROUNDED_ID = re.compile(r"\d[.,]\d+E\+\d\d")
 _SHORTEST_WITH_SLIP, _LONGEST_WITH_SLIP = 5, 60
 _RARER = 5  # times, for a name to be taken for a slip of another
-_MOST_NAMES, _MOST_SHOWN = 5000, 10
+_MOST_NAMES, _MOST_COMPARED, _MOST_SHOWN = 5000, 10, 10
 
 
 def noted(upload: Upload, hints: Hints, target: Target) -> Upload:
@@ -82,7 +82,8 @@ def _unread(upload: Upload, hints: Hints, target: Target) -> str | None:
     sample = [{k: v for k, v in row.items() if k in others} for row in upload.source.rows[:50]]
     names = dict.fromkeys([*upload.columns.others, *shaping.leaves(sample)])
     found = [name for name in names if _is_about_labels(name, words, target)]
-    found = [n for n in found if n in others or n.partition(".")[0] not in found]
+    columns = others.intersection(found)
+    found = [name for name in found if name in columns or name.partition(".")[0] not in columns]
     if not found:
         return None
     kept = "were kept in `meta`" if target.kind == "documents" else "were not read"
@@ -145,15 +146,15 @@ def _alike(what: str, counts: Mapping[str, int], stored: set[str], way: str | No
 def _pairs(counts: Mapping[str, int], stored: set[str]) -> Iterator[tuple[str, str]]:
     """Each new name with one that it differs from by case or punctuation, or by a rare slip."""
     sharing: defaultdict[str, list[str]] = defaultdict(list)
-    for name in [*sorted(stored), *sorted(counts.keys() - stored, key=lambda n: (-counts[n], n))]:
-        bare = _IGNORED.sub("", loose(name))
-        keys = [bare, *_without_a_letter(bare)]
+    names = [*sorted(stored), *sorted(counts.keys() - stored, key=lambda n: (-counts[n], n))]
+    bare = {name: _IGNORED.sub("", loose(name)) for name in names}
+    for name in names:
+        keys = [bare[name], *_without_a_letter(bare[name])]
         if name not in stored:
-            for other in (each for key in keys for each in sharing[key]):
+            near = dict.fromkeys(each for key in keys for each in sharing[key])
+            for other in islice(near, _MOST_COMPARED):
                 is_rare = other in stored or _RARER * counts[name] <= counts[other]
-                is_plural = bare.removesuffix("s") == _IGNORED.sub("", loose(other)).removesuffix(
-                    "s"
-                )
+                is_plural = bare[name].removesuffix("s") == bare[other].removesuffix("s")
                 if is_plural or (is_rare and not _differ_by_a_code(name, other)):
                     yield other, name
                     break

@@ -12,7 +12,8 @@ from defusedxml import DefusedXmlException, ElementTree
 from nextlabel.errors import Invalid
 
 _VARIABLE = re.compile(r"\$(\w+(?:\.\w+)*)")
-_DEEPEST = 30  # levels of tags
+_DEEPEST = 30  # levels of tags, or of a field
+_LONGEST_PATHS = 10_000_000  # characters, of all the tags together
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,8 @@ def value_at(data: Mapping[str, Any], field: str) -> Any:
 
 
 def with_value(data: Mapping[str, Any], field: str, value: object) -> dict[str, Any]:
-    key, _, rest = field.partition(".")
-    if rest:
+    key, dot, rest = field.partition(".")
+    if dot:
         inner = data.get(key)
         value = with_value(inner if isinstance(inner, dict) else {}, rest, value)
     return {**data, key: value}
@@ -72,6 +73,8 @@ def fields(xml: str) -> list[str]:
         found += _VARIABLE.findall(value)
         if value.startswith("$") and "[" not in value:
             found.append(value[1:])  # Label Studio wants a field `a and $b` for "$a and $b"
+    if any(field.count(".") >= _DEEPEST for field in found):
+        raise Invalid(f"The labelling config shows a field that is more than {_DEEPEST} deep.")
     return list(dict.fromkeys(found))
 
 
@@ -138,14 +141,19 @@ def _parse(xml: str) -> Element:
         root: Element = ElementTree.fromstring(xml.strip())
     except (ParseError, DefusedXmlException, ValueError):
         raise Invalid("The labelling config is not XML.") from None
-    level = [root]
-    for _ in range(_DEEPEST):
-        level = [child for tag in level for child in tag]
-    if level:
-        raise Invalid(f"The labelling config nests its tags more than {_DEEPEST} deep.")
     for tag in root.iter():
         tag.attrib = {name.lower(): value for name, value in tag.attrib.items()}
+    if _length_of_paths(root) > _LONGEST_PATHS:
+        raise Invalid("The labelling config's nested choices are too long. Shorten their groups.")
     return root
+
+
+def _length_of_paths(tag: Element, above: int = 0, depth: int = 0) -> int:
+    """The name of a group is repeated in the path of each choice inside it."""
+    if depth >= _DEEPEST:
+        raise Invalid(f"The labelling config nests its tags more than {_DEEPEST} deep.")
+    own = above + len(tag.get("value", "")) + len(tag.get("alias", ""))
+    return own + sum(_length_of_paths(child, own, depth + 1) for child in tag)
 
 
 def _tags(root: Element, *names: str) -> list[Element]:

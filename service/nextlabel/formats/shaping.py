@@ -20,6 +20,7 @@ _NO = {"0", "-1", "false", "no", "n"}
 _WRAPPER = re.compile(r"^(data|fields)\.")
 _SAMPLE = 50  # rows
 _DEEPEST = 4
+_LONGEST_PREFIX = 100  # an object's dotted name, which the name of each field within it repeats
 
 
 def shaped(plain: Plain, hints: Hints, target: Target) -> Plain:
@@ -63,7 +64,7 @@ def longest(columns: dict[str, list[Any]]) -> str | None:
 
 def _leaves(row: Row, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
     for key, value in row.items():
-        if isinstance(value, dict) and value and depth:
+        if isinstance(value, dict) and value and depth and len(prefix + key) <= _LONGEST_PREFIX:
             yield from _leaves(value, f"{prefix}{key}.", depth - 1)
         else:
             yield prefix + key, value

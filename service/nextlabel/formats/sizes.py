@@ -75,6 +75,14 @@ def check_count(n_rows: int, most_rows: int) -> None:
         raise TooLarge(f"The rows are more than NEXTLABEL_MAX_DOCUMENTS, {most_rows:,}.")
 
 
+def long_names() -> TooLarge:
+    """A table has the names of its columns once, and each document's `meta` repeats them."""
+    return TooLarge(
+        "With the names of its columns kept in each row, the table passes "
+        "NEXTLABEL_MAX_BODY_MB. Shorten them, or send it in parts."
+    )
+
+
 def too_many(what: str, most_bytes: int, bytes_each: int = BYTES_A_VALUE) -> TooLarge:
     return TooLarge(
         f"The body has more than {most_bytes // bytes_each:,} {what}, one for each {bytes_each} "

@@ -24,7 +24,7 @@ _BRACKETED = re.compile(r"(?:(?:array|list)\()?\[(.*)\](?:, *dtype=[^()\]]*+)?\)
 _CALLED = re.compile(r"(?:c|list|set)\((.*)\)|character\(0\)()", re.S)
 _ENCLOSED = re.compile(r"\((.*)\)|\{(.*)\}", re.S)
 _PRINTED_OBJECT = re.compile(r"\[?\{'[^']*+':")
-_NUMPY_SCALAR = re.compile(r"np\.(?:u?int|float)\d*\((.*)\)")
+_NUMPY_SCALAR = re.compile(r"np\.(?:u?int|float)\d*\(([^()]*)\)")
 _WHOLE = re.compile(r"-?\d{1,20}(?:[.,]0|(?:\.\d{1,20})?e[+-]\d\d)", re.ASCII)
 
 

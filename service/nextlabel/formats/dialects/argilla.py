@@ -109,8 +109,9 @@ def _responses(name: str, value: Any, row: Row, source: Source) -> dict[str, lis
     if name == "responses" and isinstance(value, list):  # as the server sends them
         found: dict[str, list[Response]] = {}
         for each in value:
+            shared = {key: each.get(key) for key in ("user_id", "status")}
             for question, answer in (each.get("values") or {}).items():
-                found.setdefault(question, []).append(_response(each | answer))
+                found.setdefault(question, []).append(_response(shared | answer))
         return found
     if name == "responses":
         return {q: list(map(_response, each or [])) for q, each in (value or {}).items()}

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -27,24 +27,46 @@ csv.field_size_limit(2**31 - 1)  # NEXTLABEL_MAX_TEXT_LENGTH is the limit, and s
 
 def read(text: str, encoding: str, hints: Hints, target: Target, form: str | None) -> Source:
     """`form` is what the file is said to be, if anything."""
-    if (
-        hints.backslashes is not None
-        or hints.delimiter == "\\"
-        or not (hints.quotes and '\\"' in text)
-    ):
+    if hints.backslashes is not None or hints.delimiter == "\\" or "\\" not in text:
         return _read(text, encoding, hints, target, form)
     # A backslash before a quote may be text, as in JSON within a cell. If so, all else fits.
+    escaping = replace(hints, backslashes=True)
+    are_all_escapes = hints.quotes and quoting.has_only_escapes(text)
+    has_escaped_quote = hints.quotes and '\\"' in text
+
+    def with_escapes() -> Source | None:
+        with suppress(Invalid, Malformed):
+            source = _read(text, encoding, escaping, target, form)
+            return source.noting("A backslash was taken to escape the sign after it.")
+        return None
+
     try:
         source = _read(text, encoding, hints, target, form)
-    except (Invalid, Malformed) as problem:
-        try:
-            source = _read(text, encoding, replace(hints, backslashes=True), target, form)
-        except (Invalid, Malformed):
-            raise problem from None
-        return source.noting("A backslash was taken to escape a quote.")
-    if source.is_table and not _BARE_QUOTE.search(text):
-        return source.noting("If a backslash escapes each quote here, add `backslashes=true`.")
+    except (Invalid, Malformed):
+        if (are_all_escapes or has_escaped_quote) and (other := with_escapes()):
+            return other
+        raise
+    if not source.is_table:
+        return source
+    is_likely = are_all_escapes and _has_short_rows(source)  # as if at an escaped line break
+    if is_likely and (other := with_escapes()) and not _has_short_rows(other):
+        return other
+    delimiter = source.report.delimiter or _NO_DELIMITER
+    may_escape = are_all_escapes and _is_well_quoted(text, delimiter, escaping)
+    if may_escape or (has_escaped_quote and not _BARE_QUOTE.search(text)):
+        return source.noting("If the backslashes here are escapes, add `backslashes=true`.")
     return source
+
+
+def _has_short_rows(source: Source) -> bool:
+    return tables.SHORT_ROWS in (source.report.note or "")
+
+
+def _is_well_quoted(text: str, delimiter: str, hints: Hints) -> bool:
+    with suppress(csv.Error):
+        deque(_reader(text, delimiter, hints, strict=True), maxlen=0)
+        return True
+    return False
 
 
 def _read(text: str, encoding: str, hints: Hints, target: Target, form: str | None) -> Source:
@@ -85,7 +107,7 @@ def _read(text: str, encoding: str, hints: Hints, target: Target, form: str | No
         text = quoting.without_bare_na(text, delimiter)
     rows = partial(_rows, text, delimiter, hints, is_spaced)
     if lines.may_pass(text, target.most_rows):
-        _, body = tables.split(rows(), header_at)
+        _, body, _ = tables.split(rows(), header_at)
         sizes.check_rows(body, target.most_rows)
     source = tables.read(rows(), header_at, report, hints, target)
     return replace(source, marks_missing=is_from_r)

@@ -32,14 +32,14 @@ _BINARY = [
 # Each is sought in the first lines, with a second mark where a text could have the first.
 _STRUCTURED = [
     (
-        r"\A\s*(<\?xml|<!doctype|<html|<table)|\A\s*<\w+[^>\n]*>\s*\n\s*<\w",
+        r"\A\s*(<\?xml|<!doctype|<html|<table)|\A\s*<\w[^>\n]*>[^\S\n]*\n\s*<\w",
         "XML or HTML",
         _AS_TABLE,
     ),
     (r"\A\{\\rtf", "rich text", "Save it as plain text or CSV."),
-    (r"^@\w+\{[^,\n]*,\s*\n?\s*\w+ *=", "BibTeX", _AS_RIS),
+    (r"^@\w+\{[^,\n]*,\s*\w+ *=", "BibTeX", _AS_RIS),
     (r"\A\s*%0 .*\r?\n%\w |\A(FN .*\r?\nVR |PT [JBSC]\r?\nAU )", "a list of references", _AS_RIS),
-    (r"^@relation\s.*\s+(%.*\s+)*+@attribute\s", "ARFF", _AS_TABLE),
+    (r"^@relation\s.*+\s++(%.*+\s++)*+@attribute\s", "ARFF", _AS_TABLE),
     (r"^(insert into \S+ (\(.*\) )?values|create table \S+ \()", "a dump of SQL", _AS_TABLE),
     (r"^ *- [\w-]+:( .*)?\r?\n +[\w-]+:( |\r?$)", "YAML", "Save it as JSON."),
     (r"\A(WEBVTT|\d+\r?\n\d\d:\d\d:\d\d[,.]\d+ -->)", "subtitles", _AS_TABLE),

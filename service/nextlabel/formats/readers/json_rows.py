@@ -60,8 +60,8 @@ def _table_in(whole: dict[str, Any], encoding: str, hints: Hints, target: Target
     keys = set(target.keys(hints))
     if any(isinstance(whole.get(key), str) for key in keys):
         return None
-    rows = _from_split(whole, target) or _from_columns(whole, keys) or _from_index(whole, keys)
-    if rows:
+    rows = _from_split(whole, target) or _from_columns(whole, keys, target)
+    if rows := rows or _from_index(whole, keys):
         return _items(rows, encoding, target)
     lists = [name for name, value in whole.items() if _are_rows(value, keys)]
     if len(lists) > 1:
@@ -80,16 +80,21 @@ def _from_split(whole: dict[str, Any], target: Target) -> list[Any] | None:
         case {"columns": list(names), "data": list(rows)}:
             sizes.check_count(len(rows), target.most_rows)
             if all(isinstance(row, list) and len(row) == len(names) for row in rows):
-                return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+                names = list(map(str, names))
+                if len(rows) * sum(map(len, names)) > target.most_bytes:
+                    raise sizes.long_names()
+                return [dict(zip(names, row, strict=True)) for row in rows]
     return None
 
 
-def _from_columns(whole: dict[str, Any], keys: set[str]) -> list[Any] | None:
+def _from_columns(whole: dict[str, Any], keys: set[str], target: Target) -> list[Any] | None:
     """Each column is a list, or an object by the rows' index."""
     if keys.isdisjoint(whole) or not all(isinstance(each, list | dict) for each in whole.values()):
         return None
     if len({len(each) for each in whole.values()}) > 1:
         return None
+    if sum(len(name) * len(column) for name, column in whole.items()) > target.most_bytes:
+        raise sizes.long_names()
     rows: dict[Any, dict[str, Any]] = {}
     for name, column in whole.items():
         for index, value in column.items() if isinstance(column, dict) else enumerate(column):
@@ -99,7 +104,8 @@ def _from_columns(whole: dict[str, Any], keys: set[str]) -> list[Any] | None:
 
 def _from_index(whole: dict[str, Any], keys: set[str]) -> list[Any] | None:
     """Each row is under its index, which may be its id."""
-    if len(whole) < 2 or not all(_are_rows([row], keys) for row in whole.values()):
+    is_index = len(whole) > 1 or "0" in whole
+    if not is_index or not all(_are_rows([row], keys) for row in whole.values()):
         return None
     return [{"index": index} | row for index, row in whole.items()]
 

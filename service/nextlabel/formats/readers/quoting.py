@@ -3,7 +3,13 @@
 import re
 
 _ESCAPE = re.compile(r'\\(["\\,;|\t\r\n])?')
+_ONLY_ESCAPES = re.compile(r'(?:[^\\]++|\\["\\,;|\t\r\n])*+')
 _QUOTED_CELL = r'"(?:[^"]++|"")*+"'
+
+
+def has_only_escapes(text: str) -> bool:
+    """Whether each backslash is before a sign that needs one, as in a file that has escapes."""
+    return bool(_ONLY_ESCAPES.fullmatch(text))
 
 
 def with_only_escapes(text: str) -> str:

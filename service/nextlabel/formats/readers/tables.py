@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import chain, compress, count, islice
 
 from nextlabel.errors import Invalid, TooLarge, quoted
-from nextlabel.formats import exports
+from nextlabel.formats import exports, sizes
 from nextlabel.formats.columns import FIELDS
 from nextlabel.formats.readers import totals
 from nextlabel.formats.sources import FileReport, Hints, Source, Target, loose
@@ -15,7 +15,9 @@ Cells = list[str]
 
 HEAD = 50  # rows, among which the header is
 MAX_COLUMNS = 100_000
+SHORT_ROWS = "Rows with fewer cells than the header"
 _LONGEST_KEY = 10_000  # no parameter can name a longer column
+_MOST_MEANINGFUL = 50  # columns. Each costs every row, and one name has endless spellings
 
 
 def width(cells: Cells) -> int:
@@ -65,8 +67,8 @@ def likely_header(head: Sequence[Cells], hints: Hints) -> int:
 
 def split(
     rows: Iterable[Cells], header_at: int, *, is_ragged: bool = False
-) -> tuple[Cells, Iterator[tuple[int, Cells]]]:
-    """The header, and the numbered rows below it that are neither blank nor a repeat of it.
+) -> tuple[Cells, Iterator[tuple[int, Cells]], list[int]]:
+    """The header, the numbered rows of data below it, and the numbers of its repeats so far.
 
     With no header, the columns are numbered. A workbook's rows differ in length: it `is_ragged`.
     """
@@ -84,8 +86,16 @@ def split(
         repeat = header
     if len(header) > MAX_COLUMNS:
         raise TooLarge(f"The table has more than the limit of {MAX_COLUMNS:,} columns.")
-    body = ((n, cells) for n, cells in numbered if cells != repeat and any(map(str.strip, cells)))
-    return header, body
+    repeats: list[int] = []
+
+    def body() -> Iterator[tuple[int, Cells]]:
+        for number, cells in numbered:
+            if cells == repeat:
+                repeats.append(number)
+            elif any(map(str.strip, cells)):
+                yield number, cells
+
+    return header, body(), repeats
 
 
 def read(
@@ -95,7 +105,7 @@ def read(
 
     A row costs only as much as the cells that it fills, however wide the header is.
     """
-    header, body = split(rows, header_at, is_ragged=not report.delimiter)
+    header, body, repeats = split(rows, header_at, is_ragged=not report.delimiter)
     names = _names(header)
     even_if_empty = _meaningful(names, hints)
     in_order = list(names.values())
@@ -103,17 +113,17 @@ def read(
     numbers = []
     ignored = set()
     named: list[dict[str, str | None]] = []
-    sizes: Counter[int] = Counter()
+    lengths: Counter[int] = Counter()
     repeated = 0  # characters in the names of columns, which each document's `meta` repeats
     for number, cells in islice(body, target.most_rows + 1):
-        sizes[len(cells)] += 1
+        lengths[len(cells)] += 1
         if len(cells) == len(header) == len(names) and all(cells):  # as most rows are
             named.append(dict(zip(in_order, cells, strict=True)))
             numbers.append(number)
             repeated += repeated_in_full
             _check_repeated(repeated, number, target)
             continue
-        is_odd = len(cells) > len(header) and sizes[len(cells)] <= len(named)
+        is_odd = len(cells) > len(header) and lengths[len(cells)] <= len(named)
         # Some programs end every row with a delimiter. If only one row has it, a cell has split.
         if report.delimiter and (is_odd or width(cells[len(header) :])):
             raise Invalid(
@@ -143,25 +153,28 @@ def read(
     ignored |= {i + 1 for i in range(len(header)) if i not in names}
     found = replace(report, header_row=header_at + 1, ignored_columns=sorted(ignored))
     last_named = max(names, default=0)
-    short = sum(n for size, n in sizes.items() if size <= last_named)
+    short = sum(n for size, n in lengths.items() if size <= last_named)
     if report.delimiter and short:
-        note = f"Rows with fewer cells than the header: {short:,}. Is a text broken?"
-        found = replace(found, note=note)
-    return totals.without(Source(named, numbers, "row {}", found), target.keys(hints)[0])
+        found = replace(found, note=f"{SHORT_ROWS}: {short:,}. Is a text broken?")
+    source = Source(named, numbers, "row {}", found)
+    if repeats and len(header) == 1:  # with more cells, it can be nothing else
+        source = source.noting(
+            f"Rows that are only {quoted(header[0])} were taken to repeat the header, and left "
+            f"out: {len(repeats):,}. If they are texts, rename the header and give `text_column`."
+        )
+    return totals.without(source, target.keys(hints)[0])
 
 
 def _check_repeated(characters: int, number: int, target: Target) -> None:
     if characters > target.most_bytes:
-        raise TooLarge(
-            f"row {number}: With the names of its columns kept in each row, the table passes "
-            "NEXTLABEL_MAX_BODY_MB. Shorten them, or send it in parts."
-        )
+        raise sizes.long_names().at(f"row {number}")
 
 
 def _meaningful(names: dict[int, str], hints: Hints) -> dict[int, str]:
     """The columns in which an empty cell can say something, such as that a text is blank."""
     known = {*FIELDS, *exports.NOT_DATA, *map(loose, hints.columns.values())}
-    return {column: name for column, name in names.items() if loose(name) in known}
+    found = ((column, name) for column, name in names.items() if loose(name) in known)
+    return dict(islice(found, _MOST_MEANINGFUL))
 
 
 def _names(header: Cells) -> dict[int, str]:

@@ -39,4 +39,5 @@ def _is_total(rows: list[dict[str, Any]], position: int, text_column: str) -> bo
     if loose(column) != text_column:
         return True
     # A text can be that word, and its label a number that other rows have too.
-    return not any(row.get(name) == number for name, number in numbers for row in rows[:position])
+    own = set(numbers)
+    return all(own.isdisjoint(row.items()) for row in rows[:position])

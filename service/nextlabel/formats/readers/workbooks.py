@@ -21,6 +21,8 @@ from nextlabel.formats.sources import FileReport, Hints, Source, Target, loose
 
 _MOST_ROWS, _MOST_COLUMNS = 2**20, 1000  # the first is Excel's own
 _MOST_PASSES = 10  # over the file. Three are needed: for a sheet's size, its header and its rows
+# As pandas and openpyxl write one, even for a text that starts with "=".
+_UNCALCULATED = re.compile(rb'<c r="(\w{1,10})"(?: s="\d++")?><f>[^<]*+</f>(?:<v ?/>|<v></v>)?</c>')
 
 warnings.filterwarnings("ignore", module="openpyxl")  # of styles and extensions that it skips
 
@@ -73,14 +75,31 @@ def read(data: bytes, hints: Hints, target: Target) -> Source:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > target.most_bytes:
                 raise TooLarge("Unzipped, the workbook passes NEXTLABEL_MAX_BODY_MB.")
+            note = _about_formulas(archive)
         book = openpyxl.load_workbook(_File(data), read_only=True, data_only=True, keep_links=False)
         sheet, header_at = _choose(book.worksheets, hints, target)
         rows = _Reader(target.most_bytes).rows(sheet)
-        return tables.read(rows, header_at, FileReport("xlsx", sheet=sheet.title), hints, target)
+        report = FileReport("xlsx", sheet=sheet.title)
+        return tables.read(rows, header_at, report, hints, target).noting(note)
     except Problem:
         raise
     except Exception:  # openpyxl lets through whatever its zip, XML and number parsers raise
         raise Malformed("The file is not an xlsx workbook, or is damaged. Save it again.") from None
+
+
+def _about_formulas(archive: zipfile.ZipFile) -> str | None:
+    """Read for its values, openpyxl shows no sign of a formula that has none."""
+    for member in archive.infolist():
+        if member.filename.startswith("xl/worksheets/"):
+            with archive.open(member) as file:
+                found = _UNCALCULATED.search(file.read(member.file_size))
+            if found:
+                return (
+                    f"Formulas with no saved value, as in {found[1].decode()}, count as empty "
+                    "cells. Open the workbook and save it again or, if they are texts that start "
+                    "with =, save them as CSV."
+                )
+    return None
 
 
 def _choose(sheets: list[Any], hints: Hints, target: Target) -> tuple[Any, int]:

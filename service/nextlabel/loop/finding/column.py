@@ -17,6 +17,7 @@ from nextlabel.loop.finding.query import UNEQUAL, Condition
 Meta = Mapping[str, Any]
 
 _DIGIT = re.compile(r"\d")
+_LONGEST_PREFIX = 500  # an object's dotted name, which the name of each field within it repeats
 
 
 def field_names(meta: Meta, prefix: str = "") -> Iterator[str]:
@@ -25,7 +26,7 @@ def field_names(meta: Meta, prefix: str = "") -> Iterator[str]:
         objects = [each for each in _items(value) if isinstance(each, dict)]
         if not objects or len(objects) < len(_items(value)):
             yield prefix + key
-        for each in objects:
+        for each in objects if len(prefix) + len(key) <= _LONGEST_PREFIX else ():
             yield from field_names(each, f"{prefix}{key}.")
 
 
