@@ -11,7 +11,7 @@ TEACHERS := $(addprefix bench-teacher_,curves budgets intervals speed)
 GOALS := $(addprefix bench-goal_,classify detect find complete estimates)
 FILTERS := $(addprefix bench-filter_,speed audit)
 .PHONY: $(GOALS) $(FILTERS) bench-upload_speed
-.PHONY: run test test-processes test-slow test-platforms test-releases lint openapi pins
+.PHONY: run test test-processes test-slow test-platforms test-releases fuzz lint openapi pins
 .PHONY: $(BENCHMARKS) $(ACCURACY) $(TEACHERS) bench-embedding_speed bench-endurance bench-limits
 
 run: .venv/run.installed $(if $(findstring --encoder,$(ARGS)),.venv/embeddings.installed)
@@ -39,6 +39,13 @@ test-platforms: .venv/dev.installed .venv/slow.installed .venv/tools/installed \
 # This installs each earlier release from git history, and checks that today's code keeps its promises.
 test-releases: .venv/dev.installed .venv/slow.installed
 	$(BIN)/pytest tests/releases $(ARGS)
+
+# This runs each target for ten minutes, on Linux. The first inputs are the files that tests read.
+FUZZ ?= where config tables json references archives
+fuzz: export FUZZ_FOLDER = $(CURDIR)/.venv/fuzz
+fuzz: .venv/dev.installed .venv/fuzz.installed
+	$(BIN)/pytest -q -p tests.fuzz.seeds tests/formats
+	for target in $(FUZZ); do $(BIN)/python -m tests.fuzz $$target $(ARGS) || exit; done
 
 lint: .venv/dev.installed
 	$(BIN)/ruff check
