@@ -7,7 +7,11 @@ globalProperties:
 additionalProperties:
   # A later version of the service may add fields to a reply.
   disallowAdditionalPropertiesIfNotPresent: false
+  # A builder, where an upload would take more than twenty arguments.
+  useSingleRequestParameter: true
+  # Does without a library, but a null field is then left out of a request.
   openApiNullable: false
+  # Its code does not compile with the mapping below.
   supportUrlQuery: false
   invokerPackage: nextlabel
   apiPackage: nextlabel.api

@@ -32,7 +32,7 @@ def test_no_go_type_has_the_name_of_a_constructor(spec):
     taken = {"APIClient", "APIResponse", "Configuration", "ServerConfiguration"}
     for name in types:
         taken |= {f"New{name}", f"New{name}WithDefaults", f"Nullable{name}", f"NewNullable{name}"}
-    assert taken.intersection(types) == set(), "Rename it, in clients/go.yaml if it is released."
+    assert taken.intersection(types) == set(), "Give it another name in clients/go.yaml."
     assert len(set(types)) == len(types)
     assert renamed.keys() <= schemas.keys()
 

@@ -75,7 +75,7 @@ func main() {
 	tuning := nextlabel.CorpusChange{Settings: &nextlabel.Settings{C: nextlabel.PtrFloat64(0.5)}}
 	must(api.CorporaAPI.UpdateCorpus(ctx, corpus).CorpusChange(tuning).Execute())
 	documents := must(api.DocumentsAPI.AddDocumentsWithFormData(ctx, corpus).
-		File(file("documents.csv")).TextColumn("review").Execute())
+		File(file("documents.csv")).TextColumn([]string{"review"}).Execute())
 	labels := must(api.LabelsAPI.AddLabelsWithFormData(ctx, corpus).
 		File(file("labels.csv")).Execute())
 	answers := must(api.TeachersAPI.AddAnswersWithFormData(ctx, corpus, "rules").

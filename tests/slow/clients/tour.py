@@ -73,7 +73,7 @@ def file(name):
 call(create_corpus, body=models.NewCorpus(name=CORPUS, classes=["positive", "negative"]))
 call(update_corpus, CORPUS, body=models.CorpusChange(settings=models.Settings(c=0.5)))
 report["uploaded"] = [
-    call(add_documents, CORPUS, body=file("documents.csv"), text_column="review").added,
+    call(add_documents, CORPUS, body=file("documents.csv"), text_column=["review"]).added,
     call(add_labels, CORPUS, body=file("labels.csv")).accepted,
     call(add_answers, CORPUS, "rules", body=file("answers.csv")).accepted,
 ]
@@ -131,7 +131,7 @@ report["predicted"] = [item.label for item in predictions.items]
 call(list_predictions, corpus=CORPUS, top_k=1)
 report["advice"] = call(get_progress, CORPUS).stopping.advice
 report["labelled"] = call(get_corpus, CORPUS).counts.labelled
-for form in models.ExportDocumentsFormat:
+for form in models.ExportDocumentsFormat.CSV, models.ExportDocumentsFormat.JSONL:
     export = call(export_documents, CORPUS, format_=form)
     Path(f"export.{form}").write_bytes(export.payload.read())
 Path("model.npz").write_bytes(call(export_model, CORPUS).payload.read())

@@ -32,7 +32,7 @@ await must(api.POST("/corpora", { body: { name: corpus, classes: ["positive", "n
 await must(api.PATCH("/corpora/{name}", { params, body: { settings: { c: 0.5 } } }));
 const documents = await must(
   api.POST("/corpora/{name}/documents", {
-    params: { path, query: { text_column: "review" } },
+    params: { path, query: { text_column: ["review"] } },
     ...file("documents.csv"),
   }),
 );
