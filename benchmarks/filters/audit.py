@@ -13,7 +13,7 @@ from benchmarks import common
 from benchmarks.projects import Project, holds, in_parallel, service, share_of
 
 PAIRS = ("amazon_kitchen", "amazon_books"), ("amazon_electronics", "amazon_dvd")
-SEEDS = range(12)
+SEEDS = range(10)
 SIZES = {"a": 1000, "b": 2000}
 BATCH, FLIPPED = 100, 0.25
 PLANS = {  # the part that each batch is from
