@@ -113,6 +113,8 @@ paths:
           $ref: '#/components/responses/Problem403'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -521,6 +523,8 @@ paths:
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -651,6 +655,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -948,6 +954,8 @@ paths:
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -1043,6 +1051,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -1209,6 +1219,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -1447,6 +1459,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -1647,6 +1661,8 @@ paths:
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -1701,6 +1717,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -1801,6 +1819,8 @@ paths:
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -1945,6 +1965,8 @@ paths:
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -2017,6 +2039,8 @@ paths:
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -2198,6 +2222,8 @@ paths:
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -2296,6 +2322,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -2487,6 +2515,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -2592,6 +2622,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -2685,6 +2717,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -2800,6 +2834,8 @@ paths:
           $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -2888,6 +2924,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -2995,6 +3033,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -3041,6 +3081,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '429':
           $ref: '#/components/responses/Problem429'
         '503':
@@ -3226,6 +3268,8 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Health'
+        '414':
+          $ref: '#/components/responses/Problem414'
         '503':
           $ref: '#/components/responses/Problem503'
       summary: Say whether labels can be written
@@ -7595,6 +7639,17 @@ components:
           schema:
             type: integer
             format: int64
+    Problem414:
+      description: The URL is too long.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+          example:
+            type: urn:nextlabel:malformed
+            title: Request-URI Too Long
+            status: 414
+            detail: Request Line is too large (16384 > 8190)
   securitySchemes:
     bearer:
       type: http

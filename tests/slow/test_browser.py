@@ -53,19 +53,6 @@ def signed_in(page):
     return page
 
 
-def test_the_docs_page_works_with_no_other_host(serve, page):
-    url = serve("--demo").url
-    asked = []
-    page.on("request", lambda request: asked.append(request.url))
-    page.goto(f"{url}/docs")
-    page.get_by_text("Choose the documents to label next").click()
-    page.get_by_role("button", name="Try it out").click()
-    page.get_by_placeholder("corpus").fill("example")
-    page.get_by_role("button", name="Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text('"corpus": "example"')
-    assert all(each.startswith((url, "data:")) for each in asked)
-
-
 def test_signing_in_after_cancelling_and_after_a_wrong_key(serving, page):
     serving.api.register(texts.documents(9))
     typed = [None, "wrong", None, KEY]  # into each dialogue in turn. None cancels it

@@ -98,6 +98,8 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         refuses_body = method == "POST" and not (body or "requestBody" in doc or ignores_body)
         if body or "requestBody" in doc or refuses_body:
             statuses |= {400, 413}
+        if query:
+            statuses |= {414}
         if method != "GET":
             statuses |= {507}
         responses = {code: f"Problem{code}" for code in sorted(statuses)}

@@ -13,7 +13,7 @@ from nextlabel.api.slots import Lane
 from nextlabel.errors import Forbidden, UnknownKey
 from nextlabel.loop import access
 
-PUBLIC = "health", "label-studio-signals", "swagger_ui", "api-docs"  # blueprints that need no key
+PUBLIC = "health", "label-studio-signals", "api-docs"  # blueprints that need no key
 _ALLOWED_HEADERS = "Authorization, Content-Encoding, Content-Type, X-Request-ID"
 _EXPOSED_HEADERS = "Content-Disposition, Location, Retry-After, X-Request-ID"
 _PROXY_HEADERS = "forwarded", "x-forwarded-", "x-real-ip", "via"

@@ -101,7 +101,8 @@ def install(app: Flask, api: Api) -> None:
     app.register_error_handler(exceptions.HTTPException, _from_werkzeug)
     # gunicorn parses a chunked body only as the view reads it.
     app.register_error_handler(ParseException, lambda _: _reply(Malformed("Broken chunked body.")))
-    for meaning, example in _MEANINGS.items():
+    too_long = of_status(414, "Request Line is too large (16384 > 8190)")
+    for meaning, example in (_MEANINGS | {"The URL is too long.": too_long}).items():
         content = {MEDIA_TYPE: {"schema": ProblemSchema, "example": details(example)}}
         described: dict[str, Any] = {"description": meaning, "content": content}
         if example.status in (429, 503, 507):
