@@ -44,7 +44,7 @@ test-releases: .venv/dev.installed .venv/slow.installed
 FUZZ ?= where config tables json references archives
 fuzz: export FUZZ_FOLDER = $(CURDIR)/.venv/fuzz
 fuzz: .venv/dev.installed .venv/fuzz.installed
-	$(BIN)/pytest -q -p tests.fuzz.seeds tests/formats
+	$(BIN)/pytest -q -p tests.fuzz.seeds -m "not processes" tests/formats tests/loop/corpus tests/loop/teachers
 	for target in $(FUZZ); do $(BIN)/python -m tests.fuzz $$target $(ARGS) || exit; done
 
 lint: .venv/dev.installed

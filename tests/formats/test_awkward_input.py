@@ -8,10 +8,10 @@ import openpyxl
 import pytest
 
 from nextlabel.errors import Invalid, TooLarge, UnclearColumn
-from nextlabel.formats import files, labelling_config, spellings
+from nextlabel.formats import files, labelling_config, ris_export, spellings
 from nextlabel.formats.sources import Hints, Target
 from nextlabel.loop.finding.column import field_names
-from tests.support.uploading import Uploader
+from tests.support.uploading import Uploader, zipped
 
 LONG_NAME = "x" * 20_000
 MANY_FIELDS = {str(n): 1 for n in range(2000)}
@@ -122,3 +122,13 @@ def test_a_text_that_was_saved_as_a_formula(api):
         book.active.append(cells)
     book.save(file := io.BytesIO())
     assert "no saved value, as in A2" in Uploader(api).send(file.getvalue())["file"]["note"]
+
+
+def test_a_member_that_has_no_objects_beside_a_table(api):
+    archive = zipped({"a.csv": "text\nlate\n", "b.json": '{"documents": [1]}'})
+    assert "'b.json': documents[0]: Expected an object" in Uploader(api).refusal(archive)
+
+
+def test_a_title_that_starts_with_a_null_comes_back_from_ris():
+    record = ris_export.record("1", "\0Kettles", {}, None)
+    assert read(record.decode()).documents[0]["text"] == "Kettles"

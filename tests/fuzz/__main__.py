@@ -7,8 +7,10 @@ from pathlib import Path
 import atheris
 
 _WATCHED = ["nextlabel.formats", "nextlabel.loop.finding", "nextlabel.api.schemas"]
+# atheris never frees the result of a comparison, and here those are arrays.
+_UNWATCHED = ["nextlabel.loop.finding.wording"]
 
-with atheris.instrument_imports(include=_WATCHED):
+with atheris.instrument_imports(include=_WATCHED, exclude=_UNWATCHED):
     from nextlabel.formats.readers import workbooks  # noqa: F401
     from tests.fuzz import files, mutations, texts
 
@@ -68,7 +70,7 @@ def main(name, *flags):
             print(f"The input is in {saved}", file=sys.stderr)
             raise
 
-    limits = ["-max_len=4096", "-timeout=10", "-rss_limit_mb=1024", "-max_total_time=600"]
+    limits = ["-max_len=8192", "-timeout=10", "-rss_limit_mb=1024", "-max_total_time=600"]
     output = [f"-dict={dictionary}", f"-artifact_prefix={folder}-", "-print_final_stats=1"]
     inputs = [] if any(not flag.startswith("-") for flag in flags) else [str(folder)]
     arguments = [sys.argv[0], *limits, *output, *flags, *inputs]

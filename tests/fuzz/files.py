@@ -122,9 +122,10 @@ def archive(data):
     line, _, body = data.partition(b"\n")
     if not body.startswith(BINARY):
         members = re.split(MEMBER, b"\n" + body)[1:]
-        named = dict(member.partition(b"\n")[::2] for member in members)
+        parts = (member.partition(b"\n") for member in members)
+        named = {name.decode(errors="replace"): content for name, _, content in parts}
         with zipfile.ZipFile(file := io.BytesIO(), "w") as packed:
             for name, content in named.items():
-                packed.writestr(zipfile.ZipInfo(name.decode(errors="replace")[:200]), content)
+                packed.writestr(zipfile.ZipInfo(name), content)
         body = file.getvalue()
     upload(line + b"\n" + body)

@@ -11,16 +11,21 @@ from urllib.parse import urlencode
 import pytest
 
 from nextlabel.formats import files
+from nextlabel.formats.readers import choosing
 from nextlabel.formats.sources import Hints
 from tests.fuzz.files import BINARY, MEMBER
 
-_LONGEST = 4000
+_LONGEST = 8000
+_UNREAD = "xl/theme/", "docProps/"  # parts of a workbook
 
 
 @pytest.fixture(autouse=True)
 def _save_files(monkeypatch):
-    read = files.read
+    for module in files, choosing:  # some tests start below `files`
+        monkeypatch.setattr(module, "read", _saving(module.read))
 
+
+def _saving(read):
     def saving(data, hints, target, *more):
         line = _query(hints, target).encode() + b"\n"
         for body in _forms(data):
@@ -30,7 +35,7 @@ def _save_files(monkeypatch):
                 (folder / hashlib.sha1(line + body).hexdigest()).write_bytes(line + body)
         return read(data, hints, target, *more)
 
-    monkeypatch.setattr(files, "read", saving)
+    return saving
 
 
 def _query(hints, target):
@@ -44,7 +49,8 @@ def _query(hints, target):
 def _forms(data):
     yield data
     with suppress(Exception), zipfile.ZipFile(io.BytesIO(data)) as archive:
-        small = [each for each in archive.infolist() if each.file_size < _LONGEST]
+        small = [each for each in archive.infolist() if not each.filename.startswith(_UNREAD)]
+        small = [each for each in small if each.file_size < _LONGEST]
         yield b"".join(MEMBER + m.filename.encode() + b"\n" + archive.read(m) for m in small)
 
 

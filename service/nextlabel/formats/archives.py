@@ -37,6 +37,8 @@ def read(
     for name, member in members.items():
         try:
             parts[name] = reader(member, replace(hints, declared=[name]), share)
+            if not parts[name].columns:  # it is yet to be checked, and will be among others' rows
+                uploads.check_objects(parts[name].source)
         except Problem as problem:
             if len(members) > 1:
                 problem.args = (f"{problem} To read only one member, name it with `member`.",)

@@ -64,6 +64,7 @@ def record(id_: str, text: str, meta: Mapping[str, Any], decision: Decision | No
     # The decision comes first, since ASReview goes by the first note that has one of its words.
     notes = [*_decision_notes(decision), citations.id_note(id_), text_note, *notes]
     entries += (("N1", note) for note in notes)
+    entries = [(tag, value.replace("\0", " ")) for tag, value in entries]  # no text file has one
     lines = (f"{tag}  - {line}" for tag, value in entries if (line := citations.one_line(value)))
     return "\r\n".join([*lines, "ER  - ", "", ""]).encode()
 

@@ -88,11 +88,15 @@ def read_rows(data: bytes, hints: Hints, target: Target) -> Source:
     source = choosing.read(data, hints, target)
     sizes.check_count(len(source.rows), target.most_rows)
     if not is_api_shape(source, hints, target):
-        for position, row in enumerate(source.rows):
-            if not isinstance(row, dict):
-                where = source.where(position)
-                raise Invalid(f'{where}: Expected an object, such as {{"text": "…"}}.')
+        check_objects(source)
     return source
+
+
+def check_objects(source: Source) -> None:
+    for position, row in enumerate(source.rows):
+        if not isinstance(row, dict):
+            where = source.where(position)
+            raise Invalid(f'{where}: Expected an object, such as {{"text": "…"}}.')
 
 
 def is_api_shape(source: Source, hints: Hints, target: Target) -> bool:
