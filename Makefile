@@ -41,7 +41,7 @@ test-releases: .venv/dev.installed .venv/slow.installed
 	$(BIN)/pytest tests/releases $(ARGS)
 
 # This runs each target for ten minutes, on Linux. The first inputs are the files that tests read.
-FUZZ ?= where config tables json references archives
+FUZZ ?= where config tables json references archives parquet
 fuzz: export FUZZ_FOLDER = $(CURDIR)/.venv/fuzz
 fuzz: .venv/dev.installed .venv/fuzz.installed
 	$(BIN)/pytest -q -p tests.fuzz.seeds -m "not processes" tests/formats tests/loop/corpus tests/loop/teachers

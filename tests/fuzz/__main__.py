@@ -21,6 +21,7 @@ TARGETS = {
     "json": files.json,
     "references": files.references,
     "archives": files.archive,
+    "parquet": files.upload,  # apart, since each input starts a process
 }
 _SOURCES = {"where": ["loop/finding/*.py"], "config": ["formats/labelling_config.py"]}
 _OF_FILES = ["formats/**/*.py"]

@@ -28,7 +28,6 @@ from nextlabel.formats import answers, files, ris_export, sizes, uploads
 from nextlabel.formats.sources import Hints, Target
 
 MOST_ROWS, MOST_BYTES = 60, 100_000
-BINARY = b"PK", b"PAR1"  # how a zip, a workbook or a Parquet file starts
 MEMBER = b"\n==> "  # in an archive's input, before each member's name
 
 _QUERIES = {
@@ -120,7 +119,7 @@ def references(data):
 def archive(data):
     """Members are packed here, since a change to a packed one only breaks its checksum."""
     line, _, body = data.partition(b"\n")
-    if not body.startswith(BINARY):
+    if not body.startswith(b"PK"):
         members = re.split(MEMBER, b"\n" + body)[1:]
         parts = (member.partition(b"\n") for member in members)
         named = {name.decode(errors="replace"): content for name, _, content in parts}

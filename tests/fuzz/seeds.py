@@ -13,7 +13,7 @@ import pytest
 from nextlabel.formats import files
 from nextlabel.formats.readers import choosing
 from nextlabel.formats.sources import Hints
-from tests.fuzz.files import BINARY, MEMBER
+from tests.fuzz.files import MEMBER
 
 _LONGEST = 8000
 _UNREAD = "xl/theme/", "docProps/"  # parts of a workbook
@@ -55,7 +55,9 @@ def _forms(data):
 
 
 def _target_of(data):
-    if data.startswith(BINARY):
+    if data.startswith(b"PAR1"):
+        return "parquet"
+    if data.startswith(b"PK"):
         return "archives"
     if any(mark in data for mark in (b"TY  -", b"PMID-", b"__label__")):
         return "references"
