@@ -110,6 +110,12 @@ def test_each_way_of_holding_rows_gives_the_same(name):
 
 def test_a_text_that_says_total_is_kept():
     assert len(read("text,label\nfine,1\nTotal,1\n").documents) == 2
+    assert len(read("text,stars\nGreat,5\nAwful,1\nAverage,3\n").documents) == 3
+
+
+def test_a_missing_part_of_a_joined_text_is_left_out_with_a_note():
+    upload = read("a,b\nlate,NA\n", text_column=["a", "b"])
+    assert (pairs(upload), upload.source.report.note[-2:]) == ([("late", None)], "1.")
 
 
 def test_a_dotted_name_reaches_into_json_unless_a_column_has_it():
@@ -157,6 +163,7 @@ def test_a_structured_file_is_never_taken_for_lines(name):
 
 def test_texts_that_only_mention_such_marks_are_lines():
     lines = ["<b>Bold</b> claims", "@shop thanks", "Hi, it leaks", "- price: high", "From May on"]
+    lines += ["CREATE TABLE users (id int) fails", "- Owner: Kim", "Due: Friday", "GIF89a"]
     lines += ["```json", "1", "```"]
     assert [text for text, _ in pairs(read("\n".join(lines)))] == lines
 

@@ -154,8 +154,8 @@ def _pairs(counts: Mapping[str, int], stored: set[str]) -> Iterator[tuple[str, s
             near = dict.fromkeys(each for key in keys for each in sharing[key])
             for other in islice(near, _MOST_COMPARED):
                 is_rare = other in stored or _RARER * counts[name] <= counts[other]
-                is_plural = bare[name].removesuffix("s") == bare[other].removesuffix("s")
-                if is_plural or (is_rare and not _differ_by_a_code(name, other)):
+                is_same_word = bare[name].removesuffix("s") == bare[other].removesuffix("s")
+                if is_same_word or (is_rare and not _differ_by_a_code(name, other)):
                     yield other, name
                     break
         for key in keys:

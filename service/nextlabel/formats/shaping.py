@@ -33,7 +33,9 @@ def shaped(plain: Plain, hints: Hints, target: Target) -> Plain:
         source, [*asked.values(), *(name for names in several.values() for name in names)]
     )
     if "text" in several:
-        asked["text"] = _join(source, _found(source, "text", several["text"]))
+        columns = _found(source, "text", several["text"])
+        source = _without_missing(source, columns)
+        asked["text"] = _join(source, columns)
     if "label" in several:
         columns = _found(source, "label", several["label"])
         classes = {name: name.rpartition(".")[2] if name in paths else name for name in columns}
@@ -112,6 +114,18 @@ def _take(holder: Any, path: str) -> Any:
     return value
 
 
+def _without_missing(source: Source, columns: list[str]) -> Source:
+    """So that no text ends in the NA of a missing abstract."""
+    n_missing = 0
+    for row in source.rows if source.is_table and not source.marks_missing else ():
+        for column in columns:
+            if isinstance(cell := row.get(column), str) and cell in spellings.MISSING:
+                row[column] = None
+                n_missing += 1
+    note = f"Parts of texts that say only NA, NaN or the like, and were left out: {n_missing:,}."
+    return source.noting(note if n_missing else None)
+
+
 def _join(source: Source, columns: list[str]) -> str:
     name = " + ".join(columns)
     for position, row in enumerate(source.rows):
@@ -120,10 +134,7 @@ def _join(source: Source, columns: list[str]) -> str:
             if isinstance(part, list | dict):
                 where = source.where(position)
                 raise Invalid(f"{where}: {quoted(column)} holds a list or an object, not a text.")
-        texts = [None if part is None else str(part) for part in parts]
-        if source.is_table and not source.marks_missing:
-            texts = [None if text in spellings.MISSING else text for text in texts]
-        row[name] = joined(texts)
+        row[name] = joined(None if part is None else str(part) for part in parts)
     return name
 
 

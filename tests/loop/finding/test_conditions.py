@@ -58,6 +58,8 @@ def test_conditions_find_what_the_manual_says(api):
         'zip="007"': "c",
         "post=1234567890123456789": "e",
         "day=2026-11": "ac",
+        "day=2026": "abc",
+        "day>2026": "",
         "day<=2026-11-30": "ac",
         "day>2026-11-30": "b",
         "day<2026-11-30 23:45": "c",
@@ -88,7 +90,7 @@ def test_conditions_find_what_the_manual_says(api):
         ("day>=30/11/2026", "ISO date"),
         ("day>=2026-02-30", "ISO date"),
         ("n>", "needs a number"),
-        ("day>=2026", "Write the condition's date as 2026-11"),
+        ("day>=20261101", "Write the condition's date as 2026-11"),
         ("n=" + "9" * 1000, "Longer than"),
     ],
     ids=lambda value: value[:20],
@@ -112,7 +114,7 @@ def test_an_unknown_field_is_refused_with_the_known_ones_by_every_route(api):
 
 
 @pytest.mark.parametrize(
-    ("good", "bad", "condition"), [("2026-12-01", "12/03/2026", "x>2026-11"), (7, "1,200", "x>5")]
+    ("good", "bad", "condition"), [("2026-12-01", "12/03/2026", "x=2026-12"), (7, "1,200", "x>5")]
 )
 def test_a_value_that_cannot_be_compared_is_named_and_the_way_out_works(api, good, bad, condition):
     register(api, {"a": {"x": good, "k": 1}, "b": {"x": bad, "k": 2}, "c": {"x": "unknown"}})

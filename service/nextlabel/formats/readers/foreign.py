@@ -27,7 +27,7 @@ _BINARY = [
         "an archive",
         _UNPACK,
     ),
-    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a", "a picture", "Send the texts, or the pictures' vectors."),
+    (rb"\x89PNG|\xff\xd8\xff", "a picture", "Send the texts, or the pictures' vectors."),
 ]
 # Each is sought in the first lines, with a second mark where a text could have the first.
 _STRUCTURED = [
@@ -40,8 +40,16 @@ _STRUCTURED = [
     (r"^@\w+\{[^,\n]*,\s*\w+ *=", "BibTeX", _AS_RIS),
     (r"\A\s*%0 .*\r?\n%\w |\A(FN .*\r?\nVR |PT [JBSC]\r?\nAU )", "a list of references", _AS_RIS),
     (r"^@relation\s.*+\s++(%.*+\s++)*+@attribute\s", "ARFF", _AS_TABLE),
-    (r"^(insert into \S+ (\(.*\) )?values|create table \S+ \()", "a dump of SQL", _AS_TABLE),
-    (r"^ *- [\w-]+:( .*)?\r?\n +[\w-]+:( |\r?$)", "YAML", "Save it as JSON."),
+    (
+        r"^(insert into \S+ (\([^)\n]*\) )?values ?\(.*[;,]|create table \S+ \((.*;)?)\r?$",
+        "a dump of SQL",
+        _AS_TABLE,
+    ),
+    (
+        r"\A((---|#.*|[\w-]+:.*)?\r?\n)*+ *- [\w-]+:( .*)?\r?\n +[\w-]+:( |\r?$)",
+        "YAML",
+        "Save it as JSON.",
+    ),
     (r"\A(WEBVTT|\d+\r?\n\d\d:\d\d:\d\d[,.]\d+ -->)", "subtitles", _AS_TABLE),
     (r"\AFrom \S+ .*\d{4}\r?\n[\w-]+: ", "a mailbox", _AS_TABLE),
     (r"\A-DOCSTART-|^# sent_id =", "CoNLL, with a token on each line", _AS_TABLE),

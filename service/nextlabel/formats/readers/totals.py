@@ -1,6 +1,8 @@
 """The rows of totals that people add below a table."""
 
+import math
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -38,6 +40,16 @@ def _is_total(rows: list[dict[str, Any]], position: int, text_column: str) -> bo
         return False
     if loose(column) != text_column:
         return True
-    # A text can be that word, and its label a number that other rows have too.
-    own = set(numbers)
-    return all(own.isdisjoint(row.items()) for row in rows[:position])
+    # A text can be that word, and its label a number. So the numbers must be totals, and no labels.
+    return all(_sums_up([row.get(name) for row in rows[:position]], n) for name, n in numbers)
+
+
+def _sums_up(cells: list[str | None], total: str) -> bool:
+    """Whether it is their count or their sum, and not one of them."""
+    filled = [cell.strip() for cell in cells if cell and cell.strip()]
+    if total in filled:
+        return False
+    with suppress(ValueError):
+        *numbers, wanted = (float(each.replace(",", ".")) for each in [*filled, total])
+        return math.isclose(sum(numbers), wanted) or wanted == len(filled)
+    return total == str(len(filled))

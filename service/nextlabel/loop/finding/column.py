@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from typing import Any, Self
 
@@ -79,8 +80,11 @@ class Column:
 
     def unclear(self, condition: Condition) -> Mask:
         """(values,): those that look as if they could be compared, and cannot, such as 12/03/26."""
-        is_read = mask(self.orders[condition.scale], len(self.values))
-        return self.has_digit & ~is_read & condition.is_ordering
+        is_about_a_date = condition.scale == scales.DATE and condition.operator != UNEQUAL
+        is_unclear = self.has_digit & (condition.is_ordering or is_about_a_date)
+        for scale in scales.spans(condition.scale, condition.value):
+            is_unclear[self.orders[scale]] = False
+        return is_unclear
 
     def having(self, is_wanted: Mask | None = None) -> Mask:
         """(documents,): which have a wanted value, or any. `is_wanted` is (values,)."""
@@ -89,12 +93,16 @@ class Column:
 
     def _in_range(self, condition: Condition) -> Mask:
         """(values,)"""
-        order, read = self.orders[condition.scale], scales.READERS[condition.scale]
-        first, last = scales.span(condition.scale, condition.value)
-        start = bisect_left(order, first, key=lambda code: read(self.values[code]))
-        end = bisect_right(order, last, key=lambda code: read(self.values[code]))
-        ranges = {"<": order[:start], "<=": order[:end], ">=": order[start:], ">": order[end:]}
-        return mask(ranges.get(condition.operator, order[start:end]), len(self.values))
+        is_in_range = np.zeros(len(self.values), bool)
+        for scale, (first, last) in scales.spans(condition.scale, condition.value).items():
+            order, key = self.orders[scale], partial(self._key, scale)
+            start, end = bisect_left(order, first, key=key), bisect_right(order, last, key=key)
+            ranges = {"<": order[:start], "<=": order[:end], ">=": order[start:], ">": order[end:]}
+            is_in_range[ranges.get(condition.operator, order[start:end])] = True
+        return is_in_range
+
+    def _key(self, scale: str, code: int) -> Any:
+        return scales.READERS[scale](self.values[code])
 
 
 def _order(values: Sequence[str], scale: str) -> Ints:

@@ -17,6 +17,7 @@ NUMBER, DATE, TEXT = "number", "date", "text"
 
 _NUMBER = re.compile(r"[+-]?(\d{1,400}(\.\d{0,400})?|\.\d{1,400})([eE][+-]?\d{1,3})?", re.ASCII)
 _DATE = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d\d:\d\d.{0,30})?)?", re.ASCII)
+_YEAR = re.compile(r"[12]\d{3}", re.ASCII)
 _MONTH_LENGTH, _DAY_LENGTH = len("2026-11"), len("2026-11-30")
 _TICK = timedelta(microseconds=1)
 
@@ -46,8 +47,16 @@ def scale_of(value: str) -> str:
     return next(scale for scale, read in READERS.items() if read(value) is not None)
 
 
-def span(scale: str, value: str) -> tuple[Any, Any]:
-    """The first and the last key that a value stands for. A month or a day stands for all of it."""
+def spans(scale: str, value: str) -> dict[str, tuple[Any, Any]]:
+    """By scale, the first and the last key that a value stands for. 2026 is also a year."""
+    found = {scale: _span(scale, value)}
+    if scale == NUMBER and _YEAR.fullmatch(value):
+        found[DATE] = _span(DATE, f"{value}-01")[0], _span(DATE, f"{value}-12")[1]
+    return found
+
+
+def _span(scale: str, value: str) -> tuple[Any, Any]:
+    """A month or a day stands for all of it."""
     first = READERS[scale](value)
     if scale != DATE or len(value) > _DAY_LENGTH:
         return first, first
