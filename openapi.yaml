@@ -705,7 +705,7 @@ paths:
               - id: r1
                 meta:
                   channel: chat
-      summary: Change `selectable` and `meta` by id
+      summary: Change documents' meta, or whether they are selectable
       description: '`meta` is a JSON Merge Patch (RFC 7396): its fields are added or replaced, null removes
         one,
 

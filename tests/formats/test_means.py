@@ -204,6 +204,11 @@ LEADS = {
     "a nested text": ('[{"in": {"body": "late again", "n": "a"}}]', {}, ("late again", None)),
     "an odd name": ("R&D 评论,n\nlate again,a\n", {}, ("late again", None)),
     "a title and an abstract": ("Title,Abstract\nlate,again\n", {}, ("late\n\nagain", None)),
+    "titles above other names": (
+        "Export\nof May\nkey,body,n\na,late again,1\n",
+        {},
+        ("late again", None),
+    ),
     "no header": ("bad,late again\nbad,so slow\n", {}, ("late again", "bad")),
     "another name for labels": ("text,Sentiment\nlate,bad\n", {}, ("late", "bad")),
     "nested labels": ('{"text": "late", "x": {"class": "bad"}}', {}, ("late", "bad")),

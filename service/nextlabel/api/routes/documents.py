@@ -126,7 +126,7 @@ def list_documents(query: dict[str, Any], name: str) -> Page[DocumentView]:
     "PATCH", "/corpora/<name>/documents", body=DocumentChangesSchema, reply=UpdatedSchema
 )
 def update_documents(body: dict[str, Any], name: str) -> dict[str, Any]:
-    """Change `selectable` and `meta` by id
+    """Change documents' meta, or whether they are selectable
 
     `meta` is a JSON Merge Patch (RFC 7396): its fields are added or replaced, null removes one,
     and the others stay. If any id is unknown, nothing changes.

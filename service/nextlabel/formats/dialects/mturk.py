@@ -119,7 +119,8 @@ def _as_table(
 
 def _is_rejected(row: Row) -> bool:
     """Already, or by a reason that has been typed into the file."""
-    return row.get("AssignmentStatus") == "Rejected" or bool(str(row.get("Reject") or "").strip())
+    status = loose(str(row.get("AssignmentStatus")))
+    return status.startswith("rejected") or bool(str(row.get("Reject") or "").strip())
 
 
 def _answers(row: Row, columns: set[str], source: Source) -> Row:

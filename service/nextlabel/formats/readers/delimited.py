@@ -136,11 +136,22 @@ def _evenness(head: list[Cells]) -> tuple[bool, int]:
     filled = [cells for cells in head if tables.width(cells)]
     counts = Counter(map(len, filled))
     count, size = max(((count, size) for size, count in counts.items()), default=(0, 0))
+    if _is_under_titles(filled):
+        return True, count
     if size < 2:
         return False, 0
     first = next(cells for cells in filled if len(cells) == size)
     is_prose = first[1].startswith(" ") and not all(map(_NAME.fullmatch, first))
     return count > 1 and count >= 0.7 * len(filled) and not is_prose, count
+
+
+def _is_under_titles(rows: list[Cells]) -> bool:
+    """Whether a row of several names heads the rest. Titles can outnumber a short table."""
+    header_at = max(range(len(rows)), key=lambda row: len(rows[row]), default=0)
+    if header_at >= len(rows) - 1 or len(header := rows[header_at]) < 3:
+        return False
+    are_names = all(_NAME.fullmatch(cell) and not cell.startswith(" ") for cell in header)
+    return are_names and all(len(cells) >= 3 for cells in rows[header_at + 1 :])
 
 
 def _reader(text: str, delimiter: str, hints: Hints, **options: Any) -> Iterator[Cells]:

@@ -12,7 +12,7 @@ _TOTAL = re.compile(
     r"((grand|sub) ?)?totals?|sum|count|average|mean|summe|gesamt|totale?|totaal|somme|suma"
     r"|итого|всего|合计|总计|合計|총계"
 )
-_NUMBER = re.compile(r"[-+]?\d[\d\s.,:]*%?")
+_NUMBER = re.compile(r"[-+]?\d[\d\s.,:]*(%|[eE][-+]?\d+)?")
 
 
 def without(source: Source, text_column: str) -> Source:
