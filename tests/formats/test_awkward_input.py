@@ -82,7 +82,7 @@ def test_unclosed_numpy_numbers():
 
 def test_a_wide_total_below_many_short_rows():
     header = ",".join(map(str, range(20_000)))
-    upload = read(f"text,{header}\n" + "a\n" * 20_000 + "Total" + ",1" * 20_000, encoding="utf-8")
+    upload = read(f"text,{header}\n" + "a\n" * 20_000 + "Total" + ",0" * 20_000, encoding="utf-8")
     assert len(upload.documents) == 20_000
 
 

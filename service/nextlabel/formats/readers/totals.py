@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -41,7 +42,11 @@ def _is_total(rows: list[dict[str, Any]], position: int, text_column: str) -> bo
     if loose(column) != text_column:
         return True
     # A text can be that word, and its label a number. So the numbers must be totals, and no labels.
-    return all(_sums_up([row.get(name) for row in rows[:position]], n) for name, n in numbers)
+    above: defaultdict[str, list[str | None]] = defaultdict(list)
+    for row in rows[:position]:
+        for name, cell in row.items():
+            above[name].append(cell)
+    return all(_sums_up(above[name], number) for name, number in numbers)
 
 
 def _sums_up(cells: list[str | None], total: str) -> bool:
