@@ -1,5 +1,6 @@
 """The general means of reading a file, and the messages that lead to them."""
 
+import gc
 import gzip
 import json
 
@@ -305,6 +306,11 @@ def test_labels_and_answers_have_the_same_means(corpus):
         label_column="out.class",
     )
     assert reply["accepted"] == 1
+
+
+def test_garbage_is_collected_again_after_a_refusal(corpus):
+    corpus.refusal("text,seconds,label\nlate,soon,bad\n")
+    assert gc.isenabled()
 
 
 def test_a_plain_request_does_not_pass_through_detection(corpus, monkeypatch):

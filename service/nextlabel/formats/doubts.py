@@ -9,7 +9,7 @@ from itertools import islice
 from nextlabel.errors import Invalid, listed, quoted
 from nextlabel.formats import annotators, cells, shaping, spellings
 from nextlabel.formats.sources import Hints, Target, loose, suggestion
-from nextlabel.formats.uploads import Upload
+from nextlabel.formats.uploads import SAMPLE, Upload
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*")
 _LABEL_WORDS = {"label", "labels", "annotation", "annotations"}
@@ -79,7 +79,7 @@ def _unread(upload: Upload, hints: Hints, target: Target) -> str | None:
     has_labels = "label" in upload.columns.fields
     words = _LABEL_WORDS if has_labels else _CLASS_WORDS
     others = set(upload.columns.others)
-    sample = [{k: v for k, v in row.items() if k in others} for row in upload.source.rows[:50]]
+    sample = [{k: v for k, v in row.items() if k in others} for row in upload.source.rows[:SAMPLE]]
     names = dict.fromkeys([*upload.columns.others, *shaping.leaves(sample)])
     found = [name for name in names if _is_about_labels(name, words, target)]
     columns = others.intersection(found)

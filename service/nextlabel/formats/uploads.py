@@ -12,6 +12,8 @@ from nextlabel.formats.dialects.plain import CLASS_COLUMNS, Plain
 from nextlabel.formats.readers import choosing
 from nextlabel.formats.sources import Hints, Source, Target, loose
 
+SAMPLE = 50  # rows of the source that an upload keeps, for notes
+
 _NO_TEXT = "There is no `text` column, so only vectors were read. `text_column` can name one."
 
 
@@ -53,7 +55,8 @@ def of_source(source: Source, hints: Hints, target: Target) -> Upload:
         if "vector" not in columns.fields:
             raise advice.no_text(source)
         source = source.noting(_NO_TEXT)
-    return Upload(documents, source, columns, plain.teachers)
+    sample = replace(source, rows=source.rows[:SAMPLE])  # the rest would only take up memory
+    return Upload(documents, sample, columns, plain.teachers)
 
 
 def tidied(

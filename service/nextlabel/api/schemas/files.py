@@ -9,6 +9,7 @@ from marshmallow import Schema, fields, validate
 
 from nextlabel.api import bodies
 from nextlabel.api.context import service
+from nextlabel.api.schemas import rows
 from nextlabel.api.schemas.fields import Name, between, doc
 from nextlabel.formats import files, uploads
 from nextlabel.formats.files import FORMATS, Reader
@@ -167,7 +168,8 @@ def read(kind: str, name: str, query: dict[str, Any], reader: Reader = uploads.r
         former_names=list(corpus.aliases),
         annotators=partial(labels.annotators, service(), corpus),
     )
-    return files.read(data, Hints.of(query | {"declared": declared}), target, reader)
+    with rows.without_collecting():
+        return files.read(data, Hints.of(query | {"declared": declared}), target, reader)
 
 
 def account(upload: Upload, *, is_dry_run: bool) -> dict[str, Any]:

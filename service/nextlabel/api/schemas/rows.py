@@ -1,6 +1,8 @@
 """The checks on an upload's rows, for the service and for `simulate` alike."""
 
-from collections.abc import Callable
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -19,6 +21,17 @@ T = TypeVar("T")
 _OPTIONAL = "id", "vector", "selectable", "annotator", "seconds", "skip", "final", "comment"
 
 
+@contextmanager
+def without_collecting() -> Iterator[None]:
+    """While millions of rows are made, the garbage collector would scan them again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@without_collecting()
 def load(upload: Upload, check: Callable[[Any], T]) -> list[T]:
     loaded: list[T] = []
     try:
