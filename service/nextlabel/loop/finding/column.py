@@ -84,6 +84,8 @@ class Column:
         is_unclear = self.has_digit & (condition.is_ordering or is_about_a_date)
         for scale in scales.spans(condition.scale, condition.value):
             is_unclear[self.orders[scale]] = False
+        if not condition.is_ordering:  # a number is plainly not that date
+            is_unclear[self.orders[scales.NUMBER]] = False
         return is_unclear
 
     def having(self, is_wanted: Mask | None = None) -> Mask:
