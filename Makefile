@@ -12,6 +12,7 @@ GOALS := $(addprefix bench-goal_,classify detect find complete estimates)
 FILTERS := $(addprefix bench-filter_,speed audit)
 .PHONY: $(GOALS) $(FILTERS) bench-upload_speed
 .PHONY: run test test-processes test-slow test-platforms test-releases fuzz lint openapi pins
+.PHONY: test-valkey test-processes-valkey
 .PHONY: $(BENCHMARKS) $(ACCURACY) $(TEACHERS) bench-embedding_speed bench-endurance bench-limits
 
 run: .venv/run.installed $(if $(findstring --encoder,$(ARGS)),.venv/embeddings.installed)
@@ -23,6 +24,15 @@ test: .venv/dev.installed
 # The tests that start `nextlabel serve`, job workers or Dask.
 test-processes: .venv/dev.installed
 	$(PYTEST) -m processes $(ARGS)
+
+# The same two on Valkey, without the tests whose results do not depend on the store.
+NOT_OF_THE_STORE := encoders formats learning llm offline cli/test_simulate.py test_real_corpus.py
+ON_VALKEY := PATH="$$PATH:$(CURDIR)/.venv/valkey/bin"
+test-valkey: MARK := not processes
+test-processes-valkey: MARK := processes
+test-valkey test-processes-valkey: .venv/dev.installed .venv/valkey/installed
+	$(ON_VALKEY) $(BIN)/python -c 'from nextlabel.store import engine; assert engine.find().name == "valkey"'
+	$(ON_VALKEY) $(PYTEST) -m "$(MARK)" $(addprefix --ignore=tests/,$(NOT_OF_THE_STORE)) $(ARGS)
 
 # These also need Chromium, Java, Node.js, redis-server and micromamba, and install from registries.
 test-slow: .venv/dev.installed .venv/slow.installed .venv/embeddings.installed \
@@ -111,6 +121,10 @@ $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' \
 		|| { echo "nextlabel needs Python 3.11 or later. Try: make PYTHON=python3.12"; exit 1; }
 	$(PYTHON) -m venv .venv
+
+.venv/valkey/installed: | .venv/dev.installed
+	$(BIN)/python -m nextlabel.store.engine $(CURDIR)/.venv/valkey
+	@touch $@
 
 .venv/tools/installed: | $(BIN)/pip
 	micromamba create -q -y -p $(CURDIR)/.venv/tools -c conda-forge \
