@@ -16,6 +16,7 @@ def test_a_text_of_1_mb_and_1000_classes_fit(api):
 
 
 def refusal_and_peak(api, method, path, body):
+    api.refusal(413, method, path, body)  # the first may load chardet's tables, which stay
     tracemalloc.start()
     try:
         return api.refusal(413, method, path, body), tracemalloc.get_traced_memory()[1]
