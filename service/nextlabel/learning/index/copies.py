@@ -6,6 +6,7 @@ it may be `not`, or the only part of a template that tells the class.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -42,11 +43,20 @@ class Copies:
 
     def of(self, rows: Ints) -> Mask:
         """(documents,): these rows and their copies."""
-        return _sharing(self.originals, rows)
+        return _sharing(self.originals, self._repeats, rows)
 
     def near(self, rows: Ints) -> Mask:
         """(documents,): these rows, their copies and their near copies."""
-        return _sharing(self.near_originals, rows)
+        return _sharing(self.near_originals, self.near_repeats, rows)
+
+    @cached_property
+    def near_repeats(self) -> Ints:
+        """(some documents,): those for which another row stands."""
+        return _repeats(self.near_originals)
+
+    @cached_property
+    def _repeats(self) -> Ints:
+        return _repeats(self.originals)
 
 
 def _digests(signatures: Signatures) -> Ints:
@@ -71,7 +81,7 @@ def _near_originals(signatures: Signatures) -> Ints:
     # A text that comes with several vectors, or is blank, is only a placeholder for them.
     same_text = _firsts(signatures.texts)
     has_other_vector = signatures.contents != signatures.contents[same_text]
-    is_placeholder = _sharing(same_text, np.flatnonzero(has_other_vector))
+    is_placeholder = _sharing(same_text, _repeats(same_text), np.flatnonzero(has_other_vector))
     is_placeholder |= signatures.texts == BLANK_DIGEST
     is_far = np.linalg.norm(sketches - sketches[originals], axis=1) > _CLOSE
 
@@ -109,6 +119,15 @@ def _firsts(keys: Ints) -> Ints:
     return firsts[distinct].astype(np.int32)
 
 
-def _sharing(originals: Ints, rows: Ints) -> Mask:
-    """(documents,): which have the same original as any of these rows."""
-    return arrays.mask(originals[rows], len(originals))[originals]
+def _repeats(originals: Ints) -> Ints:
+    return np.flatnonzero(originals != np.arange(len(originals)))
+
+
+def _sharing(originals: Ints, repeats: Ints, rows: Ints) -> Mask:
+    """(documents,): which have the same original as any of these rows.
+
+    Only the `repeats` are not their own originals, and they are usually few.
+    """
+    marks = arrays.mask(originals[rows], len(originals))
+    marks[repeats] = marks[originals[repeats]]
+    return marks

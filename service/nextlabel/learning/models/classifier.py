@@ -39,6 +39,7 @@ class Gaussian:
     amplitude: float  # logits for a standard deviation of 1
     step: float  # logits for a residual of 1
     view_factors: Floats  # (views,): on each view's part in the kernel
+    origin: float = 0  # the logit of a regression's score of 0
 
 
 @dataclass(frozen=True)

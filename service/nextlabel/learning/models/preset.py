@@ -83,4 +83,5 @@ class Preset:
     uses_teachers: bool
     uses_hints: bool  # whether its classifier learns from descriptions and labelled words
     is_calibrated: bool  # whether its trainer looks at a sample of the pool
+    is_regression: bool  # whether a fit can be updated exactly, as a Gaussian process
     has_rounds: bool  # whether the words' posteriors become their priors when a round is ended

@@ -92,7 +92,7 @@ def fill_time(
 def _split_pool(index: Index, pool: Ints, taken: Ints, spared: Ints) -> tuple[Ints, Ints]:
     """The rows to choose among, and the rest in the order in which to fall back on them."""
     copies = index.rows.copies
-    has_twin = copies.near(np.flatnonzero(copies.near_originals != np.arange(len(index))))
+    has_twin = copies.near(copies.near_repeats)
     twins = pool[has_twin[pool]]
     rank = np.zeros(len(index), np.int8)
     rank[spared] = 1

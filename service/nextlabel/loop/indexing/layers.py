@@ -5,10 +5,12 @@ documents only get rows, in a second layer that is quick to make. `Edit.revise` 
 """
 
 import hashlib
+import threading
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 
 import numpy as np
+from cachetools import LRUCache, cached
 from msgspec import structs
 
 from nextlabel.learning import Index, Recipe
@@ -24,6 +26,8 @@ from nextlabel.store.cache.derived import Kind, Slot
 from nextlabel.store.cache.packing import pack
 from nextlabel.store.records import Corpus, State
 
+_KEPT_KEYS = 4_000_000  # by a process, in 32 MB
+
 
 @dataclass(frozen=True)
 class Build:
@@ -35,12 +39,23 @@ class Build:
 
     def rows(self, serials: Ints) -> Ints:
         """The row of each document, or −1 for one that came after this build."""
+        if not len(self.serials) or self.serials[-1] == len(self.serials) - 1:  # none is deleted
+            return np.where(serials < len(self.serials), serials, -1)
         rows = np.searchsorted(self.serials, serials)
-        found = np.searchsorted(self.serials, serials, side="right") > rows
-        return np.where(found, rows, -1)
+        return np.where(self.serials.take(rows, mode="clip") == serials, rows, -1)
 
     def random_keys(self, corpus: Corpus, draw: str) -> Floats:
-        return sampling_plan.random_keys(self.index.digests, f"{draw} {corpus.origin}")
+        """(documents,), read-only."""
+        return _random_keys(self, f"{draw} {corpus.origin}")
+
+
+@cached(
+    LRUCache(_KEPT_KEYS, getsizeof=len), lambda build, draw: (build.digest, draw), threading.Lock()
+)
+def _random_keys(build: Build, draw: str) -> Floats:
+    keys = sampling_plan.random_keys(build.index.digests, draw)
+    keys.flags.writeable = False
+    return keys
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def _audit(request: BatchRequest, is_open: Mask, is_answered: Mask, is_withheld:
     snapshot = request.snapshot
     audited = int(np.count_nonzero(is_answered & is_withheld))
     due = sampling_plan.audits_due(AUDIT_SHARE, int(is_answered.sum()), audited, request.query.n)
-    keys = snapshot.random_keys("audit")
+    keys = snapshot.random_keys("audit").copy()
     keys[snapshot.fit.held_out.rows] -= 1  # below every other key, so drawn first
     wanted = max(0, min(due, MOST_AUDITED - audited))
     digests = snapshot.build.index.digests

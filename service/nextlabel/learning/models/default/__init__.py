@@ -22,5 +22,6 @@ PRESET = Preset(
     uses_teachers=True,
     uses_hints=True,
     is_calibrated=True,
+    is_regression=True,
     has_rounds=False,
 )

@@ -66,13 +66,14 @@ def fit_duals(examples: TrainingSet, c: float) -> Fitted:
     for advice, trust in zip(examples.advice, scale * trusts, strict=True):
         slopes[advice.start] = float(trust * advice.slope)
         intercepts += trust * advice.offsets
-    gaussian = Gaussian(INTERCEPT_VARIANCE, 1 / c, scale * float(deviation), scale, factors)
+    amplitude, origin = scale * float(deviation), offset - scale * base_rate
+    gaussian = Gaussian(INTERCEPT_VARIANCE, 1 / c, amplitude, scale, factors, origin)
     return Fitted(duals, intercepts, gaussian, link, slopes)
 
 
 def fitted_values(logits: Floats, gaussian: Gaussian) -> Floats:
     """(rows, classes): the regression's own scores, before calibration."""
-    scores: Floats = logits / gaussian.step + 1 / logits.shape[1]
+    scores: Floats = (logits - gaussian.origin) / gaussian.step
     return scores
 
 

@@ -21,5 +21,6 @@ PRESET = Preset(
     uses_teachers=False,
     uses_hints=False,
     is_calibrated=False,
+    is_regression=False,
     has_rounds=True,
 )
