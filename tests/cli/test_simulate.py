@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from nextlabel.cli.simulate.answers import read_answers
 from nextlabel.cli.simulate.command import simulate
-from nextlabel.cli.simulate.report import Curves, labels_saved
+from nextlabel.cli.simulate.figures import Curves, labels_saved
 from nextlabel.cli.simulate.sample import read_sample
 from nextlabel.cli.simulate.teaching import Taught
 from nextlabel.errors import Invalid

@@ -55,7 +55,7 @@ def _class_map(ctx: click.Context, param: click.Parameter, pairs: list[str]) -> 
 _SHARED = [
     click.option("--url", required=True, help="The platform's address."),
     click.option("--project", required=True, type=_ProjectNumber(1), help="The project's number."),
-    click.option("--corpus", help="If it is not evident. It is remembered."),
+    click.option("--corpus", help="The corpus to join, if it is not evident. It is remembered."),
     click.option(
         "--map",
         "class_map",
@@ -74,10 +74,14 @@ _SHARED = [
         "--queue",
         type=click.IntRange(4, 500),
         default=Options.queue,
-        help="Refilled when it is down to half.",
+        help="Tasks in a queue. It is refilled when half are left.",
     ),
     click.option(
-        "--strategy", type=click.Choice(list(STRATEGIES)), default=DEFAULT, metavar="NAME"
+        "--strategy",
+        type=click.Choice(list(STRATEGIES)),
+        default=DEFAULT,
+        metavar="NAME",
+        help="How documents are chosen.",
     ),
     click.option("--target", help="The class that the strategy `relevant` seeks."),
     where_option,
@@ -85,7 +89,7 @@ _SHARED = [
     click.option(
         "--interval", type=click.FloatRange(0.1), default=2.0, help="Seconds between polls."
     ),
-    click.option("--once", is_flag=True, help="Take one step, and end."),
+    click.option("--once", is_flag=True, help="Poll and refill once, and end."),
     click.option(
         "--allow-mass-retraction",
         is_flag=True,
@@ -107,7 +111,7 @@ def _shared(command: Callable[..., None]) -> Callable[..., None]:
     required=True,
     envvar="LABEL_STUDIO_API_KEY",
     show_envvar=True,
-    help="Of either kind.",
+    help="A personal access token, or a legacy token.",
 )
 @click.option("--control", help="The name of the <Choices> to learn, if there are several.")
 @click.option("--suggest", is_flag=True, help="Fill in the model's label.")
@@ -125,7 +129,7 @@ def label_studio(url: str, project: int, token: str, control: str | None, **opti
     required=True,
     envvar="DOCCANO_USERNAME",
     show_envvar=True,
-    help="Of a project admin.",
+    help="The name of an admin of the project.",
 )
 @click.option(
     "--password", prompt=True, hide_input=True, envvar="DOCCANO_PASSWORD", show_envvar=True

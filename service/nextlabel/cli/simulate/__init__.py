@@ -1,1 +1,1 @@
-"""`nextlabel simulate`: replay a labelled file, to see whether active learning would help."""
+"""`nextlabel simulate`. `command` reads the flags, and calls the other modules in turn."""

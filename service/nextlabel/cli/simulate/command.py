@@ -10,9 +10,9 @@ from urllib.parse import unquote
 
 import click
 
-from nextlabel.cli.simulate import encoders, report, teaching
+from nextlabel.cli.simulate import encoders, plot, report, teaching
 from nextlabel.cli.simulate.answers import FileAnswers, read_answers
-from nextlabel.cli.simulate.report import Trial
+from nextlabel.cli.simulate.figures import Trial
 from nextlabel.cli.simulate.runs import Runs
 from nextlabel.cli.simulate.sample import Sample, read_sample
 from nextlabel.cli.simulate.teaching import TeacherTrial
@@ -87,7 +87,11 @@ from nextlabel.learning.text.tokens import OWN_VECTORS
     help="A model's probabilities for one class, such as `p_spam`. Repeatable.",
 )
 @click.option("--multi-label", is_flag=True, help="Read a cell such as `a, b` as two classes.")
-@click.option("--format", type=click.Choice(FORMATS), help="This and the rest: if it asks for one.")
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS),
+    help="Give this or a flag below only if a message asks.",
+)
 @click.option("--encoding")
 @click.option("--delimiter")
 @click.option("--quotes", type=bool, default=True)
@@ -143,7 +147,7 @@ def _report(
         report.write_json(labels, trials, taught and taught.figures(labels), options["json"])
     if options["plot"]:
         more = {taught.heading: taught.lines} if taught else {}
-        report.draw(labels, trials, more, options["plot"])
+        plot.draw(labels, trials, more, options["plot"])
 
 
 def _read(file: IO[bytes], options: dict[str, Any]) -> Sample:
@@ -215,7 +219,7 @@ def _check(options: dict[str, Any]) -> None:
         raise click.UsageError('--plot needs an extra: pip install ".[plot]".')
     if options["json"] and not options["json"].parent.is_dir():
         raise click.UsageError("--json takes a file in a folder that exists.")
-    if (plot := options["plot"]) and not (plot.suffix in (".png", ".svg") and plot.parent.is_dir()):
+    if (path := options["plot"]) and not (path.suffix in (".png", ".svg") and path.parent.is_dir()):
         raise click.UsageError("--plot takes a .png or .svg file, in a folder that exists.")
     if options["encoders"] and not PRESETS[options["preset"]].uses_vectors:
         raise click.UsageError(f"The {options['preset']} preset uses no encoder.")

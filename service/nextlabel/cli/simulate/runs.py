@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextlabel.cli.simulate.report import Curves
+from nextlabel.cli.simulate.figures import Curves
 from nextlabel.learning import Index, Labels, Recipe
 from nextlabel.learning.arrays import Ints
 from nextlabel.learning.quality.simulation import replay

@@ -7,7 +7,8 @@ import click
 import numpy as np
 
 from nextlabel.cli.simulate.answers import FileAnswers
-from nextlabel.cli.simulate.report import Curves, Estimate, Trial, labels_saved, print_row
+from nextlabel.cli.simulate.figures import Curves, Estimate, Trial, labels_saved
+from nextlabel.cli.simulate.report import print_row
 from nextlabel.cli.simulate.runs import Runs
 from nextlabel.learning import Index, Model, distil
 from nextlabel.learning.arrays import Floats, Ints
