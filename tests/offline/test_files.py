@@ -32,6 +32,12 @@ def test_a_failed_download_is_explained(content):
         offline.load(io.BytesIO(content))
 
 
+def test_a_file_of_one_array_is_no_model(tmp_path):
+    np.save(path := tmp_path / "vectors.npy", np.eye(2))
+    with pytest.raises(ValueError, match="not a whole model file"):
+        offline.load(path)
+
+
 def test_an_encoder_that_is_only_named_is_run(tmp_path):
     name = toy_model.write(tmp_path)
     colours = ["red red", "green blue", "red", "blue"] * 5

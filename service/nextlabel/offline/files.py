@@ -108,7 +108,10 @@ def load(file: str | PathLike[str] | IO[bytes], *, as_arrays: bool = False) -> P
 def _read(file: str | PathLike[str] | IO[bytes]) -> tuple[bytes, dict[str, Any]]:
     """The header, and the other arrays by name."""
     try:
-        with np.load(file, allow_pickle=False) as archive:
+        archive = np.load(file, allow_pickle=False)
+        if isinstance(archive, np.ndarray):
+            raise ValueError("It is one array.")
+        with archive:
             arrays = dict(archive)
         return arrays.pop("header").tobytes(), arrays
     except (BadZipFile, EOFError, KeyError, ValueError):
