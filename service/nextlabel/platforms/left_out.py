@@ -7,6 +7,8 @@ from nextlabel.errors import listed
 
 log = logging.getLogger(__name__)
 
+MISFIT = "It has a choice that is no class, or several where the project takes one."
+
 
 def warn_left_out(what: str, reasons: Mapping[str, str]) -> None:
     """One line for any number of refusals, given by the name of what was refused."""

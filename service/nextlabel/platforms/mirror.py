@@ -11,7 +11,7 @@ from datetime import datetime
 
 from nextlabel.platforms.classes import Classes
 from nextlabel.platforms.corpus import CorpusClient, Row
-from nextlabel.platforms.left_out import warn_left_out
+from nextlabel.platforms.left_out import MISFIT, warn_left_out
 from nextlabel.platforms.platform import Annotation, PlatformTask
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,6 @@ Key = tuple[str, str | None]  # a document and a voter: an annotator, or None fo
 Labels = dict[Key, Row]
 
 _LEFT_OUT = "Documents with an annotation that is left out"
-_MISFIT = "It has a choice that is no class, or several where the project takes one."
 _NOT_FINAL = "Only an admin's key can make or change a final decision."
 
 
@@ -130,7 +129,7 @@ class Mirror:
                 label["final"] = False
                 demoted.append(document)
             labels[_key(label)] = label
-        self._warn(_LEFT_OUT, misfits, _MISFIT)
+        self._warn(_LEFT_OUT, misfits, MISFIT)
         self._warn("Documents whose ground truth counts as an ordinary label", demoted, _NOT_FINAL)
         return labels
 

@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from nextlabel.errors import CannotStart, listed, quoted
 from nextlabel.platforms.classes import Classes
 from nextlabel.platforms.corpus import CorpusClient, Row
-from nextlabel.platforms.left_out import warn_left_out
+from nextlabel.platforms.left_out import MISFIT, warn_left_out
 from nextlabel.platforms.platform import PlatformTask, PreAnnotation, Project, Tasks
 
 log = logging.getLogger(__name__)
 
 _LEFT_OUT = "Documents with a pre-annotation that is left out"
-_MISFIT = "It has a choice that is no class, or several where the project takes one."
 
 
 class PreAnnotations:
@@ -63,7 +62,7 @@ class PreAnnotations:
         self._seen |= news
         if len(rows) > len(refused):
             log.info("Answers of the teacher %s: %d.", self._teacher, len(rows) - len(refused))
-        warn_left_out(_LEFT_OUT, {id_: _MISFIT for id_, answer in news.items() if not answer})
+        warn_left_out(_LEFT_OUT, {id_: MISFIT for id_, answer in news.items() if not answer})
         warn_left_out(_LEFT_OUT, {rows[at]["id"]: why for at, why in refused.items()})
 
 
