@@ -109,6 +109,21 @@ def test_each_way_of_holding_rows_gives_the_same(name):
     assert pairs(read(SAME[name])) == BOTH
 
 
+def test_wrapped_labels_are_found_by_the_named_id_column():
+    """With many names, so that the order of a set of them cannot decide the result."""
+    target = Target("labels", 1000, 10**6, multi_label=False)
+    for name in (f"key{n}" for n in range(20)):
+        data = json.dumps({"rows": [{name: "a", "label": "bad"}]}).encode()
+        upload = files.read(data, Hints.of({"id_column": name}), target)
+        assert upload.documents == [{"id": "a", "label": "bad"}]
+
+
+def test_the_notes_on_an_edited_export_join_those_on_its_table():
+    upload = read("id,text,label,votes,as_exported\na,late,,,bad\nb,fast\n")
+    assert "fewer cells than the header: 1" in upload.source.report.note
+    assert "An emptied `label` retracts nothing" in upload.source.report.note
+
+
 def test_a_text_that_says_total_is_kept():
     assert len(read("text,label\nfine,1\nTotal,1\n").documents) == 2
     assert len(read("text,stars\nGreat,5\nAwful,1\nAverage,3\n").documents) == 3

@@ -206,7 +206,7 @@ def _as_export(source: Source) -> Source:
     rows = source.rows
     if source.is_table:
         rows = [{name: exports.unguarded(cell or "") for name, cell in row.items()} for row in rows]
-    return replace(source, rows=rows, report=replace(source.report, tool="nextlabel"))
+    return replace(source, rows=rows).reporting(tool="nextlabel")
 
 
 def _exported(source: Source, teacher: str) -> Upload:

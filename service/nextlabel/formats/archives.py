@@ -8,16 +8,14 @@ from pathlib import PurePosixPath
 from nextlabel.errors import Problem, listed, quoted
 from nextlabel.formats import annotators, sizes, uploads
 from nextlabel.formats.columns import Columns
-from nextlabel.formats.readers import BINARY, choosing, encodings, zips
+from nextlabel.formats.readers import BINARY, text_files, zips
+from nextlabel.formats.readers.text_files import TEXT_FILES
 from nextlabel.formats.readers.zips import is_archive
-from nextlabel.formats.sources import FileReport, Hints, Source, Target
+from nextlabel.formats.sources import Hints, Source, Target
 from nextlabel.formats.uploads import Upload
 
 __all__ = ["TEXT_FILES", "is_archive", "read"]
 
-TEXT_FILES = "files"  # the `format` in which each member is one text
-
-_MANY = 20  # text files, which are then taken for a document each
 _MOST_NOTES = 5
 
 
@@ -26,7 +24,7 @@ def read(
 ) -> Upload:
     members, left_out = zips.members(data, hints.member, target)
     note = f"Members that were left out: {listed(left_out, 10)}." if left_out else None
-    if target.kind == "documents" and (source := _texts(members, hints, target)):
+    if target.kind == "documents" and (source := text_files.read(members, hints, target)):
         return uploads.of_source(source.noting(note), hints, target)
 
     # These can expand further, so they share the limit.
@@ -53,51 +51,6 @@ def read(
         note = " ".join(filter(None, [note, f"Each member is an annotator: {listed(names, 10)}."]))
     whole = _joined(parts)
     return replace(whole, source=whole.source.noting(note))
-
-
-def _texts(members: dict[str, bytes], hints: Hints, target: Target) -> Source | None:
-    """Of an archive of plain texts: a row for each file or, if they are few, for each line."""
-    is_asked = hints.format == TEXT_FILES
-    are_txt = all(name.lower().endswith(".txt") for name in members)
-    if not is_asked and (
-        not are_txt or hints.format not in (None, "text") or "text" in hints.columns
-    ):
-        return None
-    first = next(iter(members.values()))
-    is_many = len(members) >= _MANY and not hints.format and not choosing.is_marked(first, hints)
-    rows, places = [], []
-    for name, member in members.items():
-        path = PurePosixPath(name)
-        origin = {"file": path.stem, "folder": path.parent.name}
-        try:
-            if is_asked or is_many:
-                text, _ = encodings.decode(member, hints.encoding)
-                rows.append({"id": name, "text": text.strip()} | origin)
-                places.append(quoted(name))
-                continue
-            lines = choosing.read(
-                member, Hints(format=hints.format, encoding=hints.encoding, declared=[name]), target
-            )
-        except Problem as problem:
-            raise problem.at(quoted(name)) from None
-        if lines.report.format != "text":
-            return None
-        rows += [row | origin for row in lines.rows]
-        places += [f"{quoted(name)}, {lines.where(at)}" for at in range(len(lines.rows))]
-        sizes.check_count(len(rows), target.most_rows)
-
-    if is_asked or is_many:
-        form, note = TEXT_FILES, "Each file is a document. For one on each line, add `format=text`."
-    else:
-        form, note = "text", "Each line is a document. For one in each file, add `format=files`."
-    source = Source(rows, places, "{}", FileReport(form, members=len(members)))
-    source = source.noting(None if hints.format else note)
-    if "label" in hints.columns or len(members) == 1:
-        return source
-    field = "folder" if len({row["folder"] for row in rows}) > 1 else "file"
-    if field == "file" and form == TEXT_FILES:
-        return source
-    return source.noting(f"If each {field} is a class, add `label_column={field}`.")
 
 
 def _are_annotators(parts: dict[str, Upload]) -> bool:

@@ -7,7 +7,6 @@ from typing import Any
 from nextlabel.formats import spellings
 from nextlabel.formats.columns import VOTE_FIELDS, Columns
 from nextlabel.formats.sources import Target, loose
-from nextlabel.formats.spellings import structure as structure
 
 MOST_PROBABILITY = 1.001  # rounding can take a sum of them past 1
 SEPARATOR = re.compile(r"[;|\n]|(?<=\w)#(?=\w)")  # between classes. The last is doccano's
@@ -23,7 +22,7 @@ class Tidier:
         """`missing` has, by field, the names that stand for no value."""
         self._text = columns.fields.get("text")
         missing = {**dict.fromkeys(_NEVER_NAMES, _NO_VALUE), **missing}
-        readers = {"meta": structure, "vector": spellings.vector, "seconds": _with_point}
+        readers = {"meta": spellings.structure, "vector": spellings.vector, "seconds": _with_point}
         self._special = [
             (name, missing.get(field, ()), readers.get(field, str))
             for field, name in columns.fields.items()
@@ -68,7 +67,7 @@ def _classes(cell: str, target: Target) -> Any:
     """The name of a class is never taken apart."""
     if not cell or loose(cell) in target.spellings:
         return cell
-    if not isinstance(found := structure(cell), str):
+    if not isinstance(found := spellings.structure(cell), str):
         return found
     if (items := spellings.sure_list(cell)) is not None:
         return items

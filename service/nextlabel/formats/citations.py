@@ -1,4 +1,4 @@
-"""What reading and writing RIS share: the names of its tags, and nextlabel's own notes."""
+"""What reading and writing RIS share: the names of its tags, and the notes of tools."""
 
 import re
 from collections.abc import Sequence
@@ -37,6 +37,13 @@ TAGS = {
     "notes": ("N1",),
 }
 LISTS = {"authors", "keywords", "mesh_terms", "addresses", "notes"}  # even when there is only one
+# The columns in which ASReview has its decisions, the likeliest first.
+DECISION_COLUMNS = "asreview_label", "included", "label_included", "final_included"
+# The sections of Rayyan's notes that an import copies into columns, for filters to use.
+RAYYAN_COLUMNS = {
+    "RAYYAN-LABELS": "rayyan_labels",
+    "RAYYAN-EXCLUSION-REASONS": "rayyan_exclusion_reasons",
+}
 
 _RELEVANT = {"relevant", "included", "include", "eligible", "yes", "true", "1"}
 _IRRELEVANT = {"irrelevant", "excluded", "exclude", "ineligible", "no", "false", "0"}

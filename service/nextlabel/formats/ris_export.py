@@ -31,8 +31,6 @@ _EARLIER_DECISION = re.compile(
     r"|^(?:<p>)?(?:asreview|nextlabel)_label: .*"
 )
 _REASONS = re.compile(r"RAYYAN-EXCLUSION-REASONS:[^|]*")
-_DECISION_FIELDS = {"asreview_label", "included", "label_included", "final_included"}
-_FROM_NOTES = "rayyan_labels", "rayyan_exclusion_reasons"  # copied out on import, for filters
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,8 @@ def record(id_: str, text: str, meta: Mapping[str, Any], decision: Decision | No
     entries = [("TY", kind), ("TI", title), ("AB", abstract)]
     notes = _take(fields, "notes")
     if any("RAYYAN-" in note for note in notes):
-        fields = {name: value for name, value in fields.items() if name not in _FROM_NOTES}
+        for copied_from_notes in citations.RAYYAN_COLUMNS.values():
+            fields.pop(copied_from_notes, None)
 
     untagged = []
     for name, value in fields.items():
@@ -58,7 +57,7 @@ def record(id_: str, text: str, meta: Mapping[str, Any], decision: Decision | No
             if tag in ("AU", "KW") and isinstance(value, str):
                 values = _split(value)
             entries += ((tag, each) for each in values)
-        elif values and _plain(name) not in _DECISION_FIELDS:
+        elif values and _plain(name) not in citations.DECISION_COLUMNS:
             untagged.append(f"{name}: {', '.join(values)}")
     notes = [_without_decision(note, decision) for note in [*notes, " | ".join(untagged)]]
     # The decision comes first, since ASReview goes by the first note that has one of its words.

@@ -120,10 +120,14 @@ class Source:
     def where(self, position: int) -> str:
         return self.place.format(self.numbers[position])
 
+    def reporting(self, **fields: Any) -> Self:
+        """With these fields of its report changed."""
+        return replace(self, report=replace(self.report, **fields))
+
     def noting(self, *notes: str | None) -> Self:
         """With these sentences added to the reply's `note`."""
         note = " ".join(filter(None, [self.report.note, *notes]))
-        return replace(self, report=replace(self.report, note=note or None))
+        return self.reporting(note=note or None)
 
 
 def joined(parts: Iterable[str | None]) -> str:

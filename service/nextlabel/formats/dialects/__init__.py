@@ -42,7 +42,6 @@ DIALECTS = (
     Dialect("doccano", doccano.is_examples, doccano.examples, has_doc_id=True),
     Dialect("spacy", spacy.is_examples, spacy.examples),
 )
-TOOLS = tuple(dict.fromkeys(dialect.tool for dialect in DIALECTS))
 
 
 def translate(
@@ -52,7 +51,7 @@ def translate(
     dialect = next((each for each in DIALECTS if each.recognises(source, names)), None)
     if dialect is None:
         return Plain(source, asked)
-    source = replace(source, report=replace(source.report, tool=dialect.tool))
+    source = source.reporting(tool=dialect.tool)
     try:
         plain = dialect.translate(source, asked, target)
     except (AttributeError, LookupError, RecursionError, TypeError, ValueError):

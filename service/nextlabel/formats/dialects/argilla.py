@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import chain, repeat
+from itertools import repeat
 from typing import Any
 
 from nextlabel.formats.dialects import printed, questions
@@ -44,7 +44,7 @@ def is_records(source: Source, names: Collection[str]) -> bool:
 
 
 def records(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
-    is_version_1 = _VERSION_1.issubset(chain.from_iterable(source.rows))
+    is_version_1 = _VERSION_1.issubset(source.names())
     found = [_record(row, source, is_version_1=is_version_1) for row in source.rows]
     rows = [record.data for record in found]
     kinds: dict[str, Kind] = {}
@@ -75,7 +75,7 @@ def records(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     if label := asked.get("label"):
         asked["label"] = label.removesuffix(".responses")
     if not any(loose(name) in ("label", "labels") for name in kinds):
-        asked = dict(questions.label_first(asked, rows))
+        asked = dict(questions.preferring_label_column(asked, rows))
     plain = questions.settle(source.noting(*left_out.notes()), rows, kinds, votes, asked, target)
     return _with_only_field(plain, source)
 
@@ -161,7 +161,7 @@ def _vote(response: Response, tally: Tally, target: Target) -> Row | None:
     value = response.value
     if isinstance(value, float) and value.is_integer():  # a rating, in a column with gaps
         value = int(value)
-    label = questions.said(value, target)
+    label = questions.label_of(value, target)
     return label | who if label else None
 
 

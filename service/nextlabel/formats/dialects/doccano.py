@@ -84,10 +84,11 @@ def old(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
                     "names",
                     type(each["label"]) is int,
                 )
-            yield [questions.said(v, target) | {"annotator": who} for who, v in by_user.items()]
+            yield [questions.label_of(v, target) | {"annotator": who} for who, v in by_user.items()]
 
     rows = [{k: v for k, v in row.items() if k != "annotations"} for row in source.rows]
-    return questions.settle(source, rows, kinds, votes, questions.label_first(asked, rows), target)
+    asked = questions.preferring_label_column(asked, rows)
+    return questions.settle(source, rows, kinds, votes, asked, target)
 
 
 def _are_spans(cell: Any) -> bool:

@@ -124,8 +124,8 @@ def _controls(source: Source, asked: Mapping[str, str]) -> tuple[dict[str, Kind]
         if name not in data or loose(name) == wanted or kind in _KINDS.values()
     }
     if wanted:  # it may be a control that nobody has answered yet
-        names = dict.fromkeys(chain.from_iterable(source.rows))
-        controls = {name: Kind.UNSURE for name in names if loose(name) == wanted} | controls
+        named = [name for name in source.names() if loose(name) == wanted]
+        controls = dict.fromkeys(named, Kind.UNSURE) | controls
     # If all the columns are data, then one of them has been written over by a control.
     return controls or kinds, data
 
@@ -204,7 +204,7 @@ def _votes(work: list[list[Annotation]], tally: Tally, target: Target) -> Iterat
             if vote.get("skip"):
                 votes.append(vote)
             elif chosen:
-                votes.append(vote | questions.said(chosen if chosen[1:] else chosen[0], target))
+                votes.append(vote | questions.label_of_classes(chosen, target))
             else:
                 tally.add("Annotations that choose no class, and were left out")
         yield votes

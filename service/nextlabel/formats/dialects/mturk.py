@@ -13,11 +13,12 @@ from nextlabel.formats import cells
 from nextlabel.formats.dialects import printed, questions
 from nextlabel.formats.dialects.plain import CLASS_COLUMNS, Plain, Row
 from nextlabel.formats.dialects.questions import Kind, Tally
+from nextlabel.formats.readers.tables import SHORT_ROWS
 from nextlabel.formats.sources import Source, Target, loose
 
 _ANSWER, _INPUT, _FORM = "Answer.", "Input.", "Answer.taskAnswers"
 _LONGEST_NAME = 200  # of a form's field, which is repeated in the name of each of its parts
-_SHORT_ROWS = re.compile(r"Rows with fewer cells than the header[^?]*\? ?")
+_SHORT_ROWS = re.compile(rf"{SHORT_ROWS}[^?]*\? ?")
 _DETAILS = {"annotator": "WorkerId", "seconds": "WorkTimeInSeconds"}
 _REJECTED = "Rejected assignments, which were left out"
 # These describe the batch or one worker's assignment, and not the text.
@@ -38,17 +39,17 @@ def results(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     # It writes no cells for `Approve` and `Reject`, so every row is short.
     if all(row.get("WorkerId") for row in source.rows):
         note = _SHORT_ROWS.sub("", source.report.note or "").strip() or None
-        source = replace(source, report=replace(source.report, note=note))
-    names = list(dict.fromkeys(chain.from_iterable(source.rows)))
+        source = source.reporting(note=note)
+    names = list(source.names())
     inputs = [name for name in names if name.startswith(_INPUT)]
     texts = [name for name in inputs if loose(name) == "input.text"] or inputs
     if len(texts) == 1 and "text" not in map(loose, names):
         asked = {"text": texts[0], **asked}
-    asked = questions.label_first(asked, source.rows)
+    asked = questions.preferring_label_column(asked, source.rows)
     tasks = _by_task(source, asked)
     if CLASS_COLUMNS.keys() <= asked.keys():
         return _as_table(source, tasks, asked, names)
-    fields, asked = questions.details(source, asked, **_DETAILS)
+    fields, asked = questions.vote_columns(source, asked, **_DETAILS)
 
     wanted = loose(asked.get("label", ""))
     taken = {loose(name) for name in (*asked.values(), *fields.values())} - {wanted}
@@ -66,7 +67,7 @@ def results(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
         if _is_rejected(row):
             tally.add(_REJECTED)
         elif label := cells.answer(answers[position].get(question), target):
-            return label | questions.filled(row, fields) | _time(row)
+            return label | questions.vote_fields(row, fields) | _time(row)
         else:
             tally.add("Assignments that choose no class, and were left out")
         return None
@@ -86,8 +87,7 @@ def results(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
 def _by_task(source: Source, asked: Mapping[str, str]) -> list[list[int]]:
     """The positions of the rows that showed the same thing, even if in several HITs."""
     keys = {loose(asked.get(field, field)) for field in ("text", "id")}
-    names = set(chain.from_iterable(source.rows))
-    shown = {name for name in names if name.startswith(_INPUT) or loose(name) in keys}
+    shown = {name for name in source.names() if name.startswith(_INPUT) or loose(name) in keys}
     tasks: dict[frozenset[tuple[str, str]], list[int]] = {}
     for position, row in enumerate(source.rows):
         task = frozenset((name, str(cell)) for name, cell in row.items() if cell and name in shown)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
-from nextlabel.formats import cells, exports
+from nextlabel.formats import cells, exports, spellings
 from nextlabel.formats.dialects.plain import Plain, Row, voted
 from nextlabel.formats.sources import Source, Target, loose
 
@@ -49,8 +49,7 @@ def documents(source: Source, asked: Mapping[str, str], target: Target) -> Plain
             notes.add(f"An emptied `{label}` retracts nothing.")
     if any(answers):
         notes.add(_ANSWERS_NOTE)
-    if notes:
-        source = replace(source, report=replace(source.report, note=" ".join(sorted(notes))))
+    source = source.noting(*sorted(notes))
     return replace(voted(source, rows, asked, settled, label), is_verbatim=True, teachers=answers)
 
 
@@ -58,7 +57,7 @@ def teachers(row: Row) -> dict[str, Row]:
     """The answer of each teacher for a row's document."""
     found = next((value for name, value in row.items() if _column(name) == "teachers"), None)
     if isinstance(found, str):
-        found = cells.structure(found.strip())
+        found = spellings.structure(found.strip())
     is_answers = isinstance(found, dict) and all(isinstance(each, dict) for each in found.values())
     return dict(found or {}) if is_answers else {}
 
@@ -76,7 +75,7 @@ def _from_cells(row: Row, label: str) -> Row:
         structured |= {"labels", "as_exported"}
     row = {name: exports.unguarded(cell or "") for name, cell in row.items()}
     row = {name: cell for name, cell in row.items() if cell or name in _EVEN_IF_EMPTY}
-    return row | {name: cells.structure(row[name]) for name in row.keys() & structured}
+    return row | {name: spellings.structure(row[name]) for name in row.keys() & structured}
 
 
 def _votes(row: Row, label: str, target: Target) -> list[Row]:

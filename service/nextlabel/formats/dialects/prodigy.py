@@ -32,7 +32,7 @@ def tasks(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
 
     def votes(_: str, tally: Tally) -> Iterator[list[Row]]:
         for by_annotator in answers.values():
-            verdicts = {who: _said(rows, in_file, target) for who, rows in by_annotator.items()}
+            verdicts = {who: _label(rows, in_file, target) for who, rows in by_annotator.items()}
             silent = sum(not verdict for verdict in verdicts.values())
             tally.add("Answers that name no class, such as rejections, and were left out", silent)
             yield [verdict | {"annotator": who} for who, verdict in verdicts.items() if verdict]
@@ -66,7 +66,7 @@ def _annotator(row: Row) -> Any:
     return None if isinstance(who, str) and _AUTOMATIC_SESSION.search(who) else who
 
 
-def _said(rows: list[Row], in_file: set[str], target: Target) -> Row:
+def _label(rows: list[Row], in_file: set[str], target: Target) -> Row:
     """One annotator's label of one text, from all their answers about it."""
     if not (answered := [row for row in rows if row["answer"] != "ignore"]):
         return {"skip": True}
@@ -75,6 +75,6 @@ def _said(rows: list[Row], in_file: set[str], target: Target) -> Row:
     options = (option for row in accepted for option in row.get("accept", [row.get("label")]))
     classes = [option for option in options if option is not None]
     if classes or (target.multi_label and any("accept" in row for row in accepted)):
-        return questions.said(classes[0] if len(classes) == 1 else classes, target)
+        return questions.label_of_classes(classes, target)
     rejected = [row for row in latest.values() if row["answer"] == "reject" and row.get("label")]
-    return questions.denied([str(row["label"]) for row in rejected], in_file, target)
+    return questions.label_by_elimination([str(row["label"]) for row in rejected], in_file, target)

@@ -37,7 +37,7 @@ def choose(
     """The question that gives the labels, if any, and the source with a note of the others."""
     if (wanted := asked.get("label")) == "":
         return source, None
-    usable = [name for name, kind in questions.items() if kind not in _NOT_CLASSES]
+    usable = _with_classes(questions)
     if wanted is None:
         fitting = _likeliest(questions, usable)
     else:
@@ -79,8 +79,8 @@ def settle(
         return voted(source, rows, asked, [], None)
     names = set(map(loose, set(chain.from_iterable(rows))))
     if questions and names.isdisjoint([loose(wanted), loose(wanted.partition(".")[0])]):
-        usable = [name for name, kind in questions.items() if kind not in _NOT_CLASSES]
-        raise _unclear(usable, target, f"Nothing in the file is called {quoted(wanted)}. ")
+        cause = f"Nothing in the file is called {quoted(wanted)}. "
+        raise _unclear(_with_classes(questions), target, cause)
     return Plain(replace(source, rows=rows), asked)
 
 
@@ -97,14 +97,19 @@ class Tally:
         return [f"{what}: {count:,}." for what, count in self._counts.items() if count]
 
 
-def said(chosen: Any, target: Target) -> Row:
+def label_of(chosen: Any, target: Target) -> Row:
     """A vote's label, from a class or a list. A tool's class is one, whatever signs it holds."""
     if isinstance(chosen, list):
         return cells.answer(chosen, target)
     return {} if chosen is None or chosen == "" else {"label": chosen}
 
 
-def denied(refused: Collection[str], in_file: Collection[str], target: Target) -> Row:
+def label_of_classes(classes: list[Any], target: Target) -> Row:
+    """One class gives `label`, and any other number `labels`."""
+    return label_of(classes[0] if len(classes) == 1 else classes, target)
+
+
+def label_by_elimination(refused: Collection[str], in_file: Collection[str], target: Target) -> Row:
     """The label of a text that is known only not to have some classes, if that settles it.
 
     `in_file` are all the classes that the file asks about, each spelt loosely.
@@ -122,11 +127,11 @@ def denied(refused: Collection[str], in_file: Collection[str], target: Target) -
     return {"label": others[0]} if is_binary and len(others) == 1 else {}
 
 
-def details(
+def vote_columns(
     source: Source, asked: Mapping[str, str], **usual: str
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Where a row is one vote: the column of each of its fields, and the rest of `asked`."""
-    names = list(dict.fromkeys(chain.from_iterable(source.rows)))
+    names = source.names()
     found = {field: name for field, name in usual.items() if name in names and field not in asked}
     rest = dict(asked)
     for field in "annotator", "seconds", "final", "comment":
@@ -135,12 +140,12 @@ def details(
     return found, rest
 
 
-def filled(row: Row, fields: Mapping[str, str]) -> Row:
-    """The fields that `details` found, of one row."""
+def vote_fields(row: Row, fields: Mapping[str, str]) -> Row:
+    """One row's values in the columns that `vote_columns` found."""
     return {field: row[name] for field, name in fields.items() if row.get(name) not in (None, "")}
 
 
-def label_first(asked: Mapping[str, str], rows: Iterable[Row]) -> Mapping[str, str]:
+def preferring_label_column(asked: Mapping[str, str], rows: Iterable[Row]) -> Mapping[str, str]:
     """A column `label` that someone has added to an export is taken before the tool's answers."""
     names = (name for row in rows for name, cell in row.items() if cell not in (None, ""))
     added = [name for name in dict.fromkeys(names) if loose(name) in ("label", "labels")]
@@ -151,6 +156,11 @@ def unnested(asked: Mapping[str, str], *parents: str) -> dict[str, str]:
     """Once the fields of `data` are columns, `data.body` is the column `body`."""
     paths = {field: name.partition(".") for field, name in asked.items()}
     return dict(asked) | {f: rest for f, (top, _, rest) in paths.items() if rest and top in parents}
+
+
+def _with_classes(questions: Mapping[str, Kind]) -> list[str]:
+    """The questions whose answers can be labels."""
+    return [name for name, kind in questions.items() if kind not in _NOT_CLASSES]
 
 
 def _likeliest(questions: Mapping[str, Kind], usable: list[str]) -> list[str]:

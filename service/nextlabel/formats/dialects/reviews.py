@@ -3,10 +3,9 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
 
 from nextlabel.errors import Invalid, quoted
-from nextlabel.formats.citations import class_for
+from nextlabel.formats.citations import DECISION_COLUMNS, RAYYAN_COLUMNS, class_for
 from nextlabel.formats.dialects import questions
 from nextlabel.formats.dialects.plain import Plain, Row
 from nextlabel.formats.dialects.questions import Kind, Tally
@@ -16,14 +15,12 @@ _TITLES, _ABSTRACTS = ("title", "primary_title"), ("abstract", "notes_abstract")
 
 _RAYYAN = "RAYYAN-INCLUSION"
 _SECTION = re.compile(r"(RAYYAN-INCLUSION|RAYYAN-LABELS|RAYYAN-EXCLUSION-REASONS|USER-NOTES):")
-_KEPT = {"RAYYAN-LABELS": "rayyan_labels", "RAYYAN-EXCLUSION-REASONS": "rayyan_exclusion_reasons"}
 # One entry of a Ruby hash, such as `{"Ana"=>"Included", "Bo"=>"Maybe"}`.
 _DECISION = re.compile(r'[\s{,]*+"((?:[^"\\]|\\.)*+)"\s*+=>\s*+"?(\w++)"?')
 _OLD_DECISIONS = {"true": "Included", "false": "Excluded"}
 
 _ASREVIEW = "ASReview"
 _IN_NOTES = re.compile(r"\bASReview_(relevant|irrelevant|not_seen)\b")
-_COLUMNS = "asreview_label", "included", "label_included", "final_included"
 _NUMBERS = {"1": "relevant", "0": "irrelevant", "-1": None, "": None, "na": None, "nan": None}
 
 
@@ -46,7 +43,7 @@ def is_asreview(source: Source, names: Collection[str]) -> bool:
 
 
 def records(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
-    names = list(dict.fromkeys(chain.from_iterable(source.rows)))
+    names = list(source.names())
     notes_column = _named(names, ("notes", "note"))
     notes = list(_notes(source, names)) or [""] * len(source.rows)
     texts = list(filter(None, [_named(names, _TITLES), _named(names, _ABSTRACTS)]))
@@ -56,14 +53,15 @@ def records(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     in_notes = {(notes_column or tool) if len(tools) == 1 else tool: tool for tool in tools}
     columns = _decision_columns(source, names)
     kinds = dict.fromkeys([*columns, *in_notes], Kind.CHOICES)
-    asked = questions.label_first(asked, source.rows)
+    asked = questions.preferring_label_column(asked, source.rows)
     if "asreview_label" in columns:  # the other columns came with the file that it was given
         asked = {"label": "asreview_label", **asked}
     is_plain = loose(asked.get("label", "")) not in {"", *map(loose, kinds)}
-    fields, asked = ({}, asked) if is_plain else questions.details(source, asked)
+    fields, asked = ({}, asked) if is_plain else questions.vote_columns(source, asked)
     has_ids = asked.get("id", "id" in map(loose, names))
+    is_from_rayyan = source.report.tool == "rayyan" or _RAYYAN in tools
     rows = [
-        row | _beside(each) if source.report.tool == "rayyan" or _RAYYAN in tools else dict(row)
+        row | _rayyan_columns(each) if is_from_rayyan else dict(row)
         for row, each in zip(source.rows, notes, strict=True)
     ]
 
@@ -77,7 +75,7 @@ def records(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
                 classes = [_in_cell(row.get(question), target) for row in source.rows]
             pairs = zip(source.rows, classes, strict=True)
             found = [
-                [{"label": c} | questions.filled(row, fields)] if c else [] for row, c in pairs
+                [{"label": c} | questions.vote_fields(row, fields)] if c else [] for row, c in pairs
             ]
         if has_ids:
             return found
@@ -111,9 +109,13 @@ def _sections(notes: str) -> Iterator[tuple[str, str]]:
         yield heading, body.strip(" |\r\n")
 
 
-def _beside(notes: str) -> Row:
+def _rayyan_columns(notes: str) -> Row:
     """Rayyan's labels and reasons for exclusion, as columns that a filter can use."""
-    return {_KEPT[heading]: body for heading, body in _sections(notes) if heading in _KEPT}
+    return {
+        RAYYAN_COLUMNS[heading]: body
+        for heading, body in _sections(notes)
+        if heading in RAYYAN_COLUMNS
+    }
 
 
 def _of_rayyan(
@@ -161,7 +163,7 @@ def _in_cell(cell: object, target: Target) -> str | None:
 def _decision_columns(source: Source, names: Collection[str]) -> list[str]:
     return [
         name
-        for name in _COLUMNS
+        for name in DECISION_COLUMNS
         if name in names and all(_number(row.get(name)) in _NUMBERS for row in source.rows)
     ]
 

@@ -26,17 +26,17 @@ def examples(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     are_scores = [not set(cats.values()) <= {0, 1} for cats in every]
     # Where most rows have scores, a 1 among them is a score that has been rounded.
     is_by_model = 2 * sum(are_scores) > sum(map(bool, every))
-    added = questions.label_first(asked, source.rows)
-    fields, rest = questions.details(source, asked, annotator="annotator")
+    added = questions.preferring_label_column(asked, source.rows)
+    fields, rest = questions.vote_columns(source, asked, annotator="annotator")
 
     def votes(_: str, tally: Tally) -> Iterator[list[Row]]:
         for row, cats, has_scores in zip(source.rows, every, are_scores, strict=True):
             vote = {}
             if cats and (has_scores or is_by_model):
                 tally.add("Rows whose `cats` are a model's scores, not 0 or 1, and were left out")
-            elif cats and not (vote := _said(cats, in_file, target)):
+            elif cats and not (vote := _label(cats, in_file, target)):
                 tally.add("Rows whose `cats` only rule out some classes, and were left out")
-            yield [vote | questions.filled(row, fields)] if vote else []
+            yield [vote | questions.vote_fields(row, fields)] if vote else []
 
     kinds = {"cats": Kind.CHOICES}
     if loose(added.get("label", "cats")) != "cats":
@@ -50,7 +50,7 @@ def _cats(source: Source) -> Iterator[Any]:
     return (printed.value(row.get("cats"), source) for row in source.rows)
 
 
-def _said(cats: Row, in_file: set[str], target: Target) -> Row:
+def _label(cats: Row, in_file: set[str], target: Target) -> Row:
     if chosen := [name for name, value in cats.items() if value]:
-        return questions.said(chosen if chosen[1:] else chosen[0], target)
-    return questions.denied(cats, in_file, target)
+        return questions.label_of_classes(chosen, target)
+    return questions.label_by_elimination(cats, in_file, target)

@@ -59,8 +59,7 @@ def is_marked(data: bytes, hints: Hints) -> bool:
 def _of_text(text: str, encoding: str, hints: Hints, target: Target) -> Source:
     for name, of_text in TEXTUAL.items():
         if hints.format == name or (not hints.format and of_text.recognises(text)):
-            source = of_text.read(text, hints, target)
-            return replace(source, report=replace(source.report, encoding=encoding))
+            return of_text.read(text, hints, target).reporting(encoding=encoding)
 
     form = hints.format or _declared(hints)
     if form in ("json", "jsonl") or (not hints.format and _JSON.match(text)):

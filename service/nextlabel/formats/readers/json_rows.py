@@ -111,9 +111,7 @@ def _from_index(whole: dict[str, Any], keys: set[str]) -> list[Any] | None:
 
 
 def _are_rows(value: Any, keys: set[str]) -> bool:
+    """Whether it lists objects with a key column. `id` is no sign: a row's own parts have one."""
     first = value[0] if isinstance(value, list) and value else None
-    return isinstance(first, dict) and isinstance(first.get(min(keys, key=_text_first)), str | int)
-
-
-def _text_first(key: str) -> bool:
-    return key == "id"
+    telling = keys - {"id"} or keys
+    return isinstance(first, dict) and any(isinstance(first.get(key), str | int) for key in telling)
