@@ -105,6 +105,12 @@ class Remote(Shards[T]):
             parts = [client.submit(operator.call, sent, *call, pure=False) for call in calls]
         return Remote(parts, self.give_up)
 
+    def convert(self, function: Callable[[T], U]) -> "Remote[U]":
+        """A worker frees a part when nothing here refers to it, and its result has been made."""
+        results = self.map(function)
+        self.parts.clear()
+        return results
+
     def collect(self, function: Callable[..., U], *each: Iterable[Any]) -> list[U]:
         return self._results(self.map(function, *each).parts)
 

@@ -1,11 +1,14 @@
 """Counting things that are known by integer codes: terms and character n-grams."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 
 from nextlabel.learning.arrays import Floats, Ints, Sparse, find_sorted, with_data
+from nextlabel.learning.text.tokens import Tokens
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,12 @@ class CodeCounts:
 
     def __add__(self, other: Self) -> Self:
         return self.total(self, other)
+
+
+def by_runs(tokens: Tokens, count: Callable[[Tokens], Sparse]) -> Sparse:
+    """The same as `count(tokens)`, which has a row for each text, but in little memory."""
+    parts = list(map(count, tokens.runs()))
+    return parts[0] if len(parts) == 1 else sparse.vstack(parts, format="csr")
 
 
 def count_cells(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:

@@ -23,15 +23,16 @@ class Graph:
         degrees = weights * document_counts.astype(np.float32)
         return cls(weights, weights * reciprocal(np.sqrt(degrees)))
 
-    def links(self, terms: Sparse) -> Sparse:
-        """(texts, terms) → (texts, words). The leading terms are the words."""
-        presence = terms[:, : len(self.weights)].sign()
-        return scaled(presence, rows=reciprocal(np.sqrt(presence @ self.weights)))
-
     def edges(self, links: Sparse) -> Sparse:
         """(texts, words): rows of W̃."""
         return scaled(links, columns=self.scales)
 
     def edges_of(self, terms: Sparse) -> Sparse:
         """(texts, terms) → (texts, words): rows of W̃, for texts whose links are not stored."""
-        return self.edges(self.links(terms))
+        return self.edges(links_of(terms, self.weights))
+
+
+def links_of(terms: Sparse, weights: Floats) -> Sparse:
+    """(texts, terms) → (texts, words), given a graph's weights. The leading terms are the words."""
+    presence = terms[:, : len(weights)].sign()
+    return scaled(presence, rows=reciprocal(np.sqrt(presence @ weights)))

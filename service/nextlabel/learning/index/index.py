@@ -105,19 +105,23 @@ class Index:
         )
 
     def extended(self, readings: Shards[TokenisedTexts]) -> Self:
-        """With a row for each of these texts too, and no new column."""
+        """With a row for each of these texts too, and no new column.
+
+        It uses the readings up, so that a large corpus is never in memory both as them and as rows.
+        """
         old = self.rows
-        # This copy may travel to other machines, so it leaves the existing rows behind.
-        columns = replace(self, rows=Rows.empty(self.graph))
-        shards = readings.map(columns._encode_shard)
-        word_counts = old.word_counts + shards.total(lambda s: arrays.column_counts(s.links))
         new_signatures = readings.collect(Signatures.of)
         new_lengths = readings.collect(lambda texts: texts.tokens.lengths())
+        copies = Copies.among(Signatures.join([old.copies.signatures, *new_signatures]))
+        # This copy may travel to other machines, so it leaves the existing rows behind.
+        columns = replace(self, rows=Rows.empty(self.graph))
+        shards = readings.convert(columns._encode_shard)
+        word_counts = old.word_counts + shards.total(Shard.word_counts)
         rows = Rows(
             matrix=old.matrix.extended(Matrix(shards, list(map(len, new_signatures)))),
             graph=Graph.of(old.graph.weights, word_counts),
             word_counts=word_counts,
-            copies=Copies.among(Signatures.join([old.copies.signatures, *new_signatures])),
+            copies=copies,
             lengths=np.concatenate([old.lengths, *new_lengths]),
         )
         return replace(self, rows=rows)
@@ -268,7 +272,8 @@ class Index:
 
     def _encode_shard(self, texts: TokenisedTexts) -> Shard:
         features = self._encode(texts.tokens, texts.vectors)
-        return Shard(features, self.graph.links(features.terms))
+        uses_graph = self.vocabulary.settings.compares_by_graph
+        return Shard.of(features, self.graph.weights, keeps_links=uses_graph)
 
 
 def _by_blocks(

@@ -13,6 +13,7 @@ from scipy import sparse
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Mask, Sparse
 from nextlabel.learning.index.features import Features
+from nextlabel.learning.index.graph import links_of
 from nextlabel.learning.index.shards import Shards
 
 T = TypeVar("T")
@@ -21,15 +22,41 @@ U = TypeVar("U")
 
 @dataclass(frozen=True)
 class Shard:
+    """Its links follow from its terms. They are kept only for a preset that uses them all often."""
+
     features: Features
-    links: Sparse  # (rows, words), from `Graph.links`
+    word_weights: Floats  # (words,): the graph's
+    kept_links: Sparse | None
+
+    @classmethod
+    def of(cls, features: Features, word_weights: Floats, *, keeps_links: bool) -> Self:
+        links = links_of(features.terms, word_weights) if keeps_links else None
+        return cls(features, word_weights, links)
+
+    @property
+    def links(self) -> Sparse:
+        """(rows, words)."""
+        if self.kept_links is None:
+            return links_of(self.features.terms, self.word_weights)
+        return self.kept_links
+
+    def links_at(self, rows: Ints) -> Sparse:
+        """(rows, words)."""
+        if self.kept_links is None:
+            return links_of(self.features.terms[rows], self.word_weights)
+        return self.kept_links[rows]
+
+    def word_counts(self) -> Ints:
+        """(words,): how many of its rows have each."""
+        return arrays.column_counts(self.features.terms)[: len(self.word_weights)]
 
     def __len__(self) -> int:
         return len(self.features)
 
     def __sizeof__(self) -> int:
         """This tells Dask to bring work to a shard, and not the shard to the work."""
-        return arrays.nbytes(*vars(self.features).values(), self.links)
+        links = [] if self.kept_links is None else [self.kept_links]
+        return arrays.nbytes(*vars(self.features).values(), *links)
 
 
 @dataclass(frozen=True)
@@ -46,7 +73,7 @@ class Matrix:
 
     def links(self, rows: Ints) -> Sparse:
         """(rows, words)."""
-        return self._take(rows, lambda shard, local: shard.links[local], sparse.vstack)
+        return self._take(rows, Shard.links_at, sparse.vstack)
 
     def dense(self, rows: Ints) -> Floats:
         """(rows, dense dimensions)."""

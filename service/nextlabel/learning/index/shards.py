@@ -22,6 +22,13 @@ class Shards(Generic[T]):
         """As the built-in `map`, with the results left where their parts are."""
         return Shards(self.collect(function, *each))
 
+    def convert(self, function: Callable[[T], U]) -> "Shards[U]":
+        """The same, but it uses these shards up: each part is let go once its result is made."""
+        results = []
+        while self.parts:
+            results.append(function(self.parts.pop(0)))
+        return Shards(results)
+
     def collect(self, function: Callable[..., U], *each: Iterable[Any]) -> list[U]:
         """The same, with the results brought here."""
         return list(map(function, self.parts, *each))

@@ -18,7 +18,7 @@ import numpy as np
 
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Ints, Mask, Sparse
-from nextlabel.learning.index.counting import CodeCounts, count_cells, count_codes
+from nextlabel.learning.index.counting import CodeCounts, by_runs, count_cells, count_codes
 from nextlabel.learning.index.settings import IndexSettings
 from nextlabel.learning.index.shards import Shards
 from nextlabel.learning.text.phrases import Phrase
@@ -59,8 +59,12 @@ class Vocabulary:
         """(texts, terms): how often each text has each term."""
         unknown = len(self.words)
         numbers = np.array([self._numbers.get(word, unknown) for word in tokens.words], np.int64)
-        rows, codes = _occurrences(tokens, self.settings, numbers)
-        return count_codes(rows, codes, self.codes, tokens.n_texts)
+
+        def count_run(run: Tokens) -> Sparse:
+            rows, codes = _occurrences(run, self.settings, numbers)
+            return count_codes(rows, codes, self.codes, run.n_texts)
+
+        return by_runs(tokens, count_run)
 
     @property
     def n_unigrams(self) -> int:
@@ -101,11 +105,16 @@ def is_showable(unigram: str) -> bool:
 
 def _count_terms(tokens: Tokens, settings: IndexSettings) -> tuple[list[str], CodeCounts]:
     """How often each term occurs and in how many texts, with the words that its code refers to."""
-    rows, codes = _occurrences(tokens, settings, np.arange(len(tokens.words)))
-    distinct, columns = np.unique(codes, return_inverse=True)
-    by_text = count_cells(rows, columns, (tokens.n_texts, len(distinct)))
-    counts = np.array([np.bincount(columns), arrays.column_counts(by_text)], np.int32)
-    return tokens.words, CodeCounts(distinct, counts)
+    numbers = np.arange(len(tokens.words))
+
+    def count_run(run: Tokens) -> CodeCounts:
+        rows, codes = _occurrences(run, settings, numbers)
+        distinct, columns = np.unique(codes, return_inverse=True)
+        by_text = count_cells(rows, columns, (run.n_texts, len(distinct)))
+        counts = np.array([np.bincount(columns), arrays.column_counts(by_text)], np.int32)
+        return CodeCounts(distinct, counts)
+
+    return tokens.words, CodeCounts.total(*map(count_run, tokens.runs()))
 
 
 def _renumbered(codes: Ints, numbers: Ints) -> Ints:

@@ -3,9 +3,9 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import count
+from itertools import count, pairwise
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -15,6 +15,8 @@ from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.text.words import digest_normalised, normalise, split_tokens, token_kind
 
 OWN_VECTORS = ""  # the source of vectors that came with the documents; no encoder has this name
+
+_RUN = 200_000  # tokens
 
 # For each source, such as an encoder, an array (texts, its dimensions).
 NamedVectors: TypeAlias = Mapping[str, Floats]
@@ -65,6 +67,21 @@ class Tokens:
         words = [self.words[word] for word in used]
         new_rows = np.searchsorted(rows, self.rows[kept])
         return type(self)(len(rows), words, self.kinds[used], tokens, new_rows)
+
+    def runs(self) -> Iterator[Self]:
+        """The texts in order, some at a time, and at least one run. All runs share `words`.
+
+        Counting takes about a hundred bytes a token, and is quicker if that fits the CPU's cache.
+        """
+        if len(self.tokens) <= _RUN:
+            yield self
+            return
+        firsts = np.unique(self.rows[::_RUN])
+        starts = np.searchsorted(self.rows, firsts)
+        bounds = [*zip(firsts.tolist(), starts, strict=True), (self.n_texts, len(self.tokens))]
+        for (first, start), (end, stop) in pairwise(bounds):
+            rows = self.rows[start:stop] - first
+            yield replace(self, n_texts=end - first, tokens=self.tokens[start:stop], rows=rows)
 
     def are(self, kind: int) -> Mask:
         """(tokens,): which are of this `TokenKind`."""

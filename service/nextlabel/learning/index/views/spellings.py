@@ -48,7 +48,10 @@ class Spellings(View):
 
 
 def _word_counts(tokens: Tokens) -> Sparse:
-    return counting.count_cells(tokens.rows, tokens.tokens, (tokens.n_texts, len(tokens.words)))
+    def count_run(run: Tokens) -> Sparse:
+        return counting.count_cells(run.rows, run.tokens, (run.n_texts, len(run.words)))
+
+    return counting.by_runs(tokens, count_run)
 
 
 def _count_grams(tokens: Tokens) -> CodeCounts:
