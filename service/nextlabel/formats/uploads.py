@@ -33,6 +33,7 @@ def read(data: bytes, hints: Hints, target: Target) -> Upload:
 
 
 def of_source(source: Source, hints: Hints, target: Target) -> Upload:
+    """It uses the source up: each row makes way for its document, as there can be millions."""
     # Several columns of labels are the caller's own, and never a tool's.
     asked = {**hints.columns, **CLASS_COLUMNS} if "label" in hints.several else hints.columns
     plain = shaping.shaped(dialects.translate(source, source.names(), asked, target), hints, target)
@@ -43,9 +44,7 @@ def of_source(source: Source, hints: Hints, target: Target) -> Upload:
     rows: Iterable[Any] = source.rows
     if not plain.is_verbatim:
         source, rows = tidied(source, columns, hints, target)
-    documents = list(map(cells.Documents(columns, target).of, rows))
-    if plain.settled:
-        documents = [own | more for own, more in zip(documents, plain.settled, strict=True)]
+    to_document = cells.Documents(columns, target).of
 
     columns = replace(columns, fields={**columns.fields, **plain.used})
     if target.kind == "labels":
@@ -55,7 +54,13 @@ def of_source(source: Source, hints: Hints, target: Target) -> Upload:
         if "vector" not in columns.fields:
             raise advice.no_text(source)
         source = source.noting(_NO_TEXT)
-    sample = replace(source, rows=source.rows[:SAMPLE])  # the rest would only take up memory
+    sample = replace(source, rows=source.rows[:SAMPLE])
+
+    documents = source.rows
+    for position, row in enumerate(rows):
+        documents[position] = to_document(row)
+    if plain.settled:
+        documents = [own | more for own, more in zip(documents, plain.settled, strict=True)]
     return Upload(documents, sample, columns, plain.teachers)
 
 

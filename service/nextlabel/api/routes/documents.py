@@ -108,10 +108,12 @@ def add_documents(query: dict[str, Any], name: str) -> dict[str, Any]:
     restore, dry_run = query.pop("restore", False), query.pop("dry_run", False)
     upload = files.read("documents", name, query)
     given, place = rows.documents(upload), upload.source.where
+    account = files.account(upload, is_dry_run=dry_run)
+    del upload  # so that its rows are freed before the documents are encoded
     corpus, receipt = documents.add(service(), name, given, place, restore=restore, dry_run=dry_run)
     stored = service().truth.corpus(name) if dry_run else corpus
     described = vars(corpora.describe(service(), stored)) | {"classes": [*corpus.classes.values()]}
-    return described | asdict(receipt) | files.account(upload, is_dry_run=dry_run)
+    return described | asdict(receipt) | account
 
 
 @blueprint.operation(

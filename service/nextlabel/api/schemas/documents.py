@@ -22,6 +22,7 @@ from nextlabel.loop.corpus.votes import NewVote
 
 _PLAIN_FIELDS = {"text", "id", "label", "meta"}
 _PLAIN_VALUES = {str, int, float, bool, type(None)}
+_NO_VOTES: list[NewVote] = []  # shared, which spares each row a list
 
 
 def _if_plain(data: Any) -> NewDocument | None:
@@ -39,7 +40,7 @@ def _if_plain(data: Any) -> NewDocument | None:
         type(label) is str and 0 < len(label) <= MAX_NAME_LENGTH and label == label.strip()
     ):
         return None
-    votes = [] if label is None else [NewVote(label)]
+    votes = _NO_VOTES if label is None else [NewVote(label)]
     return NewDocument(text, None if id_ is None else str(id_), votes, meta=meta)
 
 
