@@ -7,21 +7,17 @@ of n with a chance of about k / (n + 1). This is known as conformal anomaly dete
 """
 
 import zlib
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Mask, Sparse
 from nextlabel.learning.index.counting import count_cells
-from nextlabel.learning.index.matrix import split_rows
-from nextlabel.learning.index.shards import Shards
+from nextlabel.learning.index.shards import Shards, sample
 from nextlabel.learning.text.tokens import OWN_VECTORS, NamedVectors, TokenisedTexts, Tokens
 from nextlabel.learning.text.words import BLANK_DIGEST, TokenKind
-
-T = TypeVar("T")
 
 FALSE_ALARMS = 0.01  # the share of new texts from the corpus's own source that each test flags
 FEWEST_DOCUMENTS = 100  # with fewer, more than that share would score below them all
@@ -44,7 +40,7 @@ class WordingTest:
 
     @classmethod
     def learn(cls, readings: Shards[TokenisedTexts]) -> Self | None:
-        parts = _sample(readings, _TEXT_SAMPLE, _distinct_texts)
+        parts = sample(readings, readings.collect(len), _TEXT_SAMPLE, _distinct_texts)
         # A copy would make every term of a text known, so only one of them counts.
         by_digest = {digest: codes for part in parts for digest, codes in part.items()}
         by_digest.pop(BLANK_DIGEST, None)
@@ -89,13 +85,13 @@ class VectorTest:
         def pick(shard: TokenisedTexts, rows: Ints) -> Floats:
             return _joined([shard.vectors[source][rows] for source in sources])
 
-        picked = np.vstack(_sample(readings, _VECTOR_SAMPLE, pick))
-        sample = np.array(list({each.tobytes(): each for each in picked if each.any()}.values()))
-        if len(sample) < FEWEST_DOCUMENTS:
+        picked = np.vstack(sample(readings, readings.collect(len), _VECTOR_SAMPLE, pick))
+        distinct = np.array(list({each.tobytes(): each for each in picked if each.any()}.values()))
+        if len(distinct) < FEWEST_DOCUMENTS:
             return None
-        cosines = sample @ sample.T
+        cosines = distinct @ distinct.T
         np.fill_diagonal(cosines, -1)  # a document is not its own neighbour
-        return cls(sources, sample, _threshold(_mean_of_nearest(cosines)))
+        return cls(sources, distinct, _threshold(_mean_of_nearest(cosines)))
 
     def flags(self, vectors: NamedVectors) -> Mask:
         """(texts,)."""
@@ -130,15 +126,6 @@ class Familiarity:
             is_flagged |= self.vectors.flags(vectors)
         pairs = zip(is_tested.tolist(), is_flagged.tolist(), strict=True)
         return [flagged if tested else None for tested, flagged in pairs]
-
-
-def _sample(
-    readings: Shards[TokenisedTexts], most: int, function: Callable[[TokenisedTexts, Ints], T]
-) -> list[T]:
-    """Call `function` with each shard and its rows of an evenly spaced sample."""
-    sizes = readings.collect(len)
-    split = split_rows(readings, sizes, arrays.evenly_spaced(sum(sizes), most))
-    return split.shards.collect(function, split.local_rows)
 
 
 def _threshold(scores: Floats) -> float:

@@ -5,7 +5,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 from scipy import sparse
@@ -14,10 +14,9 @@ from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Mask, Sparse
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.index.graph import links_of
-from nextlabel.learning.index.shards import Shards
+from nextlabel.learning.index.shards import Shards, split_rows
 
 T = TypeVar("T")
-U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -113,41 +112,3 @@ class Matrix:
     def _take(self, rows: Ints, pick: Callable[[Shard, Ints], T], stack: Callable[..., T]) -> T:
         split = split_rows(self.shards, self.sizes, rows)
         return split.in_order(split.shards.collect(pick, split.local_rows), stack)
-
-
-@dataclass(frozen=True)
-class SplitRows(Generic[T]):
-    """Some rows of a corpus, sorted into the shards that have any of them."""
-
-    shards: Shards[T]
-    sizes: list[int]
-    starts: list[int]  # for each shard, the position in the corpus of its first row
-    local_rows: list[Ints]  # for each shard, its own numbers for the rows
-    positions: list[Ints]  # for each shard, where its rows were among those asked for
-
-    def in_order(self, results: list[U], stack: Callable[..., Any]) -> U:
-        """Join the shards' results, with the rows in the order in which they were asked for."""
-        if len(results) == 1:
-            return results[0]
-        positions = np.concatenate(self.positions)
-        order = np.empty_like(positions)
-        order[positions] = np.arange(len(positions))
-        ordered: U = stack(results)[order]
-        return ordered
-
-
-def split_rows(shards: Shards[T], sizes: list[int], rows: Ints) -> SplitRows[T]:
-    if len(sizes) == 1:
-        return SplitRows(shards, sizes, [0], [rows], [np.arange(len(rows))])
-    starts = np.cumsum([0, *sizes])
-    owners = np.searchsorted(starts[1:], rows, side="right").astype(np.uint16)  # quick to sort
-    by_shard = np.split(np.argsort(owners, kind="stable"), np.cumsum(np.bincount(owners))[:-1])
-    # With no rows at all, the first shard gives the empty result its shape.
-    used = [shard for shard, positions in enumerate(by_shard) if len(positions)] or [0]
-    return SplitRows(
-        shards=replace(shards, parts=[shards.parts[shard] for shard in used]),
-        sizes=[sizes[shard] for shard in used],
-        starts=[int(starts[shard]) for shard in used],
-        local_rows=[rows[by_shard[shard]] - starts[shard] for shard in used],
-        positions=[by_shard[shard] for shard in used],
-    )

@@ -7,11 +7,9 @@ from typing import ClassVar, NamedTuple, Self, TypeAlias, TypeVar
 import numpy as np
 from scipy import sparse
 
-from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Sparse
 from nextlabel.learning.index.features import NO_SPELLINGS, Features
-from nextlabel.learning.index.matrix import split_rows
-from nextlabel.learning.index.shards import Shards
+from nextlabel.learning.index.shards import Shards, sample
 from nextlabel.learning.index.vocabulary import Vocabulary
 from nextlabel.learning.text.tokens import NamedVectors, TokenisedTexts, Tokens
 
@@ -55,8 +53,7 @@ class WholeCorpus:
 
     def sample(self, most: int, function: Callable[[TokenisedTexts, Ints], T]) -> list[T]:
         """Call `function` with each shard and its rows of an evenly spaced sample."""
-        split = split_rows(self.shards, self.sizes, arrays.evenly_spaced(sum(self.sizes), most))
-        return split.shards.collect(function, split.local_rows)
+        return sample(self.shards, self.sizes, most, function)
 
 
 @dataclass(frozen=True)
