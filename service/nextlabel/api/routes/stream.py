@@ -18,7 +18,7 @@ from nextlabel.api.schemas.fields import (
 )
 from nextlabel.learning.selection import streams
 from nextlabel.loop.access import ADMIN, ANNOTATOR
-from nextlabel.loop.corpus.documents import NewDocument
+from nextlabel.loop.corpus.new_documents import NewDocument
 from nextlabel.loop.selection import streaming
 from nextlabel.loop.selection.streaming import StreamDecisions, StreamQuery
 

@@ -16,7 +16,7 @@ from nextlabel.api.schemas.fields import (
     shallow,
 )
 from nextlabel.api.schemas.votes import NewVoteSchema, outdated
-from nextlabel.loop.corpus.documents import NewDocument
+from nextlabel.loop.corpus.new_documents import NewDocument
 from nextlabel.loop.corpus.updating import DocumentChange
 from nextlabel.loop.corpus.votes import NewVote
 

@@ -14,7 +14,7 @@ from nextlabel.api.schemas.documents import NewDocumentSchema
 from nextlabel.api.schemas.teachers import NewAnswerSchema
 from nextlabel.errors import Invalid, quoted
 from nextlabel.formats.uploads import Upload
-from nextlabel.loop.corpus.documents import NewDocument
+from nextlabel.loop.corpus.new_documents import NewDocument
 
 T = TypeVar("T")
 

@@ -1,52 +1,22 @@
 """Adding, changing and removing documents."""
 
-import hashlib
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NoReturn
+from typing import NoReturn
 
-from msgspec import Struct
-from msgspec.structs import replace
-
-from nextlabel.errors import Conflict, IdTaken, TooLarge, UnknownDocument, listed, quoted
+from nextlabel.errors import IdTaken, TooLarge, UnknownDocument, listed, quoted
 from nextlabel.learning.text.words import is_blank
-from nextlabel.loop.classes.edits import Classes
-from nextlabel.loop.corpus import limits, updating, voting
+from nextlabel.loop.corpus import limits, new_documents, updating, uploaded_votes, voting
+from nextlabel.loop.corpus.new_documents import NewDocument as NewDocument
+from nextlabel.loop.corpus.new_documents import Place
+from nextlabel.loop.corpus.new_documents import ids_of as ids_of
 from nextlabel.loop.corpus.updating import DocumentChange, Update
-from nextlabel.loop.corpus.votes import NewVote
-from nextlabel.loop.corpus.voting import Given, GivenVote, Origin
 from nextlabel.loop.indexing import backlog, builds, own_vectors
 from nextlabel.loop.service import Service
 from nextlabel.loop.teachers import roster
-from nextlabel.loop.teachers.answers import NewAnswer
 from nextlabel.store.edit import Edit
-from nextlabel.store.readings import current_votes
 from nextlabel.store.records import Corpus, Document, State
-
-Place = Callable[[int], str]  # names a position in an upload, for an error message
-
-
-class NewDocument(Struct, frozen=True, omit_defaults=True, gc=False):
-    """None leaves a field of a known document as it is."""
-
-    text: str
-    id: str | None = None
-    votes: list[NewVote] = []
-    selectable: bool | None = None
-    meta: dict[str, Any] | None = None
-    vector: Sequence[float] | None = None
-    audit: bool | None = None
-    teachers: dict[str, NewAnswer] | None = None  # from an export. A known document keeps its own
-
-    @property
-    def is_only_vector(self) -> bool:
-        return bool(self.vector) and not self.text
-
-    def content(self) -> bytes:
-        """What tells it from other documents, apart from its id."""
-        return own_vectors.packed(self.vector or ()) if self.is_only_vector else self.text.encode()
 
 
 @dataclass(frozen=True)
@@ -86,8 +56,8 @@ def merge(
     """Add the new documents and update the known ones, as a step of `edit`."""
     truth = service.truth
     corpus = edit.corpus
-    ids = _ids_in(service, corpus, documents)
-    _check_placeholders(service, corpus, ids, documents, place)
+    ids = new_documents.ids_in(service, corpus, documents)
+    new_documents.check_placeholders(service, corpus, ids, documents, place)
     serials = truth.serials(corpus, ids) if corpus.documents else {}
     before = truth.documents(corpus, list(serials.values()))
     stored = {document.id: document for document in before.values()}
@@ -103,9 +73,9 @@ def merge(
         meta = old.meta if new.meta is None else new.meta
         merged[id_] = Document(id_, old.text, selectable, meta, old.uploaded)
 
-    votes = _votes(service, edit, ids, documents, place)
+    votes = uploaded_votes.gather(service, edit, ids, documents, place)
     for id_, given in votes.items():
-        merged[id_], votes[id_] = _note_upload(corpus, merged[id_], given)
+        merged[id_], votes[id_] = uploaded_votes.noted(corpus, merged[id_], given)
 
     fresh = [document for id_, document in merged.items() if id_ not in stored]
     if (total := corpus.documents + len(fresh)) > (limit := service.settings.max_documents):
@@ -131,41 +101,6 @@ def merge(
     blank = sum(is_blank(new.text) and not new.vector for new in documents)
     known = len(documents) - len(fresh)
     return Receipt(len(fresh), known, outcome.labelled, outcome.outdated, blank, updated.warnings)
-
-
-def _votes(
-    service: Service, edit: Edit, ids: Sequence[str], documents: Sequence[NewDocument], place: Place
-) -> dict[str, Given]:
-    classes = Classes(service, edit)
-    votes: dict[str, Given] = {}
-    for position, (id_, document) in enumerate(zip(ids, documents, strict=True)):
-        for vote in document.votes:
-            where = place(position)
-            new = vote.given(partial(classes.ids, place=where))
-            voting.gather(edit.corpus, votes.setdefault(id_, {}), new, where, is_file=True)
-    return votes
-
-
-def _note_upload(corpus: Corpus, document: Document, given: Given) -> tuple[Document, Given]:
-    """The document with its undated votes noted, and the votes with their repeats marked.
-
-    The same file again must not undo a correction or a retraction that was made since. Nor must
-    that file without its comments. With a new comment, it changes only a label that still stands.
-    """
-    before = {vote.voter: vote for vote in current_votes(corpus, document.uploaded or [])}
-    noted, marked = dict(before), dict(given)
-    for voter, new in given.items():
-        if new.origin is Origin.UNDATED:
-            note, last = replace(new.vote, seconds=None, source=None), before.get(voter)
-            if last and note in (last, replace(last, comment=None)):
-                marked[voter] = GivenVote(new.vote, Origin.REPEAT)
-                continue
-            if last and note == replace(last, comment=note.comment):
-                marked[voter] = GivenVote(new.vote, Origin.COMMENT)
-            noted[voter] = note
-    if noted != before:
-        document = replace(document, uploaded=list(noted.values()))
-    return document, marked
 
 
 def update(service: Service, name: str, changes: Sequence[DocumentChange]) -> tuple[Corpus, Update]:
@@ -211,72 +146,3 @@ def _refuse_text(old: Document, place: str) -> NoReturn:
         f"{place}: The id {quoted(old.id)} already belongs to another text. "
         "Give this one a new id, or delete the other first."
     )
-
-
-def ids_of(documents: Sequence[NewDocument]) -> Iterator[str]:
-    """A missing id comes from the content and its occurrence, so a repeated upload adds nothing.
-
-    Occurrences are counted for each annotator: their rows for one text are one document.
-    """
-    seen: Counter[tuple[str, str | None]] = Counter()
-    for document in documents:
-        if document.id is None:
-            digest = _digest(document.content())
-            key = digest, document.votes[0].annotator if len(document.votes) == 1 else None
-            seen[key] += 1
-            yield f"{digest}-{seen[key]}"
-        else:
-            yield document.id
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
-
-
-def _ids_in(service: Service, corpus: Corpus, documents: Sequence[NewDocument]) -> list[str]:
-    """As `ids_of`, but a row that is only a vector may be stored under the id of its empty text.
-
-    So it is if it first came without the vector, or if release 6f7c60f stored it.
-    """
-    ids = list(ids_of(documents))
-    if not any(new.id is None and new.is_only_vector for new in documents):
-        return ids
-    text_ids = list(ids_of([replace(new, vector=None) for new in documents]))
-    differing = [position for position, id_ in enumerate(ids) if id_ != text_ids[position]]
-    stored = own_vectors.by_id(service, corpus, [text_ids[position] for position in differing])
-    for position in differing:
-        if stored.get(text_ids[position]) in (own_vectors.NONE, documents[position].content()):
-            ids[position] = text_ids[position]
-    return ids
-
-
-def _check_placeholders(
-    service: Service,
-    corpus: Corpus,
-    ids: Sequence[str],
-    documents: Sequence[NewDocument],
-    place: Place,
-) -> None:
-    """A text that comes with several vectors is a placeholder, and does not identify a document.
-
-    So a row that has no id must not replace the vector of another row with that text.
-    """
-    given: dict[str, dict[int, bytes]] = defaultdict(dict)  # by text, and then by position
-    for position, new in enumerate(documents):
-        if new.id is None and new.text and new.vector:
-            given[new.text][position] = own_vectors.packed(new.vector)
-    first_two = {text: [f"{_digest(text.encode())}-{n}" for n in (1, 2)] for text in given}
-    wanted = {id_ for pair in first_two.values() for id_ in pair}
-    wanted.update(ids[position] for vectors in given.values() for position in vectors)
-    stored = own_vectors.by_id(service, corpus, list(wanted))
-
-    for text, vectors in given.items():
-        before = [stored[id_] for id_ in first_two[text] if id_ in stored]
-        if own_vectors.are_alike(before) and own_vectors.are_alike(list(vectors.values())):
-            continue
-        for position, vector in vectors.items():
-            if not own_vectors.are_alike([stored.setdefault(ids[position], vector), vector]):
-                raise Conflict(
-                    f"{place(position)}: The text {quoted(text)} comes with several vectors, so "
-                    "it cannot tell this document from others. Give the rows ids, or no text."
-                )

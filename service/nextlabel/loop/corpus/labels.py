@@ -9,7 +9,7 @@ from nextlabel.errors import UnknownAnnotator, listed, quoted
 from nextlabel.loop import paging
 from nextlabel.loop.classes.edits import Classes
 from nextlabel.loop.corpus import locating, voting
-from nextlabel.loop.corpus.documents import Place
+from nextlabel.loop.corpus.new_documents import Place
 from nextlabel.loop.corpus.votes import NewVote, VoteView
 from nextlabel.loop.corpus.voting import Retracted
 from nextlabel.loop.paging import Page

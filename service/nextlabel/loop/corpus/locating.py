@@ -7,7 +7,7 @@ from nextlabel.errors import IdTaken, Invalid, UnknownDocument, quoted
 from nextlabel.formats.spellings import whole
 from nextlabel.learning.text.words import canonical
 from nextlabel.loop.corpus import documents
-from nextlabel.loop.corpus.documents import Place
+from nextlabel.loop.corpus.new_documents import Place
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus, State
 

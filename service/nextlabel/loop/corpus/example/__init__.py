@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from nextlabel.loop.corpus import corpora, documents
-from nextlabel.loop.corpus.corpora import Registration
-from nextlabel.loop.corpus.documents import NewDocument
+from nextlabel.loop.corpus import documents, registering
 from nextlabel.loop.corpus.example import reviews, simulation
 from nextlabel.loop.corpus.example.reviews import Review
+from nextlabel.loop.corpus.new_documents import NewDocument
+from nextlabel.loop.corpus.registering import Registration
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus
 
@@ -29,7 +29,7 @@ def register(service: Service) -> None:
         return
     written = reviews.write()
     if not found:
-        corpora.register(service, _registration(written))
+        registering.register(service, _registration(written))
     _add_labels(service, service.truth.corpus(NAME), written)
 
 
