@@ -124,6 +124,34 @@ def test_workers_embed_each_text_once_and_show_progress(shared, server, replica,
     eventually(lambda: shared.held() == [0, 0])
 
 
+def test_one_at_a_time_with_an_encoder_a_teacher_and_a_filter(
+    shared, server, own_server, replica, worker
+):
+    rows = [row | {"meta": {"third": i % 3}} for i, row in enumerate(texts.blurred(2100))]
+    with CountingServer() as encoder:
+        common = {"embedding_models": encoder.models, "background_size": 0}
+        clustered = common | {"dask_scheduler": shared.address}
+        single = common | {"redis_url": own_server.url}
+        worker(redis_url=server.url, **clustered)
+        worker(**single)
+        api, alone = (replica(build_wait=120, **settings) for settings in (clustered, single))
+        for each in api, alone:
+            each.register(rows, labelled=66, embeddings=True, settings={"audit_share": 0})
+            each.answer(*texts.labels(rows[::4]))
+
+        for where in [{}] * 4 + [{"where": "third=1"}] * 6:  # which passes a set point, at 72
+            ours, theirs = (each.work(rows, 1, **where)[0] for each in (api, alone))
+            assert (ours["id"], ours["suggested_label"]) == (
+                theirs["id"],
+                theirs["suggested_label"],
+            )
+            assert ours["confidence"] == pytest.approx(theirs["confidence"], abs=TOLERANCE)
+        assert min(shared.held()) > 0
+        assert replica(**clustered).get("/select", n=3) == api.get("/select", n=3)
+    api.call("DELETE", "/corpora/c")
+    eventually(lambda: shared.held() == [0, 0])
+
+
 def made_by(dask, worker):
     """A matrix of four shards, which are all on this worker."""
     whole = Index.build([row["text"] for row in ROWS], Recipe.of("paper")).matrix

@@ -64,6 +64,25 @@ def test_a_model_of_lost_labels_is_dropped_even_with_no_later_write(connect, pai
     assert connect().get("/select", n=50) == api.get("/select", n=50) == before
 
 
+@pytest.mark.parametrize("n_later", [1, 2])
+def test_a_lost_label_is_forgotten_when_its_version_is_used_again(connect, pair, n_later):
+    api = connect()
+    api.register(ROWS, labelled=6)
+    pair.catch_up()
+    pair.cut()
+    api.label("d6", "sport")
+    assert "d6" not in api.selected(n=50)
+
+    pair.promote()
+    pair.follow()
+    later = ROWS[7 : 7 + n_later]
+    for row in later:
+        api.label(row["id"], row["label"])
+
+    offered = api.selected(n=50)
+    assert sorted(offered) == sorted(row["id"] for row in ROWS[6:] if row not in later)
+
+
 def test_a_teacher_is_dropped_if_it_read_an_answer_that_was_then_lost(connect, pair, monkeypatch):
     api = connect()
     api.register(ROWS, labelled=6)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from nextlabel.errors import CannotStart
+from nextlabel.loop.process_cache import ProcessCache
 from nextlabel.loop.reply_cache import ReplyCache
 from nextlabel.settings import MB, Settings
 from nextlabel.store.cache.derived import Derived
@@ -35,6 +36,7 @@ class Service:
     keyring: Keyring
     cluster: "Cluster | None"
     replies: ReplyCache
+    kept: ProcessCache
 
     @classmethod
     def connect(cls, settings: Settings) -> Self:
@@ -60,7 +62,7 @@ class Service:
         vectors = VectorCache(cache, history)
         keyring = Keyring(primary, counts)
         stores = Truth(primary), Leases(primary), derived, vectors, Jobs(cache), keyring
-        return cls(settings, *stores, _cluster(settings), ReplyCache())
+        return cls(settings, *stores, _cluster(settings), ReplyCache(), ProcessCache())
 
     def ping(self) -> None:
         """Only the main Redis: without the cache, labels can still be taken."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from nextlabel.store import history, keys
+from nextlabel.store import history, journal, keys
 from nextlabel.store.connection import CHUNK, Client
 from nextlabel.store.primary import Command
 from nextlabel.store.records import (
@@ -213,6 +213,8 @@ class Edit:
         # Every edit watches the record. Votes and answers leave it be, so they never collide.
         if self.is_new or self._commands or record != self._before.encode():
             commands += ("SET", keys.record(name), record), ("SADD", keys.NAMES, name)
+        elif self._merges and not self._answer_commands:
+            commands += journal.append(self.corpus, [serial for serial, *_ in self._merges])
         commands += self.content_commands()
         for slot in self._changed_slots:
             token = secrets.token_hex(TOKEN_LENGTH // 2)

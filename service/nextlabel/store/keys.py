@@ -57,6 +57,7 @@ class Contents:
         self.offers = f"{prefix}:offers"
         self.reaches = f"{prefix}:reaches"
         self.history = f"{prefix}:history"
+        self.journal = f"{prefix}:journal"
 
     @property
     def truth(self) -> list[str]:

@@ -76,8 +76,9 @@ class Leases:
         # Leases first: a document that is labelled between the two reads then shows in both,
         # rather than in neither.
         keys = Contents(corpus)
-        now = self._now()
-        stored, flags = self._redis.hgetall(keys.leases), self._redis.get(keys.states)
+        pipeline = self._redis.pipeline(transaction=False)
+        clock, stored, flags = pipeline.time().hgetall(keys.leases).get(keys.states).execute()
+        now = _seconds(clock)
         leases = _open(stored, now)
         lapsed = [serial for serial in map(int, stored) if serial not in leases]
         return Holdings(now, States(flags), leases, lapsed)
@@ -130,11 +131,12 @@ class Leases:
             self._redis.eval(_PUT_UNLESS_DELETED, 2, key, Contents(corpus).states, *flat)
 
     def _still_open(self, stored: dict[bytes, bytes]) -> dict[int, Lease]:
-        return _open(stored, self._now()) if stored else {}
+        return _open(stored, _seconds(self._redis.time())) if stored else {}
 
-    def _now(self) -> float:
-        seconds, micro = self._redis.time()
-        return float(seconds + micro / 1e6)
+
+def _seconds(clock: tuple[int, int]) -> float:
+    seconds, microseconds = clock
+    return seconds + microseconds / 1e6
 
 
 def _encoded(lease: Lease) -> bytes:

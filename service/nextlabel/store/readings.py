@@ -46,7 +46,7 @@ def decode_words(corpus: Corpus, stored: dict[bytes, bytes]) -> dict[str, list[i
 class States:
     """The `State` of every serial number."""
 
-    def __init__(self, flags: bytes | None) -> None:
+    def __init__(self, flags: bytes | memoryview | None) -> None:
         self._flags = np.frombuffer(flags or b"", np.uint8)
 
     def mask(self, having: State, lacking: State | None = None) -> NDArray[np.bool_]:
@@ -60,7 +60,16 @@ class States:
 
     def of(self, serials: NDArray[np.integer[Any]]) -> "States":
         """In their order. One past the end, as of a corpus that was just deleted, has none."""
-        return States(np.append(self._flags, np.uint8(0)).take(serials, mode="clip").tobytes())
+        is_known = serials < len(self._flags)
+        flags = np.zeros(len(serials), np.uint8)
+        flags[is_known] = self._flags[serials[is_known]]
+        return States(flags.tobytes())
+
+    def of_ascending(self, serials: NDArray[np.integer[Any]]) -> "States":
+        """The same, and far quicker while they have no gap."""
+        if len(serials) and serials[-1] == len(serials) - 1 < len(self._flags):
+            return States(self._flags[: len(serials)].data)
+        return self.of(serials)
 
     def count(self, having: State, lacking: State | None = None) -> int:
         return int(np.count_nonzero(self.mask(having, lacking)))

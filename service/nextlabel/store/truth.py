@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from nextlabel.errors import UnknownCorpus, quoted
-from nextlabel.store import checkup, keys
+from nextlabel.store import checkup, journal, keys
 from nextlabel.store.connection import CHUNK, Client
 from nextlabel.store.edit import Edit
 from nextlabel.store.primary import Primary
@@ -191,6 +191,10 @@ class Truth:
     def labelling(self, corpus: Corpus) -> Labelling:
         now, replies = self._at_once(corpus, *Labelling.reads(corpus))
         return Labelling.of(now, *replies)
+
+    def changes(self, since: Corpus) -> Labelling | None:
+        """The same for the documents whose votes have changed, if nothing else has."""
+        return journal.changes(self._redis, since)
 
     def priors(self, corpus: Corpus) -> Priors:
         now, replies = self._at_once(corpus, *Priors.reads(corpus))

@@ -24,7 +24,7 @@ def suits(n_labels: int, task: Task) -> bool:
 
 def solve(features: Features, intercept: float, noise: float, right: Floats) -> Floats:
     """(X·Xᵀ + intercept + noise·I)⁻¹ · right, where `right` is (labels, classes)."""
-    factor = _cholesky(features.dot_products(features), intercept, noise)
+    factor = cholesky(features.dot_products(features), intercept, noise)
     solution: Floats = linalg.cho_solve((factor, True), right, check_finite=False)
     return solution
 
@@ -33,7 +33,7 @@ def inverse(kernel: Floats, intercept: float, noise: float) -> Floats:
     """(kernel + intercept + noise·I)⁻¹, in single precision. The `kernel` may be overwritten."""
     if not len(kernel):
         return kernel
-    factor, _ = linalg.lapack.strtri(_cholesky(kernel, intercept, noise), lower=1, overwrite_c=1)
+    factor, _ = linalg.lapack.strtri(cholesky(kernel, intercept, noise), lower=1, overwrite_c=1)
     product: Floats = factor.T @ factor
     return product
 
@@ -46,13 +46,13 @@ def leave_one_out(inverse: Floats, targets: Floats) -> Floats:
 
 def likelihood_terms(features: Features, noise: float, targets: Floats) -> tuple[float, float]:
     """With C = X·Xᵀ + noise·I: the trace of targetsᵀ · C⁻¹ · targets, and log |C|."""
-    factor = _cholesky(features.dot_products(features), 0, noise)
+    factor = cholesky(features.dot_products(features), 0, noise)
     whitened = linalg.solve_triangular(factor, targets, lower=True, check_finite=False)
     return float(np.vdot(whitened, whitened)), 2 * float(np.log(factor.diagonal()).sum())
 
 
-def _cholesky(kernel: Floats, intercept: float, noise: float) -> Floats:
-    """The lower factor of that sum."""
+def cholesky(kernel: Floats, intercept: float, noise: float) -> Floats:
+    """The lower factor of kernel + intercept + noise·I. The `kernel` may be overwritten."""
     kernel = kernel.astype(np.float32, copy=False)
     kernel += intercept
     kernel[np.diag_indices_from(kernel)] += max(noise, _ROUNDING * len(kernel))

@@ -6,13 +6,13 @@ approximation, with one curvature for all labels and classes.
 
 from dataclasses import dataclass
 
-import numpy as np
 from scipy import linalg
 
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.index.views.layout import Weighting
+from nextlabel.learning.models import kernel
 from nextlabel.learning.models.model import Model
 
 MOST_LABELS = 1000  # that it is conditioned on
@@ -31,21 +31,28 @@ class Posterior:
 
     def variances(self, features: Features) -> Floats:
         """(texts,)."""
-        features = self.weighting(features)
-        explained = (self._explained(features) ** 2).sum(axis=0)
-        variances: Floats = (features.squared_norms() + self.intercept - explained).clip(min=0)
+        prior = self.weighting(features).squared_norms() + self.intercept
+        variances: Floats = (prior - (self.explained(features) ** 2).sum(axis=0)).clip(min=0)
         return variances
 
     def covariances(self, some: Features, others: Features) -> Floats:
         """(some, others)."""
-        some, others = self.weighting(some), self.weighting(others)
-        explained = self._explained(some).T @ self._explained(others)
-        covariances: Floats = some.dot_products(others) + self.intercept - explained
+        explained = self.explained(some).T @ self.explained(others)
+        covariances: Floats = self.prior(some, others) - explained
         return covariances
 
-    def _explained(self, features: Features) -> Floats:
-        prior = self.labelled.dot_products(features) + self.intercept
-        explained: Floats = linalg.solve_triangular(self.cholesky, prior, lower=True)
+    def prior(self, some: Features, others: Features) -> Floats:
+        """(some, others): their covariances before any label."""
+        weighted = self.weighting(some)
+        products = weighted.dot_products(weighted if others is some else self.weighting(others))
+        return products + self.intercept
+
+    def explained(self, features: Features) -> Floats:
+        """(labelled, texts): E, such that the labels take Eᵀ·E from the prior covariances."""
+        prior = self.labelled.dot_products(self.weighting(features)) + self.intercept
+        explained: Floats = linalg.solve_triangular(
+            self.cholesky, prior, lower=True, check_finite=False
+        )
         return explained
 
 
@@ -57,6 +64,5 @@ def labelled_sample(model: Model) -> Features:
 def _condition(model: Model) -> Posterior:
     labelled = model.weighting(labelled_sample(model))
     gaussian = model.classifier.gaussian
-    kernel = labelled.dot_products(labelled) + gaussian.intercept
-    cholesky = linalg.cholesky(kernel + gaussian.noise * np.eye(len(labelled)), lower=True)
-    return Posterior(model.weighting, labelled, gaussian.intercept, cholesky.astype(np.float32))
+    factor = kernel.cholesky(labelled.dot_products(labelled), gaussian.intercept, gaussian.noise)
+    return Posterior(model.weighting, labelled, gaussian.intercept, factor)

@@ -51,7 +51,7 @@ def select(
     context = context or Context()
     taken = np.concatenate([model.labels.rows, context.pending])
     shuffled = rng.permutation(pool[~arrays.mask(taken, len(model.index))[pool]])
-    candidates, fallbacks = _split_pool(model.index, shuffled, taken, context.spared)
+    candidates, fallbacks = split_pool(model.index, shuffled, taken, context.spared)
 
     rows = candidates[:0]
     scores = np.zeros(0)
@@ -89,7 +89,7 @@ def fill_time(
     return Batch(batch.rows[kept], batch.scores[kept], batch.strategy)
 
 
-def _split_pool(index: Index, pool: Ints, taken: Ints, spared: Ints) -> tuple[Ints, Ints]:
+def split_pool(index: Index, pool: Ints, taken: Ints, spared: Ints) -> tuple[Ints, Ints]:
     """The rows to choose among, and the rest in the order in which to fall back on them."""
     copies = index.rows.copies
     has_twin = copies.near(copies.near_repeats)

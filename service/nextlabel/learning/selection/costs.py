@@ -24,6 +24,8 @@ class Pace:
     @classmethod
     def fit(cls, lengths: Ints, seconds: Floats) -> Self:
         """From lengths in tokens and times, both (labels,). It is robust to a tab left open."""
+        if not len(lengths):
+            return cls(*np.exp(_USUAL).tolist())
         sample = arrays.evenly_spaced(len(lengths), _MOST_TIMES)
         lengths = lengths[sample]
         seconds = seconds[sample].clip(min=_QUICKEST)

@@ -14,13 +14,15 @@ from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus
 
 
-def hints(service: Service, corpus: Corpus, build: Build) -> list[Examples]:
+def hints(
+    service: Service, corpus: Corpus, build: Build, words: dict[str, list[int]]
+) -> list[Examples]:
     """A class's description is one more text of it, as is each word."""
     if not PRESETS[corpus.preset].uses_hints:
         return []
     examples = []
     n_classes = len(corpus.classes)
-    if entries := entries_of(corpus, service.truth.words(corpus)):
+    if entries := entries_of(corpus, words):
         examples.append(word_hints(build.index, n_classes, entries))
     if texts := list(corpus.descriptions.values()):
         vectors = embeddings.of_descriptions(service, corpus, build.sources)

@@ -15,7 +15,7 @@ from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
 from nextlabel.learning.quality.evaluation import Interval, weighted_wilson
 from nextlabel.loop.classes import goal
 from nextlabel.loop.corpus import consensus
-from nextlabel.loop.models import projects, snapshots
+from nextlabel.loop.models import fits, projects
 from nextlabel.loop.service import Service
 from nextlabel.loop.teachers import answers
 from nextlabel.store.records import Corpus, State
@@ -79,7 +79,7 @@ def _weights(service: Service, corpus: Corpus) -> dict[int, float]:
             return dict(zip(serials.tolist(), project.survey.weights.tolist(), strict=True))
     # What was drawn under a filter could all be of a part on which the teacher does well.
     is_fair = ~states.mask(State.FILTERED_AUDIT | State.SELECTABLE, lacking=State.AUDIT)
-    is_held_out = snapshots.held_out(corpus, states) & is_fair
+    is_held_out = fits.held_out(corpus, states) & is_fair
     serials = np.flatnonzero(is_held_out & states.mask(State.LABELLED))
     return dict.fromkeys(serials.tolist(), 1.0)
 

@@ -11,41 +11,43 @@ from itertools import compress
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, Ints, mask
+from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.quality.audit import sampling_plan
 from nextlabel.loop.classes import goal
 from nextlabel.loop.selection import filters
 from nextlabel.loop.selection.request import BatchRequest, Pick
-from nextlabel.store.records import Reach, State
+from nextlabel.store.records import Purpose, Reach, State
 
 
-def draw(request: BatchRequest, rows: Ints, n: int) -> tuple[Ints, list[int]]:
-    """Those of `rows` that the strategy should spare, and the ones that are due in the next `n`."""
+def draw(request: BatchRequest, is_offered: Mask, n: int) -> tuple[Mask, list[int]]:
+    """The documents that the strategy should spare, and the rows that are due in the next `n`."""
+    corpus = request.snapshot.fit.corpus
+    nothing = np.zeros_like(is_offered)
+    if (due := _due(request, n)) is None:
+        return nothing, []
+    in_pool = is_offered & (request.snapshot.random_keys("audit") < corpus.teamwork.audit_share)
+    drawn = _draw(request, is_offered, in_pool, due) if due else []
+    return nothing if goal.of(corpus).is_about_corpus else in_pool, drawn
+
+
+def _draw(request: BatchRequest, is_offered: Mask, in_pool: Mask, due: int) -> list[int]:
     snapshot = request.snapshot
     corpus, index = snapshot.fit.corpus, snapshot.build.index
-    aim = goal.of(corpus)
-    if (due := _due(request, n)) is None:
-        return rows[:0], []
     keys = snapshot.random_keys("audit")
-    pool = rows[keys[rows] < corpus.teamwork.audit_share]
-    spared = rows[:0] if aim.is_about_corpus else pool
-    if not due:
-        return spared, []
-
-    earlier = np.flatnonzero(request.holdings.states.of(snapshot.build.serials).mask(State.AUDIT))
-    rated = np.union1d(pool, earlier)
+    is_earlier = request.states.mask(State.AUDIT)
+    rated = np.flatnonzero(in_pool | is_earlier)
     rates = np.ones(len(index))
-    rates[rated] = aim.audit_rates(snapshot.model, rated)
+    rates[rated] = goal.of(corpus).audit_rates(snapshot.model, rated)
     is_only_filtered_out = ~request.passes & snapshot.fit.open_rows & ~filters.leased(request)
-    is_withheld = ~(mask(rows, len(index)) | is_only_filtered_out)
-    has_withheld_copy = index.copies(np.flatnonzero(is_withheld))
-    free = pool[~has_withheld_copy[pool]]
+    has_withheld_copy = index.copies(np.flatnonzero(~(is_offered | is_only_filtered_out)))
+    free = np.flatnonzero(in_pool & ~has_withheld_copy)
     first = sampling_plan.first_drawn(free, index.digests, keys / rates, due + 1)
     drawn, next_up = first[:due], first[due:]
     if corpus.favoured:
         limit = (keys[next_up] / rates[next_up]).min(initial=np.inf)
-        _record_reaches(request, earlier, drawn, limit * rates, keys)
-    return spared, drawn.tolist()
+        _record_reaches(request, np.flatnonzero(is_earlier), drawn, limit * rates, keys)
+    rows: list[int] = drawn.tolist()
+    return rows
 
 
 def flag(request: BatchRequest) -> State:
@@ -68,30 +70,44 @@ def with_fallbacks(request: BatchRequest, picks: list[Pick]) -> list[Pick]:
 
 def _due(request: BatchRequest, n: int) -> int | None:
     """None if this batch has no use for an audit. Under a filter, only what passes is counted."""
-    fit, build = request.snapshot.fit, request.snapshot.build
-    states, leases = request.holdings.states, request.holdings.leases
-    n_test = fit.n_test
-    if request.is_filtered:
-        states = states.of(build.serials[request.passes])
-        rows = build.rows(np.array(list(leases), int))
-        leases = dict(compress(leases.items(), (rows >= 0) & request.passes[rows]))
-        n_test = int(np.count_nonzero(fit.is_test & request.passes[fit.held_out.rows]))
-    if goal.of(fit.corpus).is_about_corpus:
-        n_test = 0
-
-    share = fit.corpus.teamwork.audit_share
-    purposes = [lease.purpose for lease in leases.values()]
+    corpus = request.snapshot.fit.corpus
+    share = corpus.teamwork.audit_share
+    purposes = _purposes_of_leases(request)
     first_leases = len(purposes) - purposes.count("overlap")  # not those for a second opinion
-    issued = states.count(State.SELECTABLE | State.VOTED) + first_leases
+    issued = _count(request, State.SELECTABLE | State.VOTED) + first_leases
+    n_test = _test_size(request)
     # Screening must be free to reach every document, and its aim is not the model's accuracy.
     if request.query.strategy == "relevant" or n_test >= share * (issued + n):
         return None
     # An uneven audit knows the chances of only the documents that it has drawn. So nothing could
     # tell later which others a filter had kept from it.
-    if request.is_filtered and fit.corpus.favoured:
+    if request.is_filtered and corpus.favoured:
         return 0
-    audited = states.count(flag(request) | State.SELECTABLE | State.LABELLED)
+    audited = _count(request, flag(request) | State.SELECTABLE | State.LABELLED)
     return sampling_plan.audits_due(share, issued, n_test + audited + purposes.count("audit"), n)
+
+
+def _count(request: BatchRequest, having: State) -> int:
+    if request.is_filtered:
+        return int(np.count_nonzero(request.states.mask(having) & request.passes))
+    return request.holdings.states.count(having)
+
+
+def _purposes_of_leases(request: BatchRequest) -> list[Purpose]:
+    leases = request.holdings.leases
+    purposes = [lease.purpose for lease in leases.values()]
+    if not request.is_filtered:
+        return purposes
+    rows = request.snapshot.build.rows(np.array(list(leases), int))
+    return list(compress(purposes, (rows >= 0) & request.passes[rows]))
+
+
+def _test_size(request: BatchRequest) -> int:
+    """The labels of a test set, which stand in for the audit's unless the goal is the corpus."""
+    fit = request.snapshot.fit
+    if goal.of(fit.corpus).is_about_corpus:
+        return 0
+    return int(np.count_nonzero(fit.is_test & request.passes[fit.held_out.rows]))
 
 
 def _record_reaches(

@@ -13,18 +13,18 @@ from nextlabel.store.records import State, Vote
 def claim(request: BatchRequest, candidates: Candidates) -> tuple[list[Pick], Candidates]:
     """The claims on this batch, and the candidates that they leave to the strategy."""
     n, budget = request.query.n, request.query.seconds
-    if budget is not None and len(candidates.rows):
+    if budget is not None and candidates.is_offered.any():
         n = min(n, int(budget / np.median(request.seconds(candidates.rows))))
     overlap = _second_opinions(request)[:n]
-    audit_pool, audit = auditing.draw(request, candidates.rows, n - len(overlap))
+    audit_pool, audit = auditing.draw(request, candidates.is_offered, n - len(overlap))
     claims = [Pick(row, 0, "overlap") for row in overlap] + [Pick(row, 0, "audit") for row in audit]
     if budget is not None:
         elapsed = request.seconds([pick.row for pick in claims]).cumsum()
         claims = claims[: np.count_nonzero(elapsed <= budget)]
 
-    rest = candidates.rows[~np.isin(candidates.rows, [pick.row for pick in claims])]
-    spared = np.concatenate([candidates.spared, audit_pool])
-    return claims, replace(candidates, rows=rest, spared=spared)
+    rest = candidates.is_offered.copy()
+    rest[[pick.row for pick in claims]] = False
+    return claims, replace(candidates, is_offered=rest, is_spared=candidates.is_spared | audit_pool)
 
 
 def _second_opinions(request: BatchRequest) -> list[int]:
@@ -40,7 +40,7 @@ def _second_opinions(request: BatchRequest) -> list[int]:
         n_named = sum(bool(vote.annotator) and vote.classes is not None for vote in votes)
         return 0 < n_named < corpus.teamwork.overlap_annotators
 
-    is_labelled = request.holdings.states.of(build.serials).mask(State.SELECTABLE | State.LABELLED)
+    is_labelled = request.states.mask(State.SELECTABLE | State.LABELLED)
     is_shared = request.snapshot.random_keys("overlap") < corpus.teamwork.overlap_share
     serials = build.serials[is_labelled & is_shared & request.passes].tolist()
     free = [serial for serial in serials if serial not in request.holdings.leases]

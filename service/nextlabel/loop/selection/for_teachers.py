@@ -23,7 +23,7 @@ def choose(request: BatchRequest, teacher: str) -> tuple[list[Pick], str, str | 
     """The picks, best first, the strategy that ran, and why the batch is short if it is."""
     query, snapshot = request.query, request.snapshot
     fit, build, model = snapshot.fit, snapshot.build, snapshot.model
-    states = request.holdings.states.of(build.serials)
+    states = request.states
     is_answered = mask(_answered_rows(request, teacher), len(build.index))
     is_open = states.mask(State.PRESENT) & request.passes & ~is_answered
     is_withheld = teaching.withheld(fit.corpus, build, fit.held_out.rows)

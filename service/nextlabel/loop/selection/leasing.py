@@ -8,9 +8,8 @@ import numpy as np
 
 from nextlabel.loop import paging
 from nextlabel.loop.classes import goal
-from nextlabel.loop.models import snapshots
 from nextlabel.loop.paging import Page
-from nextlabel.loop.selection import auditing, candidates, choosing, claims, presenting
+from nextlabel.loop.selection import auditing, candidates, choosing, claims, preparing, presenting
 from nextlabel.loop.selection.presenting import Selection
 from nextlabel.loop.selection.request import BatchRequest, Pick, SelectQuery
 from nextlabel.loop.service import Service
@@ -45,13 +44,11 @@ def reserve(
     query = choosing.following_goal(corpus, query)
     choosing.check_strategy(corpus, query.strategy)
     while True:
-        snapshot = snapshots.current(service, corpus)
-        passes = snapshot.passing(service, query.where)
+        prepared = preparing.prepare(service, corpus, query)
         with service.derived.exclusive(corpus, "leasing"):
             holdings = service.leases.holdings(corpus)
             service.leases.drop(corpus, holdings.lapsed)
-            request = BatchRequest(service, snapshot, query, holdings, passes)
-            if selection := _attempt(request, options):
+            if selection := _attempt(prepared.request(service, query, holdings), options):
                 return selection
         corpus = service.truth.refresh(corpus)
 

@@ -14,7 +14,7 @@ from nextlabel.loop.classes import rules
 from nextlabel.loop.classes.names import named_answers
 from nextlabel.loop.models.predicting import Suggestion, suggestions
 from nextlabel.loop.models.snapshots import Snapshot
-from nextlabel.loop.selection.candidates import Candidates
+from nextlabel.loop.selection.candidates import Candidates, pending
 from nextlabel.loop.selection.choosing import strategy_options
 from nextlabel.loop.selection.request import BatchRequest, Pick
 from nextlabel.store.records import Purpose
@@ -55,12 +55,11 @@ def present(
     if len(documents) < len(picks):
         return None
 
-    suggested = suggestions(snapshot, snapshot.model.index.features(rows))
-    was_drawn = request.holdings.states.of(serials).drawn()
-    for position, pick in enumerate(picks):
-        # People tend to accept what is filled in, and an audit would then measure only that.
-        if pick.purpose == "audit" or (was_drawn[position] and corpus.teamwork.audit_share):
-            suggested[position] = Suggestion.none(corpus)
+    # People tend to accept what is filled in, and an audit would then measure only that.
+    is_audit = np.array([pick.purpose == "audit" for pick in picks], bool)
+    is_audit |= request.states.of(rows).drawn() & bool(corpus.teamwork.audit_share)
+    made = iter(_suggestions(request, rows[~is_audit]))
+    suggested = [Suggestion.none(corpus) if hidden else next(made) for hidden in is_audit]
     conflicts = _conflicts(snapshot, rows) if strategy == "conflict" else [None] * len(rows)
     details = zip(request.seconds(rows).tolist(), suggested, conflicts, strict=True)
     items = [
@@ -76,7 +75,7 @@ def present(
 
 def why_short(request: BatchRequest, candidates: Candidates, n_picks: int) -> str | None:
     """Why the batch has fewer documents than were asked for, if it does."""
-    n_candidates = len(candidates.rows)
+    n_candidates = int(np.count_nonzero(candidates.is_offered))
     if n_candidates and not n_picks:
         quickest = request.seconds(candidates.rows).min()
         return f"The quickest document left should take {quickest:,.1f} seconds."
@@ -87,6 +86,15 @@ def why_short(request: BatchRequest, candidates: Candidates, n_picks: int) -> st
     if candidates.withheld["reserved"] and not n_candidates:
         return f"All reserved, until a lease expires or is released. {sentence}"
     return sentence
+
+
+def _suggestions(request: BatchRequest, rows: Ints) -> list[Suggestion]:
+    snapshot = request.snapshot
+    if not len(rows):
+        return []
+    if not request.shortcut:
+        return suggestions(snapshot, snapshot.model.index.features(rows))
+    return Suggestion.each(snapshot, request.shortcut.probabilities(rows, pending(request)))
 
 
 def _conflicts(snapshot: Snapshot, rows: Ints) -> list[dict[str, Any]]:

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, Self
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.loop.finding.query import EVERYTHING, Filter
 from nextlabel.loop.models.snapshots import Snapshot
+from nextlabel.loop.selection.shortcuts import Shortcut
 from nextlabel.loop.service import Service
 from nextlabel.store.leases import Holdings
+from nextlabel.store.readings import States
 from nextlabel.store.records import Purpose
 
 
@@ -39,6 +41,12 @@ class BatchRequest:
     query: SelectQuery
     holdings: Holdings
     passes: Mask  # (documents,): which pass the query's filter
+    shortcut: Shortcut | None = None  # with one, the snapshot's model lacks the latest labels
+
+    @property
+    def states(self) -> States:
+        """Of the index's rows, as the holdings have them."""
+        return self.holdings.states.of_ascending(self.snapshot.build.serials)
 
     @property
     def is_filtered(self) -> bool:

@@ -3,9 +3,8 @@
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 
-from nextlabel.loop.models import snapshots
 from nextlabel.loop.models.snapshots import Snapshot
-from nextlabel.loop.selection import candidates, choosing, for_teachers, presenting
+from nextlabel.loop.selection import candidates, choosing, for_teachers, preparing, presenting
 from nextlabel.loop.selection.presenting import Selection
 from nextlabel.loop.selection.request import BatchRequest, Pick, SelectQuery
 from nextlabel.loop.service import Service
@@ -19,7 +18,8 @@ def select(
     query = choosing.following_goal(corpus, query)
     choosing.check_strategy(corpus, query.strategy)
     while True:
-        snapshot = snapshots.current(service, corpus)
+        prepared = preparing.prepare(service, corpus, query)
+        snapshot = prepared.snapshot
         # Leasing draws documents for the audit, and does not advance the version.
         leases, flags = service.leases.open_and_flag_count(corpus)
         if cached := service.replies.get(_cache_key(snapshot, query, leases, flags)):
@@ -27,8 +27,7 @@ def select(
         holdings = service.leases.holdings(corpus)
         # The caller's own leases do not hold anything back from them.
         others = {s: x for s, x in holdings.leases.items() if x.annotator != query.annotator}
-        passes = snapshot.passing(service, query.where)
-        request = BatchRequest(service, snapshot, query, replace(holdings, leases=others), passes)
+        request = prepared.request(service, query, replace(holdings, leases=others))
 
         dealt = for_teachers.choose(request, query.teacher) if query.teacher else _deal(request)
         if selection := presenting.present(request, *dealt):

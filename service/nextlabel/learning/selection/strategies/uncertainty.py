@@ -25,8 +25,8 @@ def least_confident(predictor: Predictor, features: Features) -> Floats:
 def margin(predictor: Predictor, features: Features) -> Floats:
     """(texts,): 1 less the lead of the likeliest answer over the next, in the closest question."""
     answers = predictor.task.questions(predictor.predict_new(features))
-    closeness: Floats = 1 - leads(answers).min(axis=1)
-    return closeness
+    margins: Floats = 1 - leads(answers).min(axis=1)
+    return margins
 
 
 def decision_gaps(predictor: Predictor, features: Features) -> Floats:
@@ -36,10 +36,15 @@ def decision_gaps(predictor: Predictor, features: Features) -> Floats:
 
 
 def doubts(request: Request) -> Floats:
-    """(candidates,): 1 on the border of a decision, and 1/e at the median distance from one."""
+    """(candidates,): their `closeness` to another decision, where the median gap is typical."""
     gaps = request.classifier_scores(decision_gaps)
-    closeness: Floats = np.exp(-gaps / (np.median(gaps) + 1e-6))
-    return closeness
+    return closeness(gaps, float(np.median(gaps)))
+
+
+def closeness(gaps: Floats, typical_gap: float) -> Floats:
+    """(texts,): 1 on the border of a decision, and 1/e at the typical distance from one."""
+    values: Floats = np.exp(-gaps / (typical_gap + 1e-6))
+    return values
 
 
 def density(request: Request) -> Picks:

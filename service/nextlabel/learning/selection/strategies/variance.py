@@ -20,18 +20,16 @@ SHORTLIST = 1000  # for each group of picks
 MOST_LABELS = 1000  # that the covariance is conditioned on
 NOISE = 0.3
 TYPICAL_FIRST = 25  # with teachers: the labels up to which half of a batch is typical documents
+_USUAL_BATCH = 25
 _FEW = 40  # picks, up to which rows of a product cost less than all of it
 
 
 def auto(request: Request) -> Picks:
     model, rows, n = request.model, request.rows, request.n
-    # The share of labels that are alone in their class estimates the share of documents whose
-    # class has not been seen (Good 1953). That share of the batch goes looking for them.
-    counts = model.classifier.counts
-    n_exploring = int(n * np.count_nonzero(counts == 1) / max(1, counts.sum()))
+    n_known = model.classifier.n_labels + len(request.pending)
+    n_exploring = exploring_due(model.classifier.counts, n_known, n)
     if model.index.teachers.each:
         # Doubtful documents alone cannot show whether a teacher is right when it is sure.
-        n_known = model.classifier.n_labels + len(request.pending)
         n_exploring = max(n_exploring, min(n // 2, TYPICAL_FIRST - n_known))
     exploring = rows[:0]
     if n_exploring:
@@ -50,6 +48,17 @@ def auto(request: Request) -> Picks:
 
     picks, gains = in_groups(shortlist, n - n_exploring, SHORTLIST, choose)
     return np.concatenate([picks, exploring]), np.concatenate([gains, np.zeros(n_exploring)])
+
+
+def exploring_due(counts: Ints, n_known: int, n: int) -> int:
+    """How many of the next `n` picks look for classes that have no label, from (classes,) counts.
+
+    The share of labels that are alone in their class estimates the share of documents whose class
+    has not been seen (Good 1953). Small batches take turns to make up that share.
+    """
+    span = max(n, _USUAL_BATCH)
+    in_span = int(span * np.count_nonzero(counts == 1) / max(1, counts.sum()))
+    return (n_known + n) * in_span // span - n_known * in_span // span
 
 
 def conditioned(model: Model, known: Ints) -> Callable[[Ints], Floats]:
