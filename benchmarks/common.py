@@ -66,9 +66,7 @@ def publish(name: str, text: str) -> None:
     """Print `text`, and put it between the two comments that bear `name` on a benchmark page."""
     print(text, end="\n\n")
     block = re.compile(rf"(?<=<!-- {name} -->\n).*?(?=<!-- /{name} -->)", re.DOTALL)
-    for path in PAGES.glob("*.md"):
-        updated, found = block.subn(lambda _: text + "\n", path.read_text("utf-8"))
-        if found:
-            path.write_text(updated, "utf-8")
-            return
-    raise SystemExit(f"No page in {PAGES} has a block named {name}.")
+    paths = [path for path in PAGES.glob("*.md") if block.search(path.read_text("utf-8"))]
+    if len(paths) != 1:
+        raise SystemExit(f"One page in {PAGES} should have a block named {name}, not {len(paths)}.")
+    paths[0].write_text(block.sub(lambda _: text + "\n", paths[0].read_text("utf-8")), "utf-8")

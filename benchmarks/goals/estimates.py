@@ -102,7 +102,7 @@ def main(data: Path) -> None:
     header = ["Corpus", "Accuracy held", "Bias", "Width", "Precision held", "Recall held"]
     common.publish("estimates", common.table(header, [accuracy_row(*x) for x in groups.items()]))
     header = ["Corpus", "Held", "ppi-python held", "Width", "ppi-python's width", "Ratio"]
-    common.publish("shares", common.table(header, [share_row(*x) for x in groups.items()]))
+    common.publish("class-shares", common.table(header, [share_row(*x) for x in groups.items()]))
 
 
 if __name__ == "__main__":
