@@ -4,13 +4,14 @@ BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup
 export OPENBLAS_NUM_THREADS ?= 1
 
-BENCHMARKS := $(addprefix bench-,paper strategies savings screening speed cluster \
+BENCHMARKS := $(addprefix bench-,paper strategies savings screening cluster \
 	label_quality libraries)
-ACCURACY := $(addprefix bench-,cold_start encoders setfit abstaining unfamiliar)
+ACCURACY := $(addprefix bench-,cold_start encoders setfit abstaining unfamiliar \
+	one_at_a_time)
 TEACHERS := $(addprefix bench-teacher_,curves budgets intervals speed)
 GOALS := $(addprefix bench-goal_,classify detect find complete estimates)
 FILTERS := $(addprefix bench-filter_,speed audit)
-.PHONY: $(GOALS) $(FILTERS) bench-upload_speed
+.PHONY: $(GOALS) $(FILTERS) bench-speed bench-upload_speed
 .PHONY: run test test-processes test-slow test-platforms test-releases fuzz lint openapi pins
 .PHONY: test-valkey test-processes-valkey
 .PHONY: $(BENCHMARKS) $(ACCURACY) $(TEACHERS) bench-embedding_speed bench-endurance bench-limits
@@ -71,7 +72,7 @@ $(BENCHMARKS): bench-%: .venv/bench.installed
 
 $(ACCURACY): bench-%: .venv/bench.installed
 	$(BIN)/python -m benchmarks.accuracy.$* \
-		$(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks/README.md))
+		$(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks/README.md)) $(ARGS)
 
 $(TEACHERS): bench-teacher_%: .venv/bench.installed
 	$(BIN)/python -m benchmarks.teachers.$* \
@@ -84,6 +85,10 @@ $(GOALS): bench-goal_%: .venv/bench.installed
 $(FILTERS): bench-filter_%: .venv/bench.installed .venv/slow.installed
 	$(BIN)/python -m benchmarks.filters.$* \
 		$(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks/README.md))
+
+bench-speed: .venv/bench.installed .venv/slow.installed
+	$(BIN)/python -m benchmarks.speed \
+		$(or $(CORPORA),$(error Set CORPORA: see docs/benchmarks/README.md)) $(ARGS)
 
 bench-upload_speed: .venv/bench.installed
 	$(BIN)/python -m benchmarks.speed.uploads \

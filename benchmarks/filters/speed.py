@@ -5,20 +5,25 @@ history, and runs in turns with today's code.
 """
 
 import json
-import time
 from collections.abc import Callable
 from datetime import date, timedelta
-from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 from urllib.parse import urlencode
 
 import numpy as np
 
 from benchmarks import common
-from benchmarks.speed.rig import Connection, Rig, Timing, in_turns, ratio_table, rig, timed, tweets
-from tests.releases.conftest import installed
-from tests.support.processes import Serving
+from benchmarks.speed.rig import (
+    Connection,
+    Rig,
+    Timing,
+    in_turns,
+    ratio_table,
+    released_rig,
+    rig,
+    timed,
+    tweets,
+)
 
 TURNS = 15
 RARE_WORD = "xylophone"
@@ -104,19 +109,13 @@ def listing_timings(ours: Connection, released: Connection) -> tuple[list[Timing
 def main() -> None:
     rows = tweets(common.arguments(__doc__).parse_args().data, 20)
     file = "\n".join(map(json.dumps, with_meta(rows))).encode()
-    with rig() as ours, TemporaryDirectory() as folder:
-        command = "env", "-u", "PYTHONPATH", installed("6f7c60f"), "-m", "nextlabel"
-        release = Serving(Path(folder, "log"), command=command, data_dir=Path(folder, "data"))
-        try:
-            released = Connection(release.url)
-            for call in released, ours.call:
-                call("POST", "/corpora", {"name": "c"})
-                call("POST", "/corpora/c/documents", file)
-                while call("GET", "/corpora/c")["status"] == "building":
-                    time.sleep(1)
-            listings, first = listing_timings(ours.call, released)
-        finally:
-            release.stop()
+    with rig() as ours:
+        with released_rig(workers=1) as release:
+            for each in release, ours:
+                each.create("default")
+                each.upload(file)
+                each.await_build()
+            listings, first = listing_timings(ours.call, release.call)
         timings = lease_timings(ours, rows) + listings
     text = f"{ratio_table(timings)}\n\n{first} Measured on {common.machine()}."
     common.publish("filter-speed", text)

@@ -1,49 +1,37 @@
+import time
 from concurrent.futures import ProcessPoolExecutor
-from statistics import median
+from multiprocessing import get_context
 
 from benchmarks import common, speed
-from benchmarks.speed import crowd, peers, targets
-from benchmarks.speed.rig import Timing, tweets
+from benchmarks.speed.groups import million, reports, requests, rounds, start, steps, team, vectors
+from benchmarks.speed.run import ALL_TWEETS, Run, Tweets
 
-
-def duration(seconds: float) -> str:
-    return f"{1000 * seconds:.3g} ms" if seconds < 0.9995 else f"{seconds:.3g} s"
-
-
-def row(timing: Timing) -> list[str]:
-    ours = median(timing.ours)
-    ratios = timing.ratios
-    spread = f" ({min(ratios):.2g} to {max(ratios):.2g})" if len(ratios) > 1 else ""
-    return [
-        timing.work,
-        duration(ours),
-        f"{timing.against}: {duration(median(timing.theirs))}",
-        f"{median(ratios):.3g}{spread}",
-        f"{timing.bar:g}" if timing.is_met else f"{timing.bar:g}, **missed**",
-        f"{ours / timing.floor:,.0f}" if timing.floor else "",
-    ]
+GROUPS = {
+    "steps": steps,
+    "vectors": vectors,
+    "team": team,
+    "rounds": rounds,
+    "reports": reports,
+    "million": million,
+    "requests": requests,
+    "start": start,
+}
 
 
 def main() -> None:
-    data = common.arguments(speed.__doc__).parse_args().data
-    with ProcessPoolExecutor(1) as pool:
-        run = targets.Run(data, pool)
-        floor = run.peer(peers.graph_pass)
-        for preset in targets.STRATEGIES:
-            targets.on_tweets(run, preset, floor)
-    targets.at_a_million(run)
-    teams = {
-        "5 seconds a text": crowd.measure(tweets(data, 2), pause=5),
-        "No pause": crowd.measure(tweets(data, 2), pause=0),
-    }
-    header = "Work", "nextlabel", "Against", "Ratio: median (range)", "Target", "Floors"
-    note = f"The floor is {duration(floor)}. Measured on {common.machine()}."
-    common.publish("speed", f"{common.table(header, map(row, run.timings))}\n\n{note}")
-    common.publish(
-        "profiles", common.table(["Missed", "Where the time goes"], run.profiles.items())
+    parser = common.arguments(speed.__doc__)
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS, help="these tables")
+    parser.add_argument(
+        "--tweets", type=int, default=ALL_TWEETS, help="fewer, for a trial that rewrites no table"
     )
-    common.publish("sizes", common.columns(run.sizes))
-    common.publish("crowd", common.columns(teams))
+    arguments = parser.parse_args()
+    # The peers' process is spawned, since a fork after PyTorch has run can hang.
+    with ProcessPoolExecutor(1, get_context("spawn")) as peers:
+        run = Run(Tweets(arguments.data, arguments.tweets), peers)
+        for name in arguments.only:
+            began = time.monotonic()
+            run.publish(f"speed-{name}", GROUPS[name].measure(run))
+            print(f"`{name}` took {time.monotonic() - began:.0f} s.", end="\n\n", flush=True)
 
 
 if __name__ == "__main__":

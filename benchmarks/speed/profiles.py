@@ -12,37 +12,54 @@ from tempfile import TemporaryDirectory
 import nextlabel
 from benchmarks.speed.rig import Rig
 
-_SECONDS, _SHOWN = 8, 9
+SECONDS = 5
+_SHOWN = 7
 _PACKAGE = Path(nextlabel.__file__).parent
 _SHARED_HELPERS = "arrays", "features", "shards"
 _LIBRARIES = "redis", "marshmallow", "webargs", "prometheus_client", "logging"
 
 
-def of(rig: Rig, work: Callable[[], object]) -> str:
-    """The largest shares of the time while `work` is repeated."""
+def of(rig: Rig, work: Callable[[], object]) -> Callable[[], str]:
+    """A function that profiles the service while `work` is repeated."""
+
+    def repeat(sampler: subprocess.Popen) -> None:
+        began = time.monotonic()
+        while time.monotonic() < began + SECONDS:
+            work()
+        sampler.send_signal(signal.SIGINT)
+
+    target = ["--subprocesses", f"--pid={rig.serving.process.pid}"]
+    return lambda: _shares(target, "Flask and gunicorn", repeat)
+
+
+def of_command(command: list[str]) -> Callable[[], str]:
+    """A function that profiles one run of a short command."""
+    return lambda: _shares(["--rate=1000", "--", *command], "Python and click", lambda _: None)
+
+
+def _shares(target: list[str], rest: str, meanwhile: Callable[[subprocess.Popen], None]) -> str:
+    """The largest shares of the time. `rest` names the time that has no other owner."""
     with TemporaryDirectory() as folder:
         stacks = Path(folder) / "stacks"
         spy = [Path(sys.executable).with_name("py-spy"), "record", "--format=raw", "-o", stacks]
-        options = "--subprocesses", "--nonblocking", "--full-filenames", "--nolineno"
-        sampler = subprocess.Popen(
-            [*spy, *options, f"--pid={rig.serving.process.pid}"], stdout=subprocess.DEVNULL
-        )
-        began = time.monotonic()
-        while time.monotonic() < began + _SECONDS:
-            work()
-        sampler.send_signal(signal.SIGINT)
-        sampler.wait()
+        options = "--nonblocking", "--full-filenames", "--nolineno"
+        with subprocess.Popen([*spy, *options, *target], stdout=subprocess.DEVNULL) as sampler:
+            try:
+                meanwhile(sampler)
+            except BaseException:
+                sampler.kill()
+                raise
         if not stacks.exists():
             raise SystemExit("py-spy took no samples. It needs the right to trace processes.")
         samples: Counter[str] = Counter()
         for line in stacks.read_text().splitlines():
             stack, count = line.rsplit(" ", 1)
-            samples[_owner(stack.split(";"))] += int(count)
+            samples[_owner(stack.split(";")) or rest] += int(count)
     shares = ((name, count / samples.total()) for name, count in samples.most_common(_SHOWN))
     return ", ".join(f"{name} {share:.0%}" for name, share in shares)
 
 
-def _owner(frames: list[str]) -> str:
+def _owner(frames: list[str]) -> str | None:
     """The innermost module that is ours, but for shared helpers, or else one of `_LIBRARIES`."""
     for frame in reversed(frames):
         path = Path(frame.rpartition("(")[2].removesuffix(")"))
@@ -53,4 +70,4 @@ def _owner(frames: list[str]) -> str:
         module = path.relative_to(_PACKAGE).with_suffix("")
         if module.name not in _SHARED_HELPERS and module.parts[0] != "cli":
             return f"`{module}`"
-    return "Flask and gunicorn"
+    return None

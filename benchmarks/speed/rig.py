@@ -5,8 +5,8 @@ import http.client
 import json
 import re
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -17,9 +17,11 @@ import psutil
 
 from benchmarks import common
 from nextlabel.store.embedded import Server
+from tests.releases.conftest import installed
 from tests.support.processes import Serving
 
 FIRST, BATCH, ROUNDS = 1000, 250, 7  # so that the middle round has 2,000 labels
+RELEASE = "6f7c60f"
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,6 @@ class Timing:
     ours: list[float]
     theirs: list[float]  # as many, or one
     bar: float  # the most that the ratio may be
-    floor: float | None = None  # seconds that no implementation could beat
 
     @property
     def ratios(self) -> np.ndarray:
@@ -59,6 +60,11 @@ def timed(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def typical(request: Callable[[], object]) -> float:
+    """The seconds of something that is too quick to time once."""
+    return median(timed(request) for _ in range(200))
+
+
 def in_turns(times: int, *sides: Callable[[], float]) -> list[list[float]]:
     """The seconds that each side reports. Taking turns shares out the machine's moods."""
     turns = [[side() for side in sides] for _ in range(times)]
@@ -81,8 +87,10 @@ def paired(rows: list[dict], times: int) -> list[dict]:
     ]
 
 
-def as_file(rows: list[dict]) -> bytes:
-    lines = "\n".join(json.dumps({"id": row["id"], "text": row["text"]}) for row in rows)
+def as_file(rows: Iterable[dict]) -> bytes:
+    """Without the labels."""
+    documents = ({key: row[key] for key in ("id", "text", "vector") if key in row} for row in rows)
+    lines = "\n".join(map(json.dumps, documents))
     return gzip.compress(lines.encode(), 1)
 
 
@@ -113,7 +121,26 @@ class Connection:
         reply = response.read()
         if response.status >= 400:
             raise RuntimeError(f"{method} {path}: {reply.decode()}")
-        return json.loads(reply or "{}")
+        is_page = response.headers.get_content_type() == "text/html"
+        return json.loads(reply) if reply and not is_page else {}
+
+
+class Annotator:
+    """Leases documents with `auto`, and gives them the labels that the corpus has."""
+
+    def __init__(self, call: Connection, rows: list[dict]) -> None:
+        self._call = call
+        self._answers = {row["id"]: row["label"] for row in rows}
+        self._held: list[str] = []
+
+    def lease(self, n: int = 1) -> None:
+        items = self._call("POST", f"/select?annotator=a&n={n}")["items"]
+        self._held = [item["id"] for item in items]
+        assert len(self._held) == n
+
+    def label(self) -> None:
+        labels = [{"id": id_, "label": self._answers[id_], "annotator": "a"} for id_ in self._held]
+        self._call("POST", "/corpora/c/labels", {"labels": labels})
 
 
 class Rig:
@@ -136,9 +163,10 @@ class Rig:
     def await_build(self) -> None:
         """Looking costs processor time too, so it looks less often as time goes by."""
         began = time.perf_counter()
-        worker = self.serving.running("jobs")[0]
+        workers = self.serving.running("jobs")[:1]  # none is found in an earlier release
         while (status := self.call("GET", "/corpora/c")["status"]) == "building":
-            self.job_peak_mb = max(self.job_peak_mb, peak_mb(worker.children()))
+            jobs = [job for worker in workers for job in worker.children()]
+            self.job_peak_mb = max(self.job_peak_mb, peak_mb(jobs))
             time.sleep(min(0.1, 0.01 + (time.perf_counter() - began) / 50))
         assert status == "ready", status
 
@@ -155,7 +183,8 @@ class Rig:
         """Times one more round at each call. One connection stays with one worker."""
         by_id = {row["id"]: row for row in rows}
         path = f"/select?strategy={strategy}&n={BATCH}"
-        self.label(rows[:first])
+        if first:
+            self.label(rows[:first])
         batch = self.call("GET", path)["items"]
 
         def one_round() -> None:
@@ -163,6 +192,13 @@ class Rig:
             batch[:] = self.call("GET", path)["items"]
 
         return lambda: timed(one_round)
+
+    def steps(self, rows: list[dict], first: int = FIRST) -> Callable[[], float]:
+        """Times one more label, and the lease of one more document, at each call."""
+        annotator = Annotator(self.call, rows)
+        self.label(rows[:first])
+        annotator.lease()
+        return lambda: timed(lambda: (annotator.label(), annotator.lease()))
 
     def redis(self, name: str) -> Server:
         return Server(self._data / name, durable=False)
@@ -179,6 +215,10 @@ class Rig:
     def api_peak_mb(self) -> float:
         return peak_mb(self.serving.running("web"))
 
+    def redis_peak_mb(self, name: str) -> float:
+        with self.redis(name).client() as client:
+            return peak_mb([psutil.Process(client.info("server")["process_id"])])
+
 
 @contextmanager
 def rig(**settings: object) -> Iterator[Rig]:
@@ -188,3 +228,9 @@ def rig(**settings: object) -> Iterator[Rig]:
             yield started
         finally:
             started.serving.stop()
+
+
+def released_rig(**settings: object) -> AbstractContextManager[Rig]:
+    """The service of `RELEASE`, which is installed from git history on first use."""
+    command = "env", "-u", "PYTHONPATH", installed(RELEASE), "-m", "nextlabel"
+    return rig(command=command, **settings)
