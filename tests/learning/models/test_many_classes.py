@@ -69,13 +69,15 @@ def test_three_fits_find_the_wrong_labels():
     model = texts.model(SENTENCES, CLASSES | wrong, N_CLASSES, preset="default")
     learnt = []
 
-    def refit(positions, recipe):
+    def fit(positions):
         learnt.append(model.labels[positions])
-        return Model.fit(model.index, recipe, learnt[-1])
+        return Model.fit(model.index, label_errors.cautious(model.recipe), learnt[-1])
 
     n = len(model.labels.rows)
     one_annotator = np.zeros(n, int), indicators([[]] * n, 1), np.zeros(n, bool)
-    doubts = label_errors.find(model, refit, label_errors.Origins(model.labels, *one_annotator))
+    origins = label_errors.Origins(model.labels, *one_annotator)
+    checks = label_errors.cross_check(model.labels, model.labels.meant(), fit)
+    doubts = label_errors.doubts(model.labels, checks, origins, model.recipe)
 
     assert set(doubts.rows[:3]) == set(wrong)
     assert len(learnt) == 3

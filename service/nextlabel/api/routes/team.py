@@ -23,6 +23,7 @@ from nextlabel.api.schemas.fields import (
     version,
 )
 from nextlabel.api.schemas.filters import FilterQuerySchema, with_filter
+from nextlabel.api.schemas.lag import lag
 from nextlabel.api.schemas.votes import VoteSchema
 from nextlabel.errors import Invalid
 from nextlabel.loop.access import ANNOTATOR
@@ -140,6 +141,7 @@ class ReviewSchema(Schema):
     conflicts = count("In all: documents on which annotators differ.", 14)
     suspects = count("In all: others whose chance of being wrong is `min_chance` or more.", 31)
     version = version()
+    lag = lag("If the models that check the labels lack the newest. Those are checked too.")
 
 
 class ReviewBatchSchema(Schema):

@@ -15,6 +15,7 @@ from nextlabel.api.schemas.fields import (
 )
 from nextlabel.api.schemas.filters import FilterQuerySchema
 from nextlabel.api.schemas.goals import GoalFiguresSchema
+from nextlabel.api.schemas.lag import lag
 from nextlabel.learning.goals.base import MIN_GAIN, MIN_RECALL
 from nextlabel.loop.reports.breakdown import MOST_GROUPS
 from nextlabel.loop.reports.relies_on import FEWEST_ANSWERS
@@ -33,6 +34,10 @@ class ProgressQuerySchema(FilterQuerySchema, PropagateQuerySchema):
         load_default=MIN_RECALL,
         validate=between(0, 1),
         metadata=doc("For `classify`, `stop` needs the model to find this share of every class."),
+    )
+    fresh = fields.Boolean(
+        load_default=False,
+        metadata=doc("Whether to wait for figures of every label, so that `lag` is null."),
     )
 
 
@@ -163,6 +168,7 @@ class BreakdownSchema(Schema):
 class ProgressSchema(Schema):
     corpus = fields.String(required=True, metadata=doc("The corpus.", "reviews"))
     version = version()
+    lag = lag("If the estimates and the advice leave out the newest labels. The counts never do.")
     documents = count("That the figures are about: those indexed that pass any filter.", 5000)
     labels = count("Of those, the ones that the model learnt from, the audit's included.", 900)
     audit = count("Labels of the audit sample, each held out in turn.", 100)

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 
 from markupsafe import Markup
 
-from nextlabel.learning.goals.base import percent as as_given
 from nextlabel.learning.quality.evaluation import Interval
+from nextlabel.learning.quality.wording import counted
+from nextlabel.learning.quality.wording import percent as as_given
 
 _NARROW = 0.05  # an interval narrower than this is worth a decimal
 _AFTER_SEPARATOR = re.compile(r"(?<=[_/?&=-])(?=[^\W_])|(?<=[.:])(?=[^\W\d_])")  # not within 3.14
@@ -18,10 +19,6 @@ _ESCAPED = re.compile(r"""\\([\\'"])""")
 
 def number(value: float) -> str:
     return f"{value:,.0f}"
-
-
-def counted(n: int, one: str, several: str | None = None) -> str:
-    return f"1 {one}" if n == 1 else f"{n:,} {several or one + 's'}"
 
 
 def in_words(parts: Sequence[str]) -> str:

@@ -9,15 +9,8 @@ from nextlabel.loop.corpus import corpora
 from nextlabel.loop.corpus.corpora import Description
 from nextlabel.loop.models import predicting
 from nextlabel.loop.models.predicting import PredictOptions
-from nextlabel.loop.reports import (
-    annotators,
-    progress,
-    remaining,
-    teachers,
-    triage,
-)
+from nextlabel.loop.reports import annotators, progress, remaining, teachers, triage
 from nextlabel.loop.reports.annotators import Team
-from nextlabel.loop.reports.confusions import Confusions
 from nextlabel.loop.reports.progress import Progress
 from nextlabel.loop.reports.remaining import Remaining
 from nextlabel.loop.reports.teachers import TeacherFigures
@@ -40,7 +33,6 @@ class Overview:
     # The others need a model, which needs documents and their build.
     problem: str | None = None  # why there is none even so
     progress: Progress | None = None
-    confusions: Confusions | None = None
     cases: tuple[Case, ...] = ()  # the top of the review list
     n_cases: int = 0
     guess: Answer | None = None  # the model's, for the first of the remaining documents
@@ -53,7 +45,7 @@ class Overview:
         return self.progress.audit + (0 if self.goal["kind"] == "complete" else self.progress.test)
 
 
-def of(service: Service, corpus: Corpus) -> Overview:
+def of(service: Service, corpus: Corpus, *, fresh: bool) -> Overview:
     described = corpora.describe(service, corpus)
     found = Overview(
         corpus=described,
@@ -66,7 +58,7 @@ def of(service: Service, corpus: Corpus) -> Overview:
     if described.status != "ready" or not corpus.documents:
         return found
     try:
-        report = progress.report(service, corpus)
+        report = progress.report(service, corpus, fresh=fresh)
         work = triage.worklist(service, corpus)
         guess = _guess(service, corpus, found.remaining)
     except (Conflict, Unavailable) as problem:
@@ -75,7 +67,6 @@ def of(service: Service, corpus: Corpus) -> Overview:
         found,
         goal=report.goal,
         progress=report,
-        confusions=report.confusions,
         cases=tuple(triage.cases(service, work, None, slice(_MOST_CASES))),
         n_cases=len(work.serials(None)),
         guess=guess,

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from nextlabel.api.status import commands
 from nextlabel.api.status.commands import curl
-from nextlabel.api.status.filters import counted
 from nextlabel.api.status.overview import Overview
 from nextlabel.api.status.rendering import link
 from nextlabel.errors import quoted
 from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
+from nextlabel.learning.quality.wording import counted
 from nextlabel.loop.access import ADMIN, ANNOTATOR, READER
 
 _OWN_CORPUS = "my-corpus"

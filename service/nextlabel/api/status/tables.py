@@ -26,11 +26,11 @@ class ClassRow:
     is_weak: bool
 
 
-def classes(progress: Progress, confusions: Confusions | None) -> list[ClassRow]:
+def classes(progress: Progress) -> list[ClassRow]:
     """The goal's class and the weak ones come first, and then those with most labels."""
     goal = progress.goal
     weak = set(goal.get("weak_classes", ()))
-    predicted = confusions.predicted if confusions else {}
+    predicted = progress.confusions.predicted if progress.confusions else {}
     rows = [
         ClassRow(
             name=each.name,

@@ -6,12 +6,12 @@ The API's reasons also tell a program what to send. The page has its steps for t
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from nextlabel.api.status.filters import counted, in_words
+from nextlabel.api.status.filters import in_words
 from nextlabel.api.status.overview import Overview
 from nextlabel.errors import quoted
 from nextlabel.learning.goals import classify, detect
-from nextlabel.learning.goals.base import percent
 from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
+from nextlabel.learning.quality.wording import counted, percent
 from nextlabel.loop.reports.progress import Progress
 
 _HEADLINES = {"stop": "Yes", "continue": "Not yet", "too_early": "Too early to tell"}

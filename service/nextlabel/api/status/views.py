@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from flask import Blueprint, Response, request
+from marshmallow import fields
 
 from nextlabel.api import context, problems
 from nextlabel.api.context import caller, service
@@ -61,19 +62,20 @@ def welcome() -> Response | None:
 @blueprint.get("/")
 def front() -> Response:
     """Where one corpus stands, by default the newest, and what to do next."""
-    facts = overview.of(service(), _chosen())
+    facts = overview.of(service(), _chosen(), fresh=_wants_fresh())
     values: dict[str, Any] = vars(facts) | {"steps": steps.of(facts)}
     values["annotators"] = tables.annotators(facts.team)
     if facts.progress:
-        classes = tables.classes(facts.progress, facts.confusions)
+        classes, confusions = tables.classes(facts.progress), facts.progress.confusions
         values |= {
             "verdict": verdicts.of(facts, facts.progress),
             "n_held_out": facts.n_held_out,
             "classes": classes,
+            "confusions": confusions,
             "chart": curves.of(facts.progress),
         }
-        if facts.confusions and not facts.corpus.multi_label:
-            values["matrix"] = tables.matrix(classes, facts.confusions)
+        if confusions and not facts.corpus.multi_label:
+            values["matrix"] = tables.matrix(classes, confusions)
     # Each goal's template fills in the blocks of overview.html.
     return _page(f"goals/{facts.goal['kind']}.html", **values)
 
@@ -98,8 +100,8 @@ def review_list() -> Response:
 @blueprint.get("/status/classes")
 def class_list() -> Response:
     corpus = _chosen()
-    report = progress.report(service(), corpus)
-    rows = tables.classes(report, report.confusions)
+    report = progress.report(service(), corpus, fresh=_wants_fresh())
+    rows = tables.classes(report)
     pager = Pager.of(len(rows), _CLASSES_A_PAGE)
     return _page_of(corpus, "classes.html", progress=report, classes=rows, pager=pager)
 
@@ -111,6 +113,11 @@ def field_list() -> Response:
     if field := request.args.get("by"):
         values["progress"] = progress.report(service(), corpus, by=field)
     return _page_of(corpus, "fields.html", **values)
+
+
+def _wants_fresh() -> bool:
+    """As `fresh` on /progress."""
+    return request.args.get("fresh") in fields.Boolean.truthy
 
 
 def _filter(where: list[str]) -> Filter:

@@ -9,10 +9,12 @@ from functools import partial
 
 import numpy as np
 
-from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Goal, Project, Stopping
+from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Criteria, Goal, Stopping
+from nextlabel.learning.goals.project import Project
 from nextlabel.learning.quality.stopping import hindsight, skill
 from nextlabel.learning.quality.stopping.hindsight import Hindsight
 from nextlabel.learning.quality.stopping.skill import Skill
+from nextlabel.learning.quality.wording import there_are
 
 FEWEST_LABELS, FEWEST_A_CLASS = 200, 5
 _FEWEST_IN_PART = 50  # labels. A model can settle on a part that it knows nothing of
@@ -38,8 +40,9 @@ class Objection:
 
 class Classify(Goal):
     kind = "classify"
+    may_lag = True
 
-    def assess(self, project: Project, min_gain: float) -> Assessment:
+    def assess(self, project: Project, criteria: Criteria) -> Assessment:
         if project.is_exhausted:
             return Assessment(EXHAUSTED, Figures())
         if why := _why_too_early(project):
@@ -47,14 +50,14 @@ class Classify(Goal):
 
         past = _hindsight(project)
         sought = _sought(project)
-        stopping = _by_gain(project, past.gain, min_gain)
+        stopping = _by_gain(project, past.gain, criteria.min_gain)
         objection = None
         if sought is not None:
             objection = _screened(project.class_names[sought])
         elif stopping.advice == "stop":  # only then are the cross-validation's fits worth it
             measured = _skill(project)
             objection = _unmeasured(project) or _no_skill(project, measured)
-            objection = objection or _weak_classes(project, measured)
+            objection = objection or _weak_classes(project, measured, criteria.min_recall)
         if not objection:
             return Assessment(stopping, Figures(past.gain))
         stopping = replace(stopping, advice="continue", reason=objection.reason)
@@ -65,7 +68,7 @@ def _why_too_early(project: Project) -> str | None:
     n = len(project.times)
     fewest = max(FEWEST_LABELS, FEWEST_A_CLASS * len(project.class_names))
     if n < fewest:
-        return f"It takes {fewest:,} labels to tell, and there are {n:,}."
+        return f"It takes {fewest:,} labels to tell, and {there_are(n)}."
     if (own := int(project.is_own_label.sum())) < _FEWEST_IN_PART:
         return f"It takes {_FEWEST_IN_PART} labels of these documents to tell, and they have {own}."
     if not project.open_rows.any():
@@ -79,9 +82,17 @@ def _why_too_early(project: Project) -> str | None:
 
 
 def _hindsight(project: Project) -> Hindsight:
-    given = project.model, project.refit, project.order, np.flatnonzero(project.open_rows)
-    look = partial(hindsight.of, *given, project.unseen, propagate=project.propagate)
-    return project.cached("hindsight", Hindsight, look)
+    def look_back() -> Hindsight:
+        return hindsight.of(
+            project.model,
+            project.refit,
+            project.order,
+            np.flatnonzero(project.open_rows),
+            project.unseen,
+            propagate=project.propagate,
+        )
+
+    return project.cached("hindsight", Hindsight, look_back)
 
 
 def _sought(project: Project) -> int | None:
@@ -104,8 +115,13 @@ def _by_gain(project: Project, doubling_gain: float, min_gain: float) -> Stoppin
         f"Stopping is advised when both fall below {100 * min_gain:g}."
     )
     has_settled = max(doubling_gain, earlier.gain) < min_gain
-    evidence = why, recent, earlier.changed, earlier.gain
-    return Stopping("stop" if has_settled else "continue", *evidence)
+    return Stopping(
+        advice="stop" if has_settled else "continue",
+        reason=why,
+        recent_labels=recent,
+        changed=earlier.changed,
+        gain=earlier.gain,
+    )
 
 
 def _screened(name: str) -> Objection:
@@ -155,11 +171,11 @@ def _no_skill(project: Project, measured: Skill) -> Objection | None:
     return None
 
 
-def _weak_classes(project: Project, measured: Skill) -> Objection | None:
+def _weak_classes(project: Project, measured: Skill, min_recall: float) -> Objection | None:
     counts = project.model.classifier.counts
     recalls = np.where(counts < FEWEST_A_CLASS, 0, measured.recalls)
     weakest_first = np.argsort(recalls, kind="stable")
-    weak = weakest_first[recalls[weakest_first] < project.min_recall].tolist()
+    weak = weakest_first[recalls[weakest_first] < min_recall].tolist()
     if not weak:
         return None
 

@@ -6,17 +6,11 @@ from functools import partial
 import numpy as np
 
 from nextlabel.learning.arrays import Floats, Ints
-from nextlabel.learning.goals.base import (
-    EXHAUSTED,
-    Assessment,
-    Goal,
-    Project,
-    Stopping,
-    percent,
-    percent_rounded_down,
-)
+from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Criteria, Goal, Stopping
+from nextlabel.learning.goals.project import Project
 from nextlabel.learning.quality.audit import totals
 from nextlabel.learning.quality.evaluation import Interval
+from nextlabel.learning.quality.wording import counted, percent, percent_rounded_down
 
 _USUAL_ACCURACY = 0.95
 _CURVE_STEPS = 20
@@ -49,7 +43,7 @@ class Complete(Goal):
     audit_share = 0.2
     is_about_corpus = True
 
-    def assess(self, project: Project, min_gain: float) -> Assessment:
+    def assess(self, project: Project, criteria: Criteria) -> Assessment:
         wanted = self.level or _USUAL_ACCURACY
         measure = partial(_figures, project, wanted)
         figures = project.cached("completion", Figures, measure)
@@ -72,7 +66,7 @@ class Complete(Goal):
         elif project.is_exhausted:
             stopping = Stopping("stop", f"{EXHAUSTED.reason} {found}")
         else:
-            more = f"should take about {figures.more_labels:,} more labels"
+            more = f"should take about {counted(figures.more_labels or 0, 'more label')}"
             stopping = Stopping("continue", f"{found} Confirming {percent(wanted)} {more}.")
         return Assessment(stopping, figures)
 

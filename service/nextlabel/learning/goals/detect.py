@@ -7,12 +7,14 @@ from functools import partial
 import numpy as np
 
 from nextlabel.learning.arrays import Floats, Ints
-from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Goal, Project, Stopping, percent
+from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Criteria, Goal, Stopping
+from nextlabel.learning.goals.project import Project
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.models.predictor import Cut, Predictor
 from nextlabel.learning.quality.audit.detection import Detector, Outlook
 from nextlabel.learning.quality.evaluation import Interval
+from nextlabel.learning.quality.wording import counted, percent, there_are
 
 FEWEST_LABELS = 200
 FEWEST_OF_CLASS = 10  # held-out labels
@@ -67,7 +69,7 @@ class Detect(Goal):
 
         return project.cached("cut", Cut, choose)
 
-    def assess(self, project: Project, min_gain: float) -> Assessment:
+    def assess(self, project: Project, criteria: Criteria) -> Assessment:
         certified = None if self.level is None else False
         cut = project.model.cut
         if not (cut and project.survey.is_enough):
@@ -80,7 +82,7 @@ class Detect(Goal):
             if self.level is not None:
                 more = _more_labels(project, detector, cut.threshold, self.level)
                 figures = replace(figures, certified=more == 0, more_labels=more)
-            stopping = self._advise(project, detector, figures, min_gain)
+            stopping = self._advise(project, detector, figures, criteria.min_gain)
         return Assessment(EXHAUSTED if project.is_exhausted else stopping, figures)
 
     def _advise(
@@ -135,7 +137,7 @@ def _more_labels(
 def _why_too_early(project: Project, column: int) -> str | None:
     n, survey = len(project.times), project.survey
     if n < FEWEST_LABELS:
-        return f"It takes {FEWEST_LABELS} labels to tell, and there are {n:,}."
+        return f"It takes {FEWEST_LABELS} labels to tell, and {there_are(n)}."
     if (n_of_class := survey.truth[survey.is_held_out, column].sum()) < FEWEST_OF_CLASS:
         return (
             f"It takes {FEWEST_OF_CLASS} held-out labels of {project.class_names[column]!r} to "
@@ -165,7 +167,7 @@ def _short_of_precision(
         )
     if figures.more_labels:
         why = f"{wanted} cannot be certified yet."
-        why += f" That should take about {figures.more_labels:,} more labels."
+        why += f" That should take about {counted(figures.more_labels, 'more label')}."
     elif (forgone := detector.recall_forgone(figures.threshold or 0, level)) > _MOST_RECALL_FORGONE:
         why = f"{wanted} is certified, and more labels may certify a lower threshold."
         why += f" That would add up to {100 * forgone:.0f} points of recall."

@@ -5,17 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from nextlabel.learning import arrays
-from nextlabel.learning.goals.base import (
-    EXHAUSTED,
-    Assessment,
-    Goal,
-    Project,
-    Stopping,
-    percent,
-    percent_rounded_down,
-)
+from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Criteria, Goal, Stopping
+from nextlabel.learning.goals.project import Project
 from nextlabel.learning.quality.evaluation import LEVEL, Interval
 from nextlabel.learning.quality.stopping import recall, screening
+from nextlabel.learning.quality.wording import percent, percent_rounded_down
 from nextlabel.learning.text.words import BLANK_DIGEST
 
 _MOST_POINTS = 100
@@ -51,7 +45,7 @@ class Find(Goal):
     is_about_corpus = True
     needs_lease_order = True
 
-    def assess(self, project: Project, min_gain: float) -> Assessment:
+    def assess(self, project: Project, criteria: Criteria) -> Assessment:
         search = project.cached("search", Search, lambda: self._search(project))
         return Assessment(EXHAUSTED if project.is_exhausted else self._advise(search), search)
 

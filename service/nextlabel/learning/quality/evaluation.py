@@ -7,6 +7,7 @@ from scipy import special
 
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Mask
+from nextlabel.learning.index.features import Features
 from nextlabel.learning.models.model import Model
 
 LEVEL = 0.9
@@ -34,9 +35,8 @@ class Predicted:
         return Predicted.from_probabilities(model, model.predict(rows, propagate=propagate))
 
     @staticmethod
-    def as_new(model: Model, rows: Ints, *, propagate: bool = False) -> "Predicted":
-        """Without their teachers' answers. The rows are not among those that it learnt from."""
-        features = model.index.features_as_new(rows)
+    def of_features(model: Model, features: Features, *, propagate: bool) -> "Predicted":
+        """For texts that it has not learnt from."""
         probabilities = model.predict_new(features, propagate=propagate)
         return Predicted.from_probabilities(model, probabilities)
 
@@ -65,7 +65,7 @@ def effective_size(weights: Floats) -> float:
 
 def sample(model: Model, rows: Ints) -> Ints:
     """(some rows,): only of those that it has not learnt from, as it is far surer of the others."""
-    unseen = np.setdiff1d(rows, model.labels.rows)
+    unseen = rows[~arrays.mask(model.labels.rows, len(model.index))[rows]]
     most = min(_SAMPLE, _MOST_CELLS // max(1, model.task.n_classes))
     return unseen[arrays.evenly_spaced(len(unseen), most)]
 

@@ -45,20 +45,16 @@ def report(service: Service, snapshot: Snapshot, project: Project) -> LabelNoise
     survey = project.survey
     if not survey.is_enough:
         return LabelNoise(None, project.design.why_too_small(takes_test_set=True))
-
-    def assess() -> LabelNoise:
-        labelling = service.truth.labelling(snapshot.fit.corpus)
-        positions = np.flatnonzero(survey.is_held_out)
-        positions = positions[arrays.evenly_spaced(len(positions), _MOST_LABELS)]
-        serials = snapshot.build.serials[survey.rows[positions]].tolist()
-        votes = [[v for v in labelling.votes.get(s, ()) if v.classes is not None] for s in serials]
-        if ceiling := _ceiling(labelling, votes):
-            return LabelNoise(ceiling, None, _of_ceiling(ceiling))
-        predicted = project.model.decide(survey.as_new[positions])
-        agrees = (predicted == survey.truth[positions]).all(axis=1)
-        return LabelNoise(None, _UNCHECKED, _of_odd_annotator(votes, agrees))
-
-    return project.cached("noise", LabelNoise, assess)
+    labelling = service.truth.labelling(snapshot.fit.corpus)
+    positions = np.flatnonzero(survey.is_held_out)
+    positions = positions[arrays.evenly_spaced(len(positions), _MOST_LABELS)]
+    serials = snapshot.build.serials[survey.rows[positions]].tolist()
+    votes = [[v for v in labelling.votes.get(s, ()) if v.classes is not None] for s in serials]
+    if ceiling := _ceiling(labelling, votes):
+        return LabelNoise(ceiling, None, _of_ceiling(ceiling))
+    predicted = project.model.decide(survey.as_new[positions])
+    agrees = (predicted == survey.truth[positions]).all(axis=1)
+    return LabelNoise(None, _UNCHECKED, _of_odd_annotator(votes, agrees))
 
 
 def _ceiling(labelling: Labelling, votes: Sequence[Sequence[Vote]]) -> Interval | None:

@@ -5,12 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nextlabel.learning import Labels
-from nextlabel.learning.arrays import indicators
-from nextlabel.learning.quality.labels import label_errors
-from nextlabel.learning.quality.labels.label_errors import Doubts, Origins
+from nextlabel.learning.quality.labels.label_errors import Doubts
 from nextlabel.loop import paging
-from nextlabel.loop.classes.names import Answer, class_columns, named_answer, named_answers
+from nextlabel.loop.classes.names import Answer, named_answer, named_answers
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.corpus.consensus import Consensus
 from nextlabel.loop.corpus.votes import VoteView
@@ -19,6 +16,8 @@ from nextlabel.loop.finding.query import EVERYTHING, Filter
 from nextlabel.loop.models import snapshots
 from nextlabel.loop.models.predicting import Suggestion
 from nextlabel.loop.models.snapshots import Snapshot
+from nextlabel.loop.reports import cross_checks
+from nextlabel.loop.reports.checkpoints import Checkpoint, Lag
 from nextlabel.loop.service import Service
 from nextlabel.store.readings import Labelling
 from nextlabel.store.records import Corpus, Document
@@ -46,6 +45,7 @@ class Review:
     conflicts: int
     suspects: int
     version: int
+    lag: Lag | None
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,7 @@ class Worklist:
     snapshot: Snapshot
     doubts: Doubts
     ranks: dict[int, int]  # in `doubts`, by serial number
+    lag: Lag | None  # of the models that check the labels
 
     def serials(self, kind: str | None) -> list[int]:
         by_kind = {CONFLICT: self.conflicts, SUSPECT: self.suspects}
@@ -100,7 +101,7 @@ def page(
     items = work.items(service, serials[start : start + limit])
     following = str(start + limit) if len(serials) > start + limit else None
     version = work.labelling.corpus.version
-    return Review(items, following, len(work.conflicts), len(work.suspects), version)
+    return Review(items, following, len(work.conflicts), len(work.suspects), version, work.lag)
 
 
 def worklist(
@@ -113,11 +114,8 @@ def worklist(
     voted = np.array(list(votes), int)
     passing = set(voted[catalogue.passing(service, corpus, where, voted)].tolist())
 
-    def find_doubts() -> Doubts:
-        refit = snapshots.refitter(service, snapshot)
-        return label_errors.find(snapshot.model, refit, _origins(snapshot, labelling))
-
-    doubts = snapshot.model.memory.get_or_compute("doubts", Doubts, find_doubts)
+    checkpoint = Checkpoint.of(service, snapshot)
+    doubts = cross_checks.of(checkpoint, labelling)
     # Labels that measure the model are never doubted: correcting only those would flatter it.
     shown = np.flatnonzero(~np.isin(doubts.rows, snapshot.fit.held_out.rows))
     serials = snapshot.build.serials[doubts.rows[shown]]
@@ -132,28 +130,6 @@ def worklist(
     conflicts = [serial for serial in passing if consensus.is_conflict(corpus, votes[serial])]
     conflicts.sort(key=lambda s: (-doubts.scores[ranks[s]] if s in ranks else 0, s))
     suspects = [serial for serial in ranks if serial in passing and is_suspect(serial)]
-    return Worklist(conflicts, suspects, passing, labelling, snapshot, doubts, ranks)
-
-
-def _origins(snapshot: Snapshot, labelling: Labelling) -> Origins:
-    """The votes may be newer than the model. Where they no longer fit it, its own label stands."""
-    labels = snapshot.model.labels
-    columns = class_columns(snapshot.fit.corpus)
-    numbers: dict[str | None, int] = {None: 0}  # None has the labels that only a lead has given
-    first, voters, is_decided = [], [], []
-    for position, serial in enumerate(snapshot.build.serials[labels.rows].tolist()):
-        cast = [vote for vote in labelling.votes.get(serial, ()) if vote.classes is not None]
-        ordinary = [vote for vote in cast if not vote.final]
-        if ordinary and all(number in columns for number in ordinary[0].classes or ()):
-            first.append([columns[number] for number in ordinary[0].classes or ()])
-        else:
-            start, end = labels.targets.indptr[position : position + 2]
-            first.append(labels.targets.indices[start:end].tolist())
-        voters.append([numbers.setdefault(v.annotator, len(numbers)) for v in ordinary] or [0])
-        is_decided.append(len(ordinary) < len(cast))
-    return Origins(
-        first=Labels(labels.task, labels.rows, indicators(first, len(columns))),
-        annotators=np.array([each[0] for each in voters], int),
-        seconders=indicators([each[1:] for each in voters], len(numbers)),
-        is_decided=np.array(is_decided, bool),
+    return Worklist(
+        conflicts, suspects, passing, labelling, snapshot, doubts, ranks, checkpoint.lag
     )

@@ -13,6 +13,7 @@ from nextlabel.learning.quality.audit import confusion
 from nextlabel.learning.quality.audit.confusion import Check, Confusion
 from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
 from nextlabel.learning.quality.evaluation import Interval, weighted_wilson
+from nextlabel.learning.quality.wording import there_are
 from nextlabel.loop.classes import goal
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.models import fits, projects
@@ -108,5 +109,5 @@ def _why_not(corpus: Corpus, n_answered: int, n_held_out: int) -> str:
     )
     return (
         f"Too little to tell: it takes {FEWEST_HELD_OUT} held-out labels of documents that it has "
-        f"answered, and there are {n_answered}.{others} {way}"
+        f"answered, and {there_are(n_answered)}.{others} {way}"
     )

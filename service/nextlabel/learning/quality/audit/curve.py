@@ -10,7 +10,8 @@ import numpy as np
 from nextlabel.learning.arrays import Floats, Ints
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.quality import evaluation
-from nextlabel.learning.quality.audit.survey import Refit, Survey
+from nextlabel.learning.quality.audit.cross_validation import Refit
+from nextlabel.learning.quality.audit.survey import Survey
 from nextlabel.learning.quality.evaluation import Interval, Predicted
 
 _POINTS = 8
@@ -36,17 +37,17 @@ def of(
     """`order` has the positions of the labels, oldest first. `unseen` rows compare the models."""
     if not last.has_opinion:
         return Curve([])
-    latest = Predicted.of(last, unseen, propagate=propagate)
+    of_unseen, of_survey = last.index.features(unseen), last.index.features_as_new(survey.rows)
+    latest = Predicted.of_features(last, of_unseen, propagate=propagate)
 
     def point(size: int, model: Model, surveyed: Floats) -> Point:
-        then = Predicted.of(model, unseen, propagate=propagate)
+        then = Predicted.of_features(model, of_unseen, propagate=propagate)
         accuracy = accuracy_of(model, survey, surveyed, is_last=model is last)
         return Point(size, accuracy, *evaluation.gain(last, latest, then))
 
     def earlier_point(size: int) -> Point:
         model = replace(refit(np.sort(unmeasured[:size]), last.recipe), cut=last.cut)
-        features = last.index.features_as_new(survey.rows)
-        return point(size, model, model.predict_new(features, propagate=propagate))
+        return point(size, model, model.predict_new(of_survey, propagate=propagate))
 
     # Earlier models go without the labels that measure them, which saves cross-validating each.
     unmeasured = order[~np.isin(last.labels.rows[order], survey.rows)]

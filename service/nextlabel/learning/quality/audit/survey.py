@@ -6,23 +6,19 @@ documents, and a strategy takes others away, so each label is weighted by how ma
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
 from nextlabel.learning import arrays
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.models.model import Model
-from nextlabel.learning.models.recipe import Recipe
-from nextlabel.learning.quality.audit import sampling_plan
+from nextlabel.learning.quality.audit.cross_validation import CrossValidation, as_new_and_as_is
 from nextlabel.learning.quality.evaluation import effective_size
+from nextlabel.learning.quality.wording import there_are
 from nextlabel.learning.task import Labels, Task
 
-Refit: TypeAlias = Callable[[Ints, Recipe], Model]  # from only the labels at these positions
-
 FEWEST_HELD_OUT = 20  # labels, for any figure
-_FOLDS = 5
-_FOLDS_WITH_MANY_CLASSES = 2
 _SMALLEST_STRATUM = 10
 _MOST_ROWS, _MOST_CELLS = 50_000, 2_000_000
 
@@ -46,7 +42,13 @@ class Design:
         share = self.share or 1
         if self.favoured:  # an uneven audit stands only for the widest pool that it has drawn from
             share = self.reaches(self.audit).max(initial=share)
-        return np.setdiff1d(np.flatnonzero(self.scope & (self.keys() < share)), self.test.rows)
+        in_pool = self.scope & (self.keys() < share)
+        in_pool[self.test.rows] = False
+        return np.flatnonzero(in_pool)
+
+    def rows_to_validate(self) -> Ints:
+        """Those whose labels, if they have any, a survey of this scope or a part of it may use."""
+        return np.concatenate([self.audit, self.ahead, self.pool()])
 
     def weights(self, audit: Ints, chances: Floats, population: Ints, counts: Floats) -> Floats:
         """(audit,): how many documents of the `population` each stands for."""
@@ -73,12 +75,12 @@ class Design:
             way += ", if they have no filter"
         elif len(self.ahead):
             way = (
-                f"Another {len(self.ahead):,} were drawn under a filter, and tell only of the "
-                "documents that pass it. Ask with that filter, or lease batches of the rest too"
+                f"Another {len(self.ahead):,} came from draws under a filter, which tell only of "
+                "the documents that pass it. Ask with that filter, or lease batches of the rest too"
             )
         if takes_test_set:
             way += ", or add labelled documents that are not selectable"
-        return f"Too little to tell: it takes {FEWEST_HELD_OUT} {which}, and there are {n}. {way}."
+        return f"Too little to tell: it takes {FEWEST_HELD_OUT} {which}, and {there_are(n)}. {way}."
 
 
 @dataclass(frozen=True)
@@ -93,9 +95,7 @@ class Survey:
     as_is: Floats  # (labels, classes): the same with any answers
     weights: Floats  # (labels,): with these they are a sample of new texts
     chances: Floats  # (audit,): that each had of being drawn
-    pool: (
-        Floats  # (texts, classes): probabilities for the whole pool, if an audit or goal needs them
-    )
+    pool: Floats  # (texts, classes): probabilities for the whole pool, if anything needs them
 
     @property
     def is_held_out(self) -> Mask:
@@ -106,76 +106,87 @@ class Survey:
     def is_enough(self) -> bool:
         return int(self.is_held_out.sum()) >= FEWEST_HELD_OUT
 
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        design: Design,
+        cross_validate: Callable[[], CrossValidation],
+        *,
+        propagate: bool,
+    ) -> Self:
+        """`cross_validate` covers `design.rows_to_validate()`, and is called only if need be."""
+        labels, test, pool = model.labels, design.test, design.pool()
+        unlabelled = np.setdiff1d(pool, labels.rows, assume_unique=True)
+        # A pool that has been labelled whole is a random sample, whoever chose its documents.
+        is_whole = not (len(unlabelled) or len(design.audit) or len(test.rows))
+        audit = pool if is_whole else design.audit
+
+        # A threshold for a favoured class needs the whole pool's scores, even with no audit.
+        needs_pool = bool(len(audit) or design.favoured)
+        crossed = cross_validate() if needs_pool else CrossValidation.empty(model.task)
+        crossed = crossed[np.isin(labels.rows[crossed.positions], np.append(audit, pool))]
+        sample = _Sample.of(unlabelled if needs_pool else unlabelled[:0], model.task)
+        pool_probabilities = _pool_probabilities(model, sample, crossed, propagate=propagate)
+
+        is_ahead = np.isin(labels.rows[crossed.positions], design.ahead)
+        ahead = labels.rows[crossed.positions[is_ahead]]
+        kept = crossed[~is_ahead] if len(audit) else CrossValidation.empty(model.task)
+        rows = labels.rows[kept.positions]
+        is_audit = np.isin(rows, audit)
+        chances = design.reaches(rows[is_audit])
+        # A label in the pool that the audit did not draw stands only for itself. Leaving it out
+        # would flatter the model, since strategies take the hard documents.
+        weights = np.ones(len(rows))
+        if len(unlabelled):
+            weights[is_audit] = _audit_weights(design, rows[is_audit], chances, ahead, sample)
+        # Together they then count as much as that many labels of a test set would.
+        weights *= effective_size(weights) / max(1, weights.sum())
+
+        test_as_new, test_as_is = as_new_and_as_is(model, test.rows, propagate=propagate)
+        return cls(
+            rows=np.concatenate([rows, test.rows]),
+            truth=np.vstack([labels[kept.positions].meant(), test.meant()]),
+            is_audit=np.concatenate([is_audit, np.zeros(len(test.rows), bool)]),
+            is_test=np.repeat([False, True], [len(rows), len(test.rows)]),
+            as_new=np.vstack([kept.as_new, test_as_new]),
+            as_is=np.vstack([kept.as_is, test_as_is]),
+            weights=np.concatenate([weights, np.ones(len(test.rows))]),
+            chances=chances,
+            pool=pool_probabilities,
+        )
+
 
 @dataclass(frozen=True)
-class CrossValidation:
-    """Of the labels in the pool and the audit, each by a model that has learnt from most others."""
+class _Sample:
+    """Of the pool's unlabelled documents."""
 
-    positions: Ints  # among the model's labels
-    as_new: Floats  # (positions, classes)
-    as_is: Floats
-
-    @classmethod
-    def of(cls, model: Model, refit: Refit, design: Design, *, propagate: bool) -> Self:
-        wanted = np.concatenate([design.audit, design.ahead, design.pool()])
-        positions = np.flatnonzero(np.isin(model.labels.rows, wanted))
-        return cls(positions, *cross_validated(model, refit, positions, propagate))
+    rows: Ints
+    stands_for: float  # how many documents each row does
 
     @classmethod
-    def empty(cls, task: Task) -> Self:
-        return cls(np.zeros(0, int), *np.zeros((2, 0, task.n_classes), np.float32))
+    def of(cls, unlabelled: Ints, task: Task) -> Self:
+        rows = some_of(unlabelled, task)
+        return cls(rows, len(unlabelled) / max(1, len(rows)))
 
 
-def take(
-    model: Model, cross_validate: Callable[[], CrossValidation], design: Design, *, propagate: bool
-) -> Survey:
-    """A label in the pool that the audit did not draw stands only for itself.
+def _pool_probabilities(
+    model: Model, sample: _Sample, crossed: CrossValidation, *, propagate: bool
+) -> Floats:
+    """(texts, classes): for the pool as new texts, with its labelled ones sampled like the rest."""
+    of_unlabelled = model.predict_new(model.index.features_as_new(sample.rows), propagate=propagate)
+    n_labelled = len(crossed.positions)
+    some = arrays.evenly_spaced(n_labelled, round(n_labelled / max(1, sample.stands_for)))
+    return np.vstack([of_unlabelled, crossed.as_new[some]])
 
-    Leaving it out would flatter the model, since strategies take the hard documents.
-    """
-    labels, test, pool = model.labels, design.test, design.pool()
-    unlabelled = np.setdiff1d(pool, labels.rows)
-    # A pool that has been labelled whole is a random sample, whoever chose its documents.
-    is_whole = not (len(unlabelled) or len(design.audit) or len(test.rows))
-    audit = pool if is_whole else design.audit
 
-    # A threshold for a favoured class needs the whole pool's scores, even with no audit.
-    needs_pool = bool(len(audit) or design.favoured)
-    crossed = cross_validate() if needs_pool else CrossValidation.empty(model.task)
-    own = np.flatnonzero(np.isin(labels.rows[crossed.positions], np.union1d(audit, pool)))
-    positions, as_new, as_is = crossed.positions[own], crossed.as_new[own], crossed.as_is[own]
-    some = some_of(unlabelled if needs_pool else unlabelled[:0], model.task)
-    scale = len(unlabelled) / max(1, len(some))
-    of_unlabelled = model.predict_new(model.index.features_as_new(some), propagate=propagate)
-    of_labelled = as_new[arrays.evenly_spaced(len(as_new), round(len(as_new) / max(1, scale)))]
-
-    # The audit stands for the documents that were drawn ahead of it, as if they had no labels yet.
-    is_ahead = np.isin(labels.rows[positions], design.ahead)
-    kept = ~is_ahead & bool(len(audit))
-    rows = labels.rows[positions[kept]]
-    is_audit = np.isin(rows, audit)
-    drawn = rows[is_audit]
-    chances = design.reaches(drawn)
-    weights = np.ones(len(rows))
-    if len(unlabelled):
-        labelled = np.concatenate([drawn, labels.rows[positions[is_ahead]]])
-        counts = np.repeat([1, scale], [len(labelled), len(some)])
-        weights[is_audit] = design.weights(drawn, chances, np.concatenate([labelled, some]), counts)
-    # Together they then count as much as that many labels of a test set would.
-    weights *= effective_size(weights) / max(1, weights.sum())
-
-    test_as_new, test_as_is = _both_ways(model, test.rows, propagate)
-    return Survey(
-        rows=np.concatenate([rows, test.rows]),
-        truth=np.vstack([labels[positions[kept]].meant(), test.meant()]),
-        is_audit=np.concatenate([is_audit, np.zeros(len(test.rows), bool)]),
-        is_test=np.repeat([False, True], [len(rows), len(test.rows)]),
-        as_new=np.vstack([as_new[kept], test_as_new]),
-        as_is=np.vstack([as_is[kept], test_as_is]),
-        weights=np.concatenate([weights, np.ones(len(test.rows))]),
-        chances=chances,
-        pool=np.vstack([of_unlabelled, of_labelled]),
-    )
+def _audit_weights(
+    design: Design, audit: Ints, chances: Floats, ahead: Ints, sample: _Sample
+) -> Floats:
+    """(audit,): it stands for itself, for the unlabelled, and for those drawn `ahead` of it."""
+    labelled = np.concatenate([audit, ahead])
+    counts = np.repeat([1, sample.stands_for], [len(labelled), len(sample.rows)])
+    return design.weights(audit, chances, np.concatenate([labelled, sample.rows]), counts)
 
 
 def some_of(rows: Ints, task: Task) -> Ints:
@@ -200,24 +211,3 @@ def post_stratified(scores: Floats, weights: Floats, all_scores: Floats, counts:
     totals = np.bincount(all_strata, counts, minlength=len(edges) + 1)
     scaled: Floats = weights * (totals / np.bincount(strata, weights))[strata]
     return scaled
-
-
-def cross_validated(
-    model: Model, refit: Refit, positions: Ints, propagate: bool
-) -> tuple[Floats, Floats]:
-    """For the labels at these positions, each by a model that has learnt from most others."""
-    rows = model.labels.rows[positions]
-    n_folds = _FOLDS_WITH_MANY_CLASSES if model.task.has_many_classes else _FOLDS
-    folds = (n_folds * sampling_plan.random_keys(model.index.digests[rows], "fold")).astype(int)
-    as_new, as_is = np.zeros((2, len(rows), model.task.n_classes), np.float32)
-    for fold in np.unique(folds):
-        is_left_out = folds == fold
-        others = np.delete(np.arange(len(model.labels.rows)), positions[is_left_out])
-        predicted = _both_ways(refit(others, model.recipe), rows[is_left_out], propagate)
-        as_new[is_left_out], as_is[is_left_out] = predicted
-    return as_new, as_is
-
-
-def _both_ways(model: Model, rows: Ints, propagate: bool) -> tuple[Floats, Floats]:
-    as_new = model.predict_new(model.index.features_as_new(rows), propagate=propagate)
-    return as_new, model.predict(rows, propagate=propagate)

@@ -1,10 +1,11 @@
 """Which labels are likeliest to be wrong: those that the other labels speak against."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from nextlabel.learning.arrays import Floats, Ints, Mask, Sparse
 from nextlabel.learning.models.model import Model
@@ -32,6 +33,10 @@ class Origins:
     seconders: Sparse  # (labels, annotators): 1 for each who voted later
     is_decided: Mask  # (labels,): by a lead, so that the model's label is known to be right
 
+    def tested(self, labels: Labels) -> Mask:
+        """(labels, classes): the answer to put to a model: a lead's, or else the first vote."""
+        return np.where(self.is_decided[:, None], labels.meant(), self.first.meant())
+
 
 @dataclass(frozen=True)
 class Doubts:
@@ -44,58 +49,95 @@ class Doubts:
     confidence: Floats  # (labels,): its probability of that
 
 
-def find(model: Model, refit: Callable[[Ints, Recipe], Model], origins: Origins) -> Doubts:
-    """By cross-validation. `refit` takes the positions of the labels to learn from."""
-    n = len(model.labels.rows)
-    folds = _folds(model.labels)
-    recipe = replace(model.recipe, c=model.recipe.c / _CAUTION)
-    scores, confidence = np.zeros(n), np.zeros(n)
-    suggested = np.zeros((n, model.task.n_classes), bool)
-    if_right, if_wrong = np.zeros((2, n, len(noise_rates.POWERS)))
-    for fold in np.unique(folds):
-        fold_model = refit(np.flatnonzero(folds != fold), recipe)
-        if not fold_model.is_informed:
-            continue
-        held_out = np.flatnonzero(folds == fold)
-        given = model.labels[held_out].meant()
-        predicted = Predicted.of(fold_model, model.labels.rows[held_out])
-        support = fold_model.confidence(predicted.probabilities, given)
+@dataclass(frozen=True)
+class Checks:
+    """What models that had not seen them say of some labels. No annotator has a part in it."""
+
+    scores: Floats  # as in `Doubts`, and 0 where the model agrees
+    suggested: Sparse  # and empty there
+    confidence: Floats
+    evidence: Evidence  # on the answers that `Origins.tested` gives
+
+    @classmethod
+    def of(cls, model: Model, labels: Labels, tested: Mask) -> Self:
+        """By a model that has learnt from none of the `labels`."""
+        n = len(labels.rows)
+        if not (n and model.is_informed):
+            nothing = Evidence(*np.zeros((2, n, len(noise_rates.POWERS))))
+            return cls(np.zeros(n), Sparse(tested.shape, dtype=bool), np.zeros(n), nothing)
+        given = labels.meant()
+        predicted = Predicted.of(model, labels.rows)
+        support = model.confidence(predicted.probabilities, given)
         is_doubted = (predicted.chosen != given).any(axis=1) & (predicted.confidence > support)
-        scores[held_out] = np.where(is_doubted, 1 - support, 0)
-        suggested[held_out] = predicted.chosen
-        confidence[held_out] = predicted.confidence
-        evidence = _evidence(origins, held_out, predicted.probabilities, given)
-        if_right[held_out], if_wrong[held_out] = evidence.if_right, evidence.if_wrong
+        return cls(
+            scores=np.where(is_doubted, 1 - support, 0).astype(float),
+            suggested=Sparse(predicted.chosen & is_doubted[:, None]),
+            confidence=predicted.confidence.astype(float),
+            evidence=Evidence.of(labels.task, predicted.probabilities, tested),
+        )
 
-    chances = _chances(Evidence(if_right, if_wrong), origins, recipe)
-    doubted = np.flatnonzero(scores)
-    order = doubted[np.argsort(-chances[doubted], kind="stable")]
-    rows = model.labels.rows[order]
-    return Doubts(rows, scores[order], chances[order], Sparse(suggested[order]), confidence[order])
+    @classmethod
+    def joined(cls, parts: Sequence[Self], positions: Sequence[Ints]) -> Self:
+        """In order of position. Each part is of the labels at its `positions`."""
+        order = np.argsort(np.concatenate(positions))
+        return cls(
+            scores=np.concatenate([part.scores for part in parts])[order],
+            suggested=sparse.vstack([part.suggested for part in parts], format="csr")[order],
+            confidence=np.concatenate([part.confidence for part in parts])[order],
+            evidence=Evidence(
+                np.vstack([part.evidence.if_right for part in parts])[order],
+                np.vstack([part.evidence.if_wrong for part in parts])[order],
+            ),
+        )
 
 
-def _evidence(origins: Origins, positions: Ints, probabilities: Floats, given: Mask) -> Evidence:
-    """On the first votes at these positions, whose labels are now `given`."""
-    first = origins.first[positions].meant()
-    is_decided = origins.is_decided[positions, None]
-    is_overruled = is_decided & (first != given).any(axis=1, keepdims=True)
-    evidence = Evidence.of(origins.first.task, probabilities, np.where(is_decided, given, first))
-    # A decision shows the true class, and so rules out one of the two cases.
+def cautious(recipe: Recipe) -> Recipe:
+    """For a model that checks labels."""
+    return replace(recipe, c=recipe.c / _CAUTION)
+
+
+def cross_check(labels: Labels, tested: Mask, fit: Callable[[Ints], Model]) -> Checks:
+    """By cross-validation. `fit` takes the positions of the labels to learn from."""
+    folds = _folds(labels)
+    held_out = [np.flatnonzero(folds == fold) for fold in range(folds.max(initial=0) + 1)]
+    every = np.arange(len(folds))
+    parts = [
+        Checks.of(fit(np.delete(every, some)), labels[some], tested[some]) for some in held_out
+    ]
+    return Checks.joined(parts, held_out)
+
+
+def doubts(labels: Labels, checks: Checks, origins: Origins, recipe: Recipe) -> Doubts:
+    """Weigh the checks by how often each annotator slips."""
+    evidence = _on_first_votes(checks.evidence, origins, labels)
+    n_annotators, is_calibrated = origins.seconders.shape[1], recipe.method.is_calibrated
+    rates = NoiseRates.fit(evidence, origins.annotators, n_annotators, is_calibrated=is_calibrated)
+    doubted = np.flatnonzero(checks.scores)
+    alone = rates.chances(evidence[doubted], origins.annotators[doubted])
+    # If the label is wrong, then everyone who gave it has slipped.
+    support = origins.seconders[doubted] @ special.logit(rates.means)
+    chances = special.expit(special.logit(alone) + support)
+
+    worst_first = np.argsort(-chances, kind="stable")
+    order = doubted[worst_first]
+    return Doubts(
+        rows=labels.rows[order],
+        scores=checks.scores[order],
+        chances=chances[worst_first],
+        suggested=checks.suggested[order],
+        confidence=checks.confidence[order],
+    )
+
+
+def _on_first_votes(evidence: Evidence, origins: Origins, labels: Labels) -> Evidence:
+    """A decision shows the true class, and so whether the first vote was right or wrong."""
+    is_decided = origins.is_decided[:, None]
+    is_overruled = is_decided & (origins.first.meant() != labels.meant()).any(axis=1, keepdims=True)
     if_wrong = np.where(is_decided, -np.inf, evidence.if_wrong)
     return Evidence(
         if_right=np.where(is_overruled, -np.inf, evidence.if_right),
         if_wrong=np.where(is_overruled, evidence.if_right, if_wrong),
     )
-
-
-def _chances(evidence: Evidence, origins: Origins, recipe: Recipe) -> Floats:
-    n_annotators, is_calibrated = origins.seconders.shape[1], recipe.method.is_calibrated
-    rates = NoiseRates.fit(evidence, origins.annotators, n_annotators, is_calibrated=is_calibrated)
-    alone = rates.chances(evidence, origins.annotators)
-    # If the label is wrong, then everyone who gave it has slipped.
-    support = origins.seconders @ special.logit(rates.means)
-    chances: Floats = special.expit(special.logit(alone) + support)
-    return chances
 
 
 def _folds(labels: Labels) -> Ints:

@@ -14,11 +14,11 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from nextlabel.learning.arrays import Floats, Ints, Mask
+from nextlabel.learning.arrays import Floats, Ints, Mask, Sparse
 from nextlabel.learning.task import Task
 
 POWERS = np.geomspace(0.4, 60, 26)  # to which the probabilities may have to be raised
-_RATES = np.geomspace(0.002, 0.5, 30)
+RATES = np.geomspace(0.002, 0.5, 30)
 _TINY = 1e-100
 
 # Log-normal priors: a median, and the deviation of the logarithm.
@@ -50,6 +50,9 @@ class Evidence:
             if_wrong[:, at] = if_right[:, at] + np.log((others / own).sum(axis=1) / n_other_answers)
         return cls(if_right, if_wrong)
 
+    def __getitem__(self, positions: Ints) -> Self:
+        return type(self)(self.if_right[positions], self.if_wrong[positions])
+
 
 @dataclass(frozen=True)
 class NoiseRates:
@@ -63,25 +66,17 @@ class NoiseRates:
 
         `is_calibrated` says whether the model's probabilities already fit the labels as they are.
         """
-        own = np.zeros((n_annotators, len(POWERS), len(_RATES)))
-        for at, rate in enumerate(_RATES):
-            each = np.logaddexp(
-                np.log1p(-rate) + evidence.if_right, np.log(rate) + evidence.if_wrong
-            )
-            np.add.at(own[:, :, at], annotators, each)
+        own = log_likelihoods(evidence, annotators, n_annotators)
         peaks = own.max(axis=2, keepdims=True)
         likelihood = np.exp(own - peaks)
 
-        about_team = _log_normal(_RATES, _RATES[:, None], _ANNOTATOR_SPREAD)  # (team's, own)
+        about_team = _log_normal(RATES, RATES[:, None], _ANNOTATOR_SPREAD)  # (team's, own)
         given_team = likelihood @ about_team.T  # (annotators, powers, team's rates)
-        best_fit = (
-            1
-            if is_calibrated
-            else POWERS[own[:, :, _RATES.searchsorted(_USUAL_RATE)].sum(axis=0).argmax()]
-        )
+        at_usual_rate = own[:, :, RATES.searchsorted(_USUAL_RATE)].sum(axis=0)
+        best_fit = 1 if is_calibrated else POWERS[at_usual_rate.argmax()]
         prior = np.outer(
             _log_normal(POWERS, _USUAL_POWER * best_fit, _POWER_SPREAD),
-            _log_normal(_RATES, _USUAL_RATE, _TEAM_SPREAD),
+            _log_normal(RATES, _USUAL_RATE, _TEAM_SPREAD),
         )
         team = special.softmax(np.log(prior) + (np.log(given_team) + peaks).sum(axis=0))
         return cls(likelihood * ((team / given_team) @ about_team))
@@ -89,17 +84,29 @@ class NoiseRates:
     @property
     def means(self) -> Floats:
         """(annotators,)."""
-        means: Floats = self.posterior.sum(axis=1) @ _RATES
+        means: Floats = self.posterior.sum(axis=1) @ RATES
         return means
 
     def chances(self, evidence: Evidence, annotators: Ints) -> Floats:
         """(labels,): that each is wrong."""
         log_odds = evidence.if_wrong - evidence.if_right
         chances = np.zeros(len(annotators))
-        for at, rate in enumerate(_RATES):
+        for at, rate in enumerate(RATES):
             at_rate = special.expit(log_odds + special.logit(rate))
             chances += (self.posterior[annotators, :, at] * at_rate).sum(axis=1)
         return chances.clip(0, 1)
+
+
+def log_likelihoods(evidence: Evidence, annotators: Ints, n_annotators: int) -> Floats:
+    """(annotators, powers, rates): of each annotator's labels."""
+    n = len(annotators)
+    gave = Sparse((np.ones(n), (annotators, np.arange(n))), shape=(n_annotators, n))
+    # With the larger of the two cases taken out, neither can underflow alone.
+    larger = np.maximum(evidence.if_right, evidence.if_wrong)
+    right, wrong = np.exp(evidence.if_right - larger), np.exp(evidence.if_wrong - larger)
+    by_rate = [gave @ np.log((1 - rate) * right + rate * wrong) for rate in RATES]
+    summed: Floats = np.stack(by_rate, axis=2) + (gave @ larger)[:, :, None]
+    return summed
 
 
 def _log_normal(grid: Floats, median: float | Floats, spread: float) -> Floats:

@@ -10,7 +10,7 @@ import numpy as np
 from nextlabel.learning.arrays import Ints
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.quality import evaluation
-from nextlabel.learning.quality.audit.survey import Refit
+from nextlabel.learning.quality.audit.cross_validation import Refit
 from nextlabel.learning.quality.evaluation import Predicted
 from nextlabel.learning.selection.batch import select
 from nextlabel.learning.selection.strategies import Options
@@ -30,8 +30,10 @@ def of(
     """`order` has the positions of the labels, oldest first. The two sets of rows are not empty."""
     first, later = np.split(order, [len(order) // 2])
     earlier = refit(np.sort(first), model.recipe)
-    now = Predicted.as_new(model, unseen, propagate=propagate)
-    _, gain = evaluation.gain(model, now, Predicted.as_new(earlier, unseen, propagate=propagate))
+    features = model.index.features_as_new(unseen)
+    now = Predicted.of_features(model, features, propagate=propagate)
+    then = Predicted.of_features(earlier, features, propagate=propagate)
+    _, gain = evaluation.gain(model, now, then)
 
     # A search leaves its class far commoner among the labels than in the rest of the corpus.
     excess = model.classifier.counts / len(order) - now.probabilities.mean(axis=0)

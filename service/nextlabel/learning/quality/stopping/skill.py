@@ -12,8 +12,7 @@ import numpy as np
 from nextlabel.learning.arrays import Floats, Mask
 from nextlabel.learning.models.model import Model
 from nextlabel.learning.quality import evaluation
-from nextlabel.learning.quality.audit import survey
-from nextlabel.learning.quality.audit.survey import Refit
+from nextlabel.learning.quality.audit.cross_validation import CrossValidation, Refit
 from nextlabel.learning.quality.evaluation import Predicted
 
 
@@ -30,10 +29,10 @@ class Skill:
 def of(model: Model, refit: Refit, *, propagate: bool) -> Skill:
     """The model has labels, and some documents have none."""
     truth = model.labels.meant()
-    held_out, _ = survey.cross_validated(model, refit, np.arange(len(truth)), propagate)
-    chosen = model.decide(held_out)
+    crossed = CrossValidation.of(model, refit, np.arange(len(truth)), propagate=propagate)
+    chosen = model.decide(crossed.as_new)
     some = evaluation.sample(model, np.arange(len(model.index)))
-    rest = Predicted.as_new(model, some, propagate=propagate)
+    rest = Predicted.of_features(model, model.index.features_as_new(some), propagate=propagate)
     scale = (len(model.index) - len(truth)) / len(some)
 
     def total(of_labelled: Mask, of_rest: Floats) -> Floats:
