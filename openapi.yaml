@@ -2907,6 +2907,13 @@ paths:
           maximum: 1.0
           format: double
         required: false
+      - in: query
+        name: fresh
+        description: Whether to wait for figures of every label, so that `lag` is null.
+        schema:
+          type: boolean
+          default: false
+        required: false
       responses:
         '422':
           $ref: '#/components/responses/Problem422'
@@ -6612,6 +6619,29 @@ components:
       - score
       - text
       - votes
+    Lag:
+      type: object
+      properties:
+        labels:
+          type: integer
+          description: That it is of.
+          examples:
+          - 1024
+          format: int64
+        left_out:
+          type: integer
+          description: 'The newer ones: under a thirty-second of all.'
+          examples:
+          - 7
+          format: int64
+        until:
+          type: string
+          format: date-time
+          description: When the last of `labels` was given.
+      required:
+      - labels
+      - left_out
+      - until
     Review:
       type: object
       properties:
@@ -6644,9 +6674,17 @@ components:
           examples:
           - 12
           format: int64
+        lag:
+          description: If the models that check the labels lack the newest. Those are checked too.
+          examples:
+          - null
+          anyOf:
+          - $ref: '#/components/schemas/Lag'
+          - type: 'null'
       required:
       - conflicts
       - items
+      - lag
       - next
       - suspects
       - version
@@ -7300,6 +7338,13 @@ components:
           examples:
           - 12
           format: int64
+        lag:
+          description: If the estimates and the advice leave out the newest labels. The counts never do.
+          examples:
+          - null
+          anyOf:
+          - $ref: '#/components/schemas/Lag'
+          - type: 'null'
         documents:
           type: integer
           description: 'That the figures are about: those indexed that pass any filter.'
@@ -7408,6 +7453,7 @@ components:
       - goal
       - label_noise
       - labels
+      - lag
       - reason
       - relies_on
       - share_reason
