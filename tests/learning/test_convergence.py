@@ -3,11 +3,15 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 
-from nextlabel.learning import ConvergenceWarning, arrays, select
+from nextlabel.learning import ConvergenceWarning, select
+from nextlabel.learning.index.features import Features
+from nextlabel.learning.models import solver
 from nextlabel.learning.models.default import ridge
 from nextlabel.learning.models.paper import maxent
 from nextlabel.learning.selection.strategies import relevance
@@ -17,7 +21,7 @@ from tests.support.processes import environ
 TWO_FAILURES = """
 import numpy as np
 from nextlabel import logs
-from nextlabel.learning.arrays import conjugate_gradients
+from nextlabel.learning.models.solver import conjugate_gradients
 from nextlabel.settings import Settings
 
 logs.configure(Settings())
@@ -37,10 +41,24 @@ def test_every_failure_reaches_the_log():
 
 def test_ridge_regression_warns_and_keeps_its_last_estimate(monkeypatch):
     monkeypatch.setattr(ridge, "EXACT", 5)
-    monkeypatch.setattr(arrays, "_MOST_ITERATIONS", 1)
+    monkeypatch.setattr(solver, "_MOST_ITERATIONS", 1)
     with pytest.warns(ConvergenceWarning, match="the classifier"):
         model = texts.topic_model(labelled=30, preset="default")
     assert model.predict(np.arange(3)).argmax(axis=1).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_ridge_regression_converges_when_a_few_directions_dominate(seed):
+    """As a trusted teacher's columns do among tens of thousands of labels."""
+    rng = np.random.default_rng(seed)
+    dense = rng.standard_normal((700, 2), "f") @ rng.standard_normal((2, 30), "f")
+    terms = sparse.random_array((700, 2000), density=0.002, dtype="f", rng=rng, format="csr")
+    features = replace(Features.of(terms), dense=dense)
+    right = dense[:, :1] + rng.standard_normal((700, 1), "f")
+    plain = features.to_matrix().toarray().astype(float)
+    kernel = plain @ plain.T + ridge.INTERCEPT_VARIANCE + np.eye(700) / 5
+    residual = kernel @ ridge._solve(features, right, c=5) - right
+    assert np.linalg.norm(residual) < 0.01 * np.linalg.norm(right)
 
 
 def test_the_papers_classifier_warns(monkeypatch):
@@ -51,7 +69,7 @@ def test_the_papers_classifier_warns(monkeypatch):
 
 def test_the_papers_propagation_warns(monkeypatch):
     model = texts.topic_model()
-    monkeypatch.setattr(arrays, "_MOST_ITERATIONS", 1)
+    monkeypatch.setattr(solver, "_MOST_ITERATIONS", 1)
     with pytest.warns(ConvergenceWarning, match="propagation"):
         model.propagation()
 

@@ -1,18 +1,13 @@
 """Array types, and the operations on them that several modules share."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from itertools import chain
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse, special
-from scipy.sparse.linalg import LinearOperator, cg
-
-from nextlabel.learning.convergence import warn_unless
-
-T = TypeVar("T")
+from scipy import sparse
 
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -20,9 +15,6 @@ Mask: TypeAlias = NDArray[np.bool_]
 Sparse: TypeAlias = sparse.csr_array
 
 BLOCK_CELLS = 4_000_000
-FEW_COLUMNS = 3  # up to which SciPy multiplies faster one column at a time
-_DENSE_SPEEDUP = 200  # dense multiplications in the time of a sparse one
-_MOST_ITERATIONS = 1000
 
 
 def blocks(length: int, width: int) -> Iterator[slice]:
@@ -39,7 +31,7 @@ def evenly_spaced(length: int, most: int) -> Ints:
     return np.linspace(0, length, min(length, most), endpoint=False).astype(int)
 
 
-def top(scores: Floats, n: int) -> Ints:
+def top(scores: Floats | Ints, n: int) -> Ints:
     """(up to n,): the positions of the highest scores, best first. The earlier wins a tie."""
     lowest = np.partition(scores, -n)[-n] if n < len(scores) else -np.inf
     contenders = np.flatnonzero(scores >= lowest)
@@ -105,8 +97,13 @@ def row_shares(matrix: Floats) -> Floats:
 
 
 def softmax(logits: Floats) -> Floats:
-    """(rows, classes). Unlike SciPy's, it allows a corpus that has no classes yet."""
-    return special.softmax(logits, axis=1) if logits.size else logits
+    """(rows, classes). Unlike SciPy's, it makes one array and allows a corpus with no classes."""
+    if not logits.size:
+        return logits
+    shares: Floats = logits - logits.max(axis=1, keepdims=True)
+    np.exp(shares, out=shares)
+    shares /= shares.sum(axis=1, keepdims=True)
+    return shares
 
 
 def nbytes(*matrices: Floats | Ints | Sparse) -> int:
@@ -127,7 +124,7 @@ def scaled(matrix: Sparse, rows: Floats | None = None, columns: Floats | None = 
     if rows is not None:
         data = data * rows.repeat(np.diff(matrix.indptr))
     if columns is not None:
-        data = data * columns[matrix.indices]
+        data = data * columns.take(matrix.indices)
     return with_data(matrix, data)
 
 
@@ -153,54 +150,6 @@ def keep_columns(matrix: Sparse, columns: Ints) -> Sparse:
     return Sparse((matrix.data[found], positions[found], starts), (matrix.shape[0], len(columns)))
 
 
-def matmul(matrix: Sparse, values: Floats) -> Floats:
-    """(rows, columns) · (columns, k) → (rows, k)."""
-    if values.ndim > 1 and 1 < values.shape[1] <= FEW_COLUMNS and matrix.nnz > 5000:
-        return np.array([matrix @ column for column in values.T]).T
-    product: Floats = matrix @ values
-    return product
-
-
-def dot_products(some: Sparse, others: Sparse) -> Floats:
-    """(some, others). Nearly all the work is in a few common columns, and BLAS does those."""
-    if not (some.nnz and others.nnz):
-        return np.zeros((some.shape[0], others.shape[0]), some.dtype)
-
-    def columns(which: Ints, convert: Callable[[Sparse], T]) -> tuple[T, T]:
-        """Of both. One array times its own transpose takes BLAS half the time."""
-        left = convert(some[:, which])
-        return left, left if others is some else convert(others[:, which])
-
-    pairs = column_counts(some) * column_counts(others)
-    is_common = _DENSE_SPEEDUP * pairs > some.shape[0] * others.shape[0]
-    common = np.flatnonzero(is_common)
-    left, right = columns(np.flatnonzero(~is_common & (pairs > 0)), lambda matrix: matrix)
-    products: Floats = (left @ right.T).toarray()
-    for part in blocks(len(common), some.shape[0] + others.shape[0]):
-        left, right = columns(common[part], Sparse.toarray)
-        products += left @ right.T
-    return products
-
-
-def dot_product_rows(matrix: Sparse) -> Callable[[int], Floats]:
-    """A function that gives one row of matrix · matrixᵀ, as (rows,)."""
-    matrix = keep_columns(matrix, np.flatnonzero(column_counts(matrix)))
-    # Picking out a row's columns has a fixed cost, which a small matrix does not repay.
-    by_column = matrix.tocsc() if matrix.nnz > 200_000 else None
-
-    def products_with(row: int) -> Floats:
-        cells = slice(*matrix.indptr[row : row + 2])
-        if by_column is None:
-            dense = np.zeros(matrix.shape[1], matrix.dtype)
-            dense[matrix.indices[cells]] = matrix.data[cells]
-            products: Floats = matrix @ dense
-        else:
-            products = by_column[:, matrix.indices[cells]] @ matrix.data[cells]
-        return products
-
-    return products_with
-
-
 def group_means(members: Sparse, values: Floats) -> Floats:
     """(groups, k): the mean of the rows of `values`, (rows, k), that belong to each group.
 
@@ -209,32 +158,3 @@ def group_means(members: Sparse, values: Floats) -> Floats:
     marks = members.sign()
     means: Floats = marks @ values * reciprocal(marks.sum(axis=1))[:, None]
     return means
-
-
-def conjugate_gradients(
-    subject: str,
-    apply: Callable[[Floats], Floats],
-    right: Floats,
-    tolerance: float,
-    preconditioner: Callable[[Floats], Floats] | None = None,
-) -> Floats:
-    """X, in the shape of `right`, such that apply(X) = right. `apply` is positive definite.
-
-    The columns are laid end to end as one system, so that a pass over the data serves them all.
-    `subject` names X in the warning that is given if the `tolerance` is not reached.
-    """
-
-    def flattened(function: Callable[[Floats], Floats]) -> LinearOperator:
-        return LinearOperator(
-            (right.size, right.size),
-            matvec=lambda vector: function(vector.reshape(right.shape)).ravel(),
-            dtype=right.dtype,
-        )
-
-    inverse = flattened(preconditioner) if preconditioner else None
-    solution: Floats
-    solution, failure = cg(
-        flattened(apply), right.ravel(), rtol=tolerance, maxiter=_MOST_ITERATIONS, M=inverse
-    )
-    warn_unless(not failure, subject)
-    return solution.reshape(right.shape)

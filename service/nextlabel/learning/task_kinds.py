@@ -252,9 +252,13 @@ def _inverse_temperature(scores: Floats, targets: Floats) -> float:
     if not (counts > 1).any():
         return float(np.exp(usual))
 
+    # (classes, labels), which makes the sum over classes quick. The highest of each is 0.
+    shifted = np.ascontiguousarray(scores.T, float) - scores.max(axis=1)
+    of_true_class = shifted[classes, np.arange(len(classes))]
+
     def loss(log_scale: float) -> float:
-        predicted = special.log_softmax(np.exp(log_scale) * scores, axis=1)
-        likelihood = weights @ predicted[np.arange(len(classes)), classes]
+        scale = np.exp(log_scale)
+        likelihood = weights @ (scale * of_true_class - np.log(np.exp(scale * shifted).sum(axis=0)))
         return float(2 * (log_scale - usual) ** 2 - likelihood)
 
     best = optimize.minimize_scalar(loss, bounds=_LOG_SCALE_BOUNDS, method="bounded")

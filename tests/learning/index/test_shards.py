@@ -7,11 +7,8 @@ from itertools import pairwise
 import cloudpickle
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import sparse
 
-from nextlabel.learning import Index, Labels, Model, Recipe, arrays, select
+from nextlabel.learning import Index, Labels, Model, Recipe, select
 from nextlabel.learning.index.matrix import Shard
 from nextlabel.learning.index.shards import Shards
 from nextlabel.learning.selection.strategies import STRATEGIES
@@ -90,25 +87,3 @@ def test_later_documents_leave_the_graph_normalised():
     index = first.extended(Shards([TokenisedTexts.of(["quokka"] * 70)]))
     edges = index.edges(np.arange(len(index))).toarray()
     assert np.linalg.norm(edges, 2) == pytest.approx(1, abs=1e-4)
-
-
-@given(
-    st.integers(0, 40), st.integers(1, 3000), st.sampled_from([0, 0.001, 0.3]), st.integers(1, 5)
-)
-def test_the_quick_products_equal_the_plain_ones(n, width, density, n_classes):
-    rng = np.random.default_rng(n)
-    matrix = sparse.random_array((n, width), density=density, dtype="f", rng=rng, format="csr")
-    plain = matrix.toarray()
-    values = rng.random((width, n_classes), "f")
-    columns = np.flatnonzero(rng.random(width) < 0.5)
-    assert np.array_equal(arrays.keep_columns(matrix, columns).toarray(), plain[:, columns])
-    assert np.allclose(arrays.dot_products(matrix, matrix[::2]), plain @ plain[::2].T, rtol=1e-4)
-    assert np.allclose(arrays.matmul(matrix, values), plain @ values, rtol=1e-4)
-    assert np.allclose(arrays.squared_row_norms(matrix), (plain**2).sum(axis=1), rtol=1e-4)
-
-
-@pytest.mark.parametrize("n", [10, 3000])
-def test_a_row_of_products_is_the_same_in_small_and_large_matrices(n):
-    matrix = sparse.random_array((n, 500), density=0.2, dtype="f", rng=0, format="csr")
-    plain = matrix.toarray()
-    assert np.allclose(arrays.dot_product_rows(matrix)(7), plain @ plain[7], rtol=1e-4)

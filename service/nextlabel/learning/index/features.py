@@ -14,8 +14,9 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from nextlabel.learning import arrays
-from nextlabel.learning.arrays import Floats, Ints, Sparse, matmul
+from nextlabel.learning import arrays, products
+from nextlabel.learning.arrays import Floats, Ints, Sparse
+from nextlabel.learning.products import matmul, matmul_at
 
 NO_SPELLINGS = Sparse((0, 0), dtype=np.float32)
 
@@ -58,7 +59,7 @@ class Features:
         if isinstance(rows, slice) and every_row[rows] == every_row:
             return self
         words = self.words[rows]
-        used = np.flatnonzero(np.bincount(words.indices))
+        used = np.flatnonzero(arrays.mask(words.indices, words.shape[1]))
         words = arrays.keep_columns(words, used)
         return type(self)(self.terms[rows], words, self.spellings[used], self.dense[rows])
 
@@ -74,7 +75,7 @@ class Features:
 
     def used_columns(self) -> Ints:
         """(some sparse columns,): those that any document has, ascending."""
-        return np.flatnonzero(self.column_counts())
+        return np.flatnonzero(self.column_counts() > 0)  # much quicker on a mask
 
     def keep_columns(self, columns: Ints) -> Self:
         """With all dense columns, and only these sparse ones: (columns,), ascending."""
@@ -99,19 +100,21 @@ class Features:
         if n_sparse > n_terms:
             product += matmul(self.words, matmul(self.spellings, weights[n_terms:n_sparse]))
         if self.dense.size:
-            product += self.dense @ weights[n_sparse:]
+            product += matmul(self.dense, weights[n_sparse:])
         return product
 
     def dot_at(self, columns: Ints, weights: Floats) -> Floats:
         """(documents, k): X · weights, for weights at only these sparse `columns` and the dense."""
-        n_sparse = self.terms.shape[1] + self.spellings.shape[1]
-        if weights.shape[1] > arrays.FEW_COLUMNS or self.terms.nnz < n_sparse:
-            return self.keep_columns(columns) @ weights
-        # With many rows and few classes, multiplying by zeros is quicker than leaving them out.
-        padded = np.zeros((n_sparse + self.dense.shape[1], weights.shape[1]), weights.dtype, "F")
-        padded[columns] = weights[: len(columns)]
-        padded[n_sparse:] = weights[len(columns) :]
-        return self @ padded
+        n_terms = self.terms.shape[1]
+        first_gram = np.searchsorted(columns, n_terms)
+        of_terms, of_grams, of_dense = np.split(weights, [first_gram, len(columns)])
+        product = matmul_at(self.terms, columns[:first_gram], of_terms)
+        if len(of_grams):
+            by_word = matmul_at(self.spellings, columns[first_gram:] - n_terms, of_grams)
+            product += matmul(self.words, by_word)
+        if self.dense.size:
+            product += matmul(self.dense, of_dense)
+        return product
 
     def transpose_dot(self, values: Floats) -> Floats:
         """Xᵀ · values: (documents, k) → (columns, k)."""
@@ -122,17 +125,31 @@ class Features:
         """X · otherᵀ: (documents, other's documents)."""
         if len(other) > len(self):
             return other.dot_products(self).T
-        products = arrays.dot_products(self.terms, other.terms)
+        total = products.dot_products(self.terms, other.terms)
         if self.dense.size:
-            products += self.dense @ other.dense.T
+            total += self.dense @ other.dense.T
         if not other.spellings.nnz:
-            return products
+            return total
         other_grams = other.words @ other.spellings
         for part in self._gram_blocks():
             is_whole = other is self and part.stop - part.start >= len(self)
             grams = other_grams if is_whole else self.words[part] @ self.spellings
-            products[part] += arrays.dot_products(grams, other_grams)
-        return products
+            total[part] += products.dot_products(grams, other_grams)
+        return total
+
+    def kernel_operator(self) -> Callable[[Floats], Floats]:
+        """A function that gives X · Xᵀ · values, both (documents, k), for a solver's many steps."""
+        by_terms = products.kernel_operator(self.terms)
+        by_spellings = products.kernel_operator(self.spellings)
+        words_transposed = self.words.T
+
+        def times(values: Floats) -> Floats:
+            product = by_terms(values)
+            product += self.words @ by_spellings(words_transposed @ values)
+            product += self.dense @ (self.dense.T @ values)
+            return product
+
+        return times
 
     def squared_norms(self) -> Floats:
         """(documents,): the dot product of each row with itself, n-grams included."""
@@ -165,7 +182,7 @@ class Features:
     def cosine_rows(self) -> Callable[[int], Floats]:
         """A function that gives one row of `self.cosines(self)`, as (documents,)."""
         units = self.normalised()
-        term_products = arrays.dot_product_rows(units.terms)
+        term_products = products.dot_product_rows(units.terms)
 
         def cosines_with(row: int) -> Floats:
             cosines = term_products(row)

@@ -27,7 +27,9 @@ class Classifier:
 
     def logits(self, features: Features) -> Floats:
         """(texts, classes), stored class by class, which makes sums over classes much quicker."""
-        return np.asfortranarray(features.dot_at(self.columns, self.weights)) + self.intercepts
+        logits = np.asfortranarray(features.dot_at(self.columns, self.weights))
+        logits += self.intercepts
+        return logits
 
 
 @dataclass(frozen=True)

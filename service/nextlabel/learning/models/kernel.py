@@ -33,9 +33,10 @@ def inverse(kernel: Floats, intercept: float, noise: float) -> Floats:
     """(kernel + intercept + noise·I)⁻¹, in single precision. The `kernel` may be overwritten."""
     if not len(kernel):
         return kernel
-    factor, _ = linalg.lapack.strtri(cholesky(kernel, intercept, noise), lower=1, overwrite_c=1)
-    product: Floats = factor.T @ factor
-    return product
+    lower, _ = linalg.lapack.spotri(cholesky(kernel, intercept, noise), lower=1, overwrite_c=1)
+    whole: Floats = lower + lower.T  # above its diagonal are the factor's zeros
+    np.fill_diagonal(whole, lower.diagonal())
+    return whole
 
 
 def leave_one_out(inverse: Floats, targets: Floats) -> Floats:

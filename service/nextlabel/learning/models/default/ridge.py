@@ -12,16 +12,19 @@ import numpy as np
 from scipy import linalg
 
 from nextlabel.learning import arrays
-from nextlabel.learning.arrays import Floats, conjugate_gradients
+from nextlabel.learning.arrays import Floats
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.models import kernel
 from nextlabel.learning.models.classifier import Gaussian, add_slopes
 from nextlabel.learning.models.default import teacher_trust, view_weights
 from nextlabel.learning.models.preset import Fitted, TrainingSet
+from nextlabel.learning.models.solver import conjugate_gradients
+from nextlabel.learning.products import dot_products
 
 INTERCEPT_VARIANCE = 0.1  # small, since chosen labels say little about how common a class is
 EXACT = 600  # labels up to which the kernel is formed and inverted
 _CLASSES_AT_ONCE = 200  # in conjugate gradients, each of whose steps holds columns × classes
+_MARGIN = 1e-4  # for the rounding of a sum over all labels
 
 
 class Conditioned(NamedTuple):
@@ -125,10 +128,10 @@ def _solve_directly(features: Features, right: Floats, c: float) -> Floats:
 
 def _solve(features: Features, right: Floats, c: float) -> Floats:
     """The same without forming that matrix, and for only so many classes at a time."""
+    kernel_times = features.kernel_operator()
 
     def apply(x: Floats) -> Floats:
-        kernel_times_x = features @ features.transpose_dot(x) + INTERCEPT_VARIANCE * x.sum(axis=0)
-        product: Floats = kernel_times_x + x / c
+        product: Floats = kernel_times(x) + INTERCEPT_VARIANCE * x.sum(axis=0) + x / c
         return product
 
     preconditioner = _preconditioner(features, c)
@@ -145,13 +148,21 @@ def _preconditioner(features: Features, c: float) -> Callable[[Floats], Floats]:
     commonest terms. They are few, so the inverse for them alone is cheap, by Woodbury's identity.
     """
     n = len(features)
-    by_count = np.argsort(-arrays.column_counts(features.terms), kind="stable")
-    terms = arrays.keep_columns(features.terms, np.sort(by_count[: min(1000, n // 50)]))
+    commonest = arrays.top(arrays.column_counts(features.terms), min(1000, n // 50))
+    terms = arrays.keep_columns(features.terms, np.sort(commonest))
     dense = np.c_[features.dense, np.full(n, INTERCEPT_VARIANCE**0.5, np.float32)]
+    by_term = terms.T.tocsr()
     across = terms.T @ dense
-    gram = np.block([[(terms.T @ terms).toarray(), across], [across.T, dense.T @ dense]])
+    gram = np.block([[dot_products(by_term, by_term), across], [across.T, dense.T @ dense]])
     # All other columns are taken to add only to the kernel's diagonal.
     diagonal = 1 / c + max(0, 1 + INTERCEPT_VARIANCE - float(gram.trace()) / n)
-    core = linalg.inv(gram + diagonal * np.eye(len(gram))).astype(np.float32)
-    shared = replace(Features.of(terms), dense=dense)
-    return lambda x: x - shared @ (core @ shared.transpose_dot(x))
+    # With many labels, Woodbury's subtraction leaves so little that rounding could make it
+    # negative, and the solver would stall. Hence the margin, and an inverse in double precision.
+    core = linalg.inv(gram + np.diag(diagonal + _MARGIN * gram.diagonal().astype(float)))
+
+    def precondition(x: Floats) -> Floats:
+        weights = (core @ np.vstack([by_term @ x, dense.T @ x])).astype(np.float32)
+        rest: Floats = x - terms @ weights[: len(across)] - dense @ weights[len(across) :]
+        return rest
+
+    return precondition

@@ -18,7 +18,7 @@ from typing import Self
 
 import numpy as np
 
-from nextlabel.learning.arrays import Floats, blocks, conjugate_gradients, row_shares, softmax
+from nextlabel.learning.arrays import Floats, blocks, row_shares, softmax
 from nextlabel.learning.index.features import Features
 from nextlabel.learning.index.graph import Graph
 from nextlabel.learning.index.index import Index
@@ -26,6 +26,7 @@ from nextlabel.learning.index.matrix import Shard
 from nextlabel.learning.models import lexicon
 from nextlabel.learning.models.classifier import Classifier
 from nextlabel.learning.models.propagation import Propagation, Refit
+from nextlabel.learning.models.solver import conjugate_gradients
 from nextlabel.learning.task import Labels, Task
 
 

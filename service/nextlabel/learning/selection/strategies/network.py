@@ -17,17 +17,9 @@ from typing import Self
 
 import numpy as np
 
-from nextlabel.learning.arrays import (
-    Floats,
-    Ints,
-    Sparse,
-    dot_product_rows,
-    matmul,
-    reciprocal,
-    top,
-    with_data,
-)
+from nextlabel.learning.arrays import Floats, Ints, Sparse, reciprocal, top, with_data
 from nextlabel.learning.index.matrix import Shard
+from nextlabel.learning.products import dot_product_rows, matmul
 from nextlabel.learning.selection.strategies import variance
 from nextlabel.learning.selection.strategies.base import (
     GROUP_PICKS,
@@ -113,23 +105,29 @@ def _maximise_on_shortlist(request: Request, doubt: Floats) -> Picks:
 def _maximise_on_graph(request: Request, entropies: Floats, pending_entropies: Floats) -> Picks:
     index, costs = request.model.index, request.costs
     mu = _mu(request)
-    squared_scales = index.graph.scales.astype(float)[:, None] ** 2
+    squared_scales = index.graph.scales**2
     masks = index.matrix.masks(request.rows)
     pool_sum = index.matrix.shards.total(lambda shard, mask: shard.links.T @ mask, masks)
+
+    def affinities(word_sums: Floats, *, has_itself: bool) -> Floats:
+        """(candidates,): with some documents together, from the sum of their links."""
+        scaled = (squared_scales * word_sums).astype(np.float32)
+
+        def of_shard(shard: Shard, rows: Ints | None, start: int) -> Floats:
+            links = shard.links if rows is None else shard.links[rows]
+            products: Floats = links @ scaled
+            if has_itself:
+                products -= with_data(links, links.data**2) @ squared_scales
+            return products
+
+        return index.matrix.map_rows(request.rows, of_shard)
+
     # What is pending counts as the start of this batch.
     pending = index.matrix.links(request.pending).T
-    sums = np.c_[pool_sum - mu * pending.sum(axis=1), (1 + mu) * (pending @ pending_entropies)]
-    sums = squared_scales * sums
-
-    def affinities(shard: Shard, rows: Ints | None, start: int) -> Floats:
-        """(rows, 2): with the rest of the pool, and with what is pending."""
-        links = shard.links if rows is None else shard.links[rows]
-        products = matmul(links, sums)
-        products[:, :1] -= with_data(links, links.data**2) @ squared_scales  # with itself
-        return products
-
-    with_pool, with_pending = index.matrix.map_rows(request.rows, affinities).T
-    gains = (entropies * with_pool - with_pending) / costs
+    gains = entropies * affinities(pool_sum - mu * pending.sum(axis=1), has_itself=True)
+    if len(request.pending):
+        gains -= (1 + mu) * affinities(pending @ pending_entropies, has_itself=False)
+    gains /= costs
 
     def shortlist(size: int) -> tuple[Ints, _Candidates]:
         best = top(gains, size)

@@ -13,7 +13,10 @@ _POOL_SAMPLE = 20_000
 def entropy(predictor: Predictor, features: Features) -> Floats:
     """(texts,): equation 7 of the paper, in nats."""
     answers = predictor.task.questions(predictor.predict_new(features))
-    entropies: Floats = -(answers * np.log(answers.clip(min=1e-30))).sum(axis=(1, 2))
+    terms = answers.clip(min=1e-30)
+    np.log(terms, out=terms)
+    terms *= answers
+    entropies: Floats = -terms.sum(axis=(1, 2))
     return entropies
 
 
