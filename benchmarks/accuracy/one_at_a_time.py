@@ -20,7 +20,7 @@ def accuracies(data: Path, name: str, seed: int, batch: int) -> list[float]:
     found = []
     with service() as api:
         # Each corpus draws an audit of its own, which would only add noise to the pairs.
-        project = Project(api, pool, seed, audit_share=0)
+        project = Project(api, pool, seed, settings={"audit_share": 0})
         for labels in range(batch, max(LOOKS) + 1, batch):
             project.label_batch(batch)
             if labels in LOOKS:
