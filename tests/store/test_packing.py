@@ -1,4 +1,3 @@
-import tracemalloc
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ from hypothesis import strategies as st
 
 from nextlabel.learning.arrays import Floats, Sparse
 from nextlabel.store.cache.packing import Packed, pack, unpack
+from tests.support.memory import traced
 
 
 @dataclass(frozen=True)
@@ -48,13 +48,12 @@ def test_any_run_of_the_bytes_can_be_read(start, stop):
 def test_a_value_is_sent_and_used_with_no_second_copy():
     value = Value("", [np.ones(500_000), np.ones(500_000)], VALUE.matrix)
     Packed(VALUE).unpacked(Value)  # which loads what is loaded lazily
-    tracemalloc.start()
-    try:
+
+    def send():
         packed = Packed(value)
         sent = sum(len(packed[at : at + 100_000]) for at in range(0, len(packed), 100_000))
-        found = packed.unpacked(Value)
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
+        return sent, packed.unpacked(Value)
+
+    (sent, found), _, peak = traced(send)
     assert sent > 8_000_000 > 20 * peak
     assert np.shares_memory(found.arrays[1], value.arrays[1])

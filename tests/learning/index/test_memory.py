@@ -1,6 +1,5 @@
 """What a build holds in memory, and that saving memory changes no result."""
 
-import tracemalloc
 import weakref
 from dataclasses import replace
 
@@ -14,6 +13,7 @@ from nextlabel.learning.text import tokens
 from nextlabel.learning.text.tokens import TokenisedTexts, Tokens
 from nextlabel.store.cache.packing import pack
 from tests.support import texts
+from tests.support.memory import traced
 
 TEXTS = [row["text"] for row in texts.blurred(300)]
 AWKWARD = ["", "not", "good at all", "never " + "long " * 200, ""]
@@ -33,12 +33,7 @@ def test_counting_takes_little_more_memory_than_the_counts(monkeypatch):
     monkeypatch.setattr(tokens, "_RUN", 2000)
     vocabulary = Index.build(TEXTS, Recipe.of()).vocabulary
     many = Tokens.read(TEXTS * 50)
-    tracemalloc.start()
-    try:
-        counts = vocabulary.counts(many)
-        _, peak = tracemalloc.get_traced_memory()
-    finally:
-        tracemalloc.stop()
+    counts, _, peak = traced(lambda: vocabulary.counts(many))
     assert peak < 3 * (counts.data.nbytes + counts.indices.nbytes)
 
 

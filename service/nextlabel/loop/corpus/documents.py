@@ -1,6 +1,6 @@
 """Adding, changing and removing documents."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NoReturn
@@ -15,6 +15,7 @@ from nextlabel.loop.corpus.updating import DocumentChange, Update
 from nextlabel.loop.indexing import backlog, builds, own_vectors
 from nextlabel.loop.service import Service
 from nextlabel.loop.teachers import roster
+from nextlabel.store.connection import CHUNK
 from nextlabel.store.edit import Edit
 from nextlabel.store.records import Corpus, Document, State
 
@@ -59,19 +60,7 @@ def merge(
     ids = new_documents.ids_in(service, corpus, documents)
     new_documents.check_placeholders(service, corpus, ids, documents, place)
     serials = truth.serials(corpus, ids) if corpus.documents else {}
-    before = truth.documents(corpus, list(serials.values()))
-    stored = {document.id: document for document in before.values()}
-
-    merged: dict[str, Document] = {}
-    for position, (id_, new) in enumerate(zip(ids, documents, strict=True)):
-        if id_ not in stored:
-            limits.check_document(service.settings, id_, new.text, place(position))
-        old = merged.get(id_) or stored.get(id_) or Document(id_, new.text)
-        if new.text != old.text and not new.is_only_vector:
-            _refuse_text(old, place(position))
-        selectable = old.selectable if new.selectable is None else new.selectable
-        meta = old.meta if new.meta is None else new.meta
-        merged[id_] = Document(id_, old.text, selectable, meta, old.uploaded)
+    stored, merged = _merged(service, corpus, ids, documents, serials, place)
 
     votes = uploaded_votes.gather(service, edit, ids, documents, place)
     for id_, given in votes.items():
@@ -80,6 +69,7 @@ def merge(
     fresh = [document for id_, document in merged.items() if id_ not in stored]
     if (total := corpus.documents + len(fresh)) > (limit := service.settings.max_documents):
         raise TooLarge(f"{total:,} documents would pass NEXTLABEL_MAX_DOCUMENTS, {limit:,}.")
+    before = {serials[id_]: document for id_, document in stored.items()}
     updated = updating.store(service, edit, before, {serials[i]: merged[i] for i in stored})
     serials.update(zip((document.id for document in fresh), edit.add_documents(fresh), strict=True))
 
@@ -95,12 +85,51 @@ def merge(
     by_serial = {serials[id_]: given for id_, given in votes.items()}
     outcome = voting.cast(service, edit, by_serial, restore=restore)
     rows = zip(ids, documents, strict=True)
-    taught = {serials[id_]: new.teachers for id_, new in rows if new.teachers and id_ not in stored}
-    roster.store_exported(service, edit, taught)
+    taught = {serials[id_]: new.teachers for id_, new in rows if new.teachers}
+    of_fresh = {serial: each for serial, each in taught.items() if serial >= corpus.next_serial}
+    roster.store_exported(service, edit, of_fresh)
 
     blank = sum(is_blank(new.text) and not new.vector for new in documents)
     known = len(documents) - len(fresh)
     return Receipt(len(fresh), known, outcome.labelled, outcome.outdated, blank, updated.warnings)
+
+
+def _merged(
+    service: Service,
+    corpus: Corpus,
+    ids: Sequence[str],
+    documents: Sequence[NewDocument],
+    serials: Mapping[str, int],
+    place: Place,
+) -> tuple[dict[str, Document], dict[str, Document]]:
+    """By id: the known documents as they are, and both those and the new ones as they will be.
+
+    A known one is left out if the upload cannot change it, so a repeated file is not held twice.
+    """
+
+    def stored_by_row() -> Iterator[Document | None]:
+        for start in range(0, len(ids), CHUNK):
+            some = ids[start : start + CHUNK]
+            found = service.truth.scan(corpus, [serials[id_] for id_ in some if id_ in serials])
+            yield from map({document.id: document for _, document in found}.get, some)
+
+    before: dict[str, Document] = {}
+    after: dict[str, Document] = {}
+    rows = zip(ids, documents, stored_by_row(), strict=True)
+    for position, (id_, new, stored) in enumerate(rows):
+        if not stored:
+            limits.check_document(service.settings, id_, new.text, place(position))
+        old = after.get(id_) or stored or Document(id_, new.text)
+        if new.text != old.text and not new.is_only_vector:
+            _refuse_text(old, place(position))
+        selectable = old.selectable if new.selectable is None else new.selectable
+        meta = old.meta if new.meta is None else new.meta
+        merged = Document(id_, old.text, selectable, meta, old.uploaded)
+        if not stored:
+            after[id_] = merged
+        elif new.votes or updating.differ(old, merged):
+            before[id_], after[id_] = stored, merged
+    return before, after
 
 
 def update(service: Service, name: str, changes: Sequence[DocumentChange]) -> tuple[Corpus, Update]:

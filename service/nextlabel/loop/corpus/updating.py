@@ -53,7 +53,7 @@ def store(
     service: Service, edit: Edit, before: Mapping[int, Document], after: Mapping[int, Document]
 ) -> Update:
     """Write the documents that differ, as a step of `edit`. Both are by serial number."""
-    changed = {serial: new for serial, new in after.items() if _differ(before[serial], new)}
+    changed = {serial: new for serial, new in after.items() if differ(before[serial], new)}
     edit.update_documents(changed)
     moved = [s for s, new in changed.items() if new.selectable != before[s].selectable]
     if not moved:
@@ -63,7 +63,7 @@ def store(
     return Update(len(changed), _warnings(edit.corpus.name, labelled))
 
 
-def _differ(old: Document, new: Document) -> bool:
+def differ(old: Document, new: Document) -> bool:
     """To Python, true equals 1. In JSON it does not."""
     if old != new:
         return True

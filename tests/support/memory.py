@@ -1,0 +1,12 @@
+"""Measuring the memory that Python and NumPy allocate, which does not vary from run to run."""
+
+import tracemalloc
+
+
+def traced(work):
+    """The result of `work`, the bytes that it leaves allocated, and the most that it ever had."""
+    tracemalloc.start()
+    try:
+        return work(), *tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
