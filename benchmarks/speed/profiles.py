@@ -15,20 +15,22 @@ from benchmarks.speed.rig import Rig
 SECONDS = 5
 _SHOWN = 7
 _PACKAGE = Path(nextlabel.__file__).parent
-_SHARED_HELPERS = "arrays", "features", "shards"
+_SHARED_HELPERS = "arrays", "features", "products", "shards"
 _LIBRARIES = "redis", "marshmallow", "webargs", "prometheus_client", "logging"
 
 
-def of(rig: Rig, work: Callable[[], object]) -> Callable[[], str]:
-    """A function that profiles the service while `work` is repeated."""
+def of(rig: Rig, work: Callable[[], object], seconds: float = SECONDS) -> Callable[[], str]:
+    """A function that profiles the service while `work` is repeated for so long, or done once."""
 
     def repeat(sampler: subprocess.Popen) -> None:
-        began = time.monotonic()
-        while time.monotonic() < began + SECONDS:
+        time.sleep(0.5)  # for py-spy to find the processes
+        end = time.monotonic() + seconds
+        work()
+        while time.monotonic() < end:
             work()
         sampler.send_signal(signal.SIGINT)
 
-    target = ["--subprocesses", f"--pid={rig.serving.process.pid}"]
+    target = ["--rate=200", "--subprocesses", f"--pid={rig.serving.process.pid}"]
     return lambda: _shares(target, "Flask and gunicorn", repeat)
 
 

@@ -41,7 +41,7 @@ def measure(run: Run) -> list[str]:
 
         def profile_a_build() -> str:
             upload_again()
-            return profiles.of(large, large.await_build)()
+            return profiles.of(large, large.await_build, seconds=0)()
 
         run.record_timing(Timing("A build", "100,000", *builds, 12), profile_a_build)
         timing = Timing("An upload", "100,000", *uploads, 12)

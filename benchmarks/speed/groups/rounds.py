@@ -1,5 +1,6 @@
 """250 labels and the next 250 documents: beside small-text and BADGE, and with many labels."""
 
+from collections.abc import Callable
 from functools import partial
 from statistics import median
 
@@ -18,7 +19,7 @@ def measure(run: Run) -> list[str]:
             _beside_peers(run, on, preset, 2, floor)
             usual = _beside_peers(run, on, preset, 20, floor)
 
-            on.load(preset, rows := run.tweets.rows(20))  # a profile may have added labels
+            on.load(preset, rows := run.tweets.rows(20))
             one_round = on.rounds(rows, strategy, run.tweets.scaled(49_500))
             seconds = [one_round() for _ in range(3)]
             work = f"`{preset}`, `{strategy}`, 20 classes, 50,000 labels"
@@ -29,13 +30,20 @@ def measure(run: Run) -> list[str]:
 
 def _beside_peers(run: Run, on: Rig, preset: str, n_classes: int, floor: float) -> float:
     """The seconds of our median round."""
-    on.load(preset, rows := run.tweets.rows(n_classes))
-    one_round = on.rounds(rows, STRATEGIES[preset])
-    profile = profiles.of(on, one_round)
+
+    def afresh() -> Callable[[], float]:
+        on.load(preset, rows := run.tweets.rows(n_classes))
+        return on.rounds(rows, STRATEGIES[preset])
+
+    def profile() -> str:
+        """Of the same rounds again, since later ones would have more labels to fit."""
+        again = afresh()
+        return profiles.of(on, lambda: in_turns(ROUNDS, again), seconds=0)()
+
     work = f"`{preset}`, `{STRATEGIES[preset]}`, {n_classes} classes"
     small_text = partial(run.peer, peers.small_text, n_classes, BATCH, work)
     small_text()
-    ours, theirs = in_turns(ROUNDS, one_round, small_text)
+    ours, theirs = in_turns(ROUNDS, afresh(), small_text)
     run.record_timing(Timing(work, "small-text", ours, theirs, BARS[preset]), profile, floor)
     if preset == "default":
         badge = [run.peer(peers.badge, n_classes)]
