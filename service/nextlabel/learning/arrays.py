@@ -148,13 +148,3 @@ def keep_columns(matrix: Sparse, columns: Ints) -> Sparse:
     positions, found = find_sorted(matrix.indices, columns)
     starts = np.searchsorted(np.flatnonzero(found), matrix.indptr).astype(np.int32)
     return Sparse((matrix.data[found], positions[found], starts), (matrix.shape[0], len(columns)))
-
-
-def group_means(members: Sparse, values: Floats) -> Floats:
-    """(groups, k): the mean of the rows of `values`, (rows, k), that belong to each group.
-
-    `members` is (groups, rows), and positive where a row belongs to a group.
-    """
-    marks = members.sign()
-    means: Floats = marks @ values * reciprocal(marks.sum(axis=1))[:, None]
-    return means

@@ -79,10 +79,9 @@ class Features:
 
     def keep_columns(self, columns: Ints) -> Self:
         """With all dense columns, and only these sparse ones: (columns,), ascending."""
-        n_terms = self.terms.shape[1]
-        first_gram = np.searchsorted(columns, n_terms)
-        terms = arrays.keep_columns(self.terms, columns[:first_gram])
-        spellings = arrays.keep_columns(self.spellings, columns[first_gram:] - n_terms)
+        term_columns, gram_columns = self._split(columns)
+        terms = arrays.keep_columns(self.terms, term_columns)
+        spellings = arrays.keep_columns(self.spellings, gram_columns)
         return type(self)(terms, self.words, spellings, self.dense)
 
     def to_matrix(self) -> Sparse:
@@ -105,15 +104,14 @@ class Features:
 
     def dot_at(self, columns: Ints, weights: Floats) -> Floats:
         """(documents, k): X · weights, for weights at only these sparse `columns` and the dense."""
-        n_terms = self.terms.shape[1]
-        first_gram = np.searchsorted(columns, n_terms)
-        of_terms, of_grams, of_dense = np.split(weights, [first_gram, len(columns)])
-        product = matmul_at(self.terms, columns[:first_gram], of_terms)
-        if len(of_grams):
-            by_word = matmul_at(self.spellings, columns[first_gram:] - n_terms, of_grams)
+        term_columns, gram_columns = self._split(columns)
+        product = matmul_at(self.terms, term_columns, weights[: len(term_columns)])
+        if len(gram_columns):
+            of_grams = weights[len(term_columns) : len(columns)]
+            by_word = matmul_at(self.spellings, gram_columns, of_grams)
             product += matmul(self.words, by_word)
         if self.dense.size:
-            product += matmul(self.dense, of_dense)
+            product += matmul(self.dense, weights[len(columns) :])
         return product
 
     def transpose_dot(self, values: Floats) -> Floats:
@@ -190,6 +188,12 @@ class Features:
             return cosines
 
         return cosines_with
+
+    def _split(self, columns: Ints) -> tuple[Ints, Ints]:
+        """Ascending sparse columns, as those of `terms` and those of `spellings`."""
+        n_terms = self.terms.shape[1]
+        first_gram = np.searchsorted(columns, n_terms)
+        return columns[:first_gram], columns[first_gram:] - n_terms
 
     def _gram_blocks(self) -> Iterator[slice]:
         """Runs of rows whose n-grams can be multiplied out at once, at about 20 for a word."""

@@ -139,7 +139,8 @@ class Model:
 
     def predict(self, rows: Ints, *, propagate: bool = False) -> Floats:
         """(rows, classes): the classifier's probabilities, or the propagated ones."""
-        known = self._labels_among(rows) if propagate else None
+        reads_known = propagate and self.recipe.method.propagation.READS_KNOWN
+        known = self._labels_among(rows) if reads_known else None
         predictor = self.predictor(propagate=propagate)
         return predictor.predict_new(self.index.features(rows), propagate=propagate, known=known)
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import ClassVar, Self, TypeAlias
 
 from nextlabel.learning.arrays import Floats, Sparse
 from nextlabel.learning.index.features import Features
@@ -18,6 +18,8 @@ Refit: TypeAlias = Callable[[Labels], Classifier]  # trains a classifier on only
 @dataclass(frozen=True)
 class Propagation(ABC):
     """It leaves a score for each term, so that any text can be predicted with no other at hand."""
+
+    READS_KNOWN: ClassVar[bool] = False  # whether a text's own label changes its probabilities
 
     scores: Floats  # (terms, classes)
     weight: float  # on the scores of a text's terms

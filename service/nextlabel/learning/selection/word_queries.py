@@ -91,7 +91,7 @@ def worth(occurrences: Sparse, probabilities: Floats, task: Task) -> Floats:
     lifts = (
         (occurrences @ probabilities - counts * usual) / (counts + _SMOOTHING) / (1.0001 - usual)
     )
-    doubt = arrays.group_means(occurrences, task.doubt(probabilities)[:, None])
+    doubt = occurrences @ task.doubt(probabilities)[:, None] * arrays.reciprocal(counts)
     gains: Floats = lifts * counts / len(probabilities) * (doubt + _LEAST_DOUBT) ** 2
     return gains
 

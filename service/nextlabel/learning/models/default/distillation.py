@@ -81,7 +81,7 @@ def _fit_student(index: Index, task: Task, features: Features, scores: Floats) -
     """`scores` is (texts, classes). The views are weighed by how well they tell its decisions."""
     counts = features.column_counts()
     most = min(MOST_WEIGHTS // max(1, task.n_classes), int(np.count_nonzero(counts)))
-    columns = np.sort(arrays.top(counts.astype(float), most))
+    columns = np.sort(arrays.top(counts, most))
     features = features.keep_columns(columns)
     examples = TrainingSet(
         features=features,

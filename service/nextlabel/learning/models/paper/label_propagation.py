@@ -34,6 +34,8 @@ from nextlabel.learning.task import Labels, Task
 class LabelPropagation(Propagation):
     """Its `scores` are F, (unigrams, classes)."""
 
+    READS_KNOWN = True
+
     @classmethod
     def fit(
         cls,

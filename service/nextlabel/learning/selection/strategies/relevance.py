@@ -56,8 +56,8 @@ def ranker(features: Features, is_target: Mask) -> Scorer:
     svm = LinearSVC(C=C, dual=False, tol=1e-5, max_iter=_MOST_ITERATIONS, random_state=0)
     svm.fit(matrix, is_target, sample_weight=weights / weights.mean())
     warn_unless(svm.n_iter_ < _MOST_ITERATIONS, "the ranking of `relevant`")
-    coefficients, intercept = svm.coef_[0], svm.intercept_[0]
-    return lambda others: others.keep_columns(columns) @ coefficients + intercept
+    coefficients, intercept = svm.coef_.T, svm.intercept_[0]
+    return lambda others: others.dot_at(columns, coefficients)[:, 0] + intercept
 
 
 def _standardised(scores: Floats) -> Floats:
