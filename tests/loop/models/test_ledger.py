@@ -22,6 +22,7 @@ def contents(service):
         "moment": found.corpus.moment,
         "labels": [decisions.serials.tolist(), decisions.targets.toarray().tolist()],
         "times": decisions.times.tolist(),
+        "opinions": decisions.opinions.tolist(),
         "timings": [timings.serials.tolist(), timings.seconds.tolist(), names],
         "others": [found.skipped, found.shared, found.words, dict(found.consensus.weights)],
     }

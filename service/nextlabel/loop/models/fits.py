@@ -38,6 +38,7 @@ class Fit:
     learns_audit: bool  # whether the audit is among `labels` too
     classifier: TrainedClassifier
     open_rows: Mask  # selectable and unlabelled
+    unchecked: Ints  # the rows that named annotators have labelled, but too few for the overlap
     skips: dict[str, Ints]  # the rows that each annotator has skipped
     unbuilt: int  # selectable, unlabelled documents that came after the build
     pace: Pace
@@ -128,6 +129,7 @@ class Lesson:
             learns_audit=self.learns_audit,
             classifier=classifier,
             open_rows=open_rows,
+            unchecked=self._unchecked(),
             skips=self._skips(),
             unbuilt=n_open - int(np.count_nonzero(open_rows)),
             pace=pace,
@@ -153,6 +155,11 @@ class Lesson:
             return times
         offered = self.service.leases.offer_times(self.corpus)
         return np.array(list(map(offered.get, decisions.serials[self.training].tolist(), times)))
+
+    def _unchecked(self) -> Ints:
+        opinions, rows = self.ledger.decisions.opinions, self.labels.rows
+        is_short = (opinions > 0) & (opinions < self.corpus.teamwork.overlap_annotators)
+        return rows[is_short & (rows >= 0)]
 
     def _skips(self) -> dict[str, Ints]:
         serials = np.array(sorted(self.ledger.skipped), int)

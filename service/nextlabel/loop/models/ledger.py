@@ -28,6 +28,7 @@ class Decisions:
     serials: Ints  # (labels,), ascending
     times: Floats  # (labels,): of each one's first vote
     targets: Sparse  # (labels, classes)
+    opinions: Ints  # (labels,): as `n_opinions` gives
 
     @classmethod
     def of(cls, consensus: Consensus, votes: Votes) -> Self:
@@ -36,12 +37,17 @@ class Decisions:
         labelled = {serial: classes for serial, classes in decided.items() if classes is not None}
         chosen = [[columns[number] for number in classes] for classes in labelled.values()]
         times = np.array([votes[serial][0].time for serial in labelled], float)
-        return cls(np.array(list(labelled), int), times, indicators(chosen, len(columns)))
+        opinions = np.array([n_opinions(votes[serial]) for serial in labelled], int)
+        return cls(np.array(list(labelled), int), times, indicators(chosen, len(columns)), opinions)
 
     def replacing(self, changed: Votes, new: Self) -> Self:
         serials, order = _merge(self.serials, changed, new.serials)
-        targets = sparse.vstack([self.targets, new.targets], format="csr")
-        return type(self)(serials, np.append(self.times, new.times)[order], targets[order])
+        return type(self)(
+            serials=serials,
+            times=np.append(self.times, new.times)[order],
+            targets=sparse.vstack([self.targets, new.targets], format="csr")[order],
+            opinions=np.append(self.opinions, new.opinions)[order],
+        )
 
 
 @dataclass(frozen=True)
@@ -129,11 +135,18 @@ def current(service: Service, corpus: Corpus) -> Ledger:
     return service.kept.update(("ledger", corpus.uid), renew, _size)
 
 
+def n_opinions(votes: list[Vote]) -> int:
+    """The named annotators' labels that a second opinion would join: none, once a lead decides."""
+    if any(vote.final for vote in votes):
+        return 0
+    return sum(bool(vote.annotator) and vote.classes is not None for vote in votes)
+
+
 def _size(ledger: Ledger) -> int:
     """In bytes, roughly."""
     n_labels = len(ledger.decisions.serials) + len(ledger.timings.serials)
     n_lists = len(ledger.skipped) + len(ledger.shared) + len(ledger.words)
-    return ledger.corpus.next_serial + 30 * n_labels + 500 * n_lists
+    return ledger.corpus.next_serial + 40 * n_labels + 500 * n_lists
 
 
 def _are_skips(votes: list[Vote]) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nextlabel.loop.models import ledger
 from nextlabel.loop.selection import auditing
 from nextlabel.loop.selection.candidates import Candidates
 from nextlabel.loop.selection.request import BatchRequest, Pick
@@ -35,14 +36,14 @@ def _second_opinions(request: BatchRequest) -> list[int]:
         return []
 
     def needs_annotator(votes: list[Vote]) -> bool:
-        if any(vote.final or vote.annotator == annotator for vote in votes):
-            return False
-        n_named = sum(bool(vote.annotator) and vote.classes is not None for vote in votes)
-        return 0 < n_named < corpus.teamwork.overlap_annotators
+        is_short = 0 < ledger.n_opinions(votes) < corpus.teamwork.overlap_annotators
+        return is_short and all(vote.annotator != annotator for vote in votes)
 
-    is_labelled = request.states.mask(State.SELECTABLE | State.LABELLED)
-    is_shared = request.snapshot.random_keys("overlap") < corpus.teamwork.overlap_share
-    serials = build.serials[is_labelled & is_shared & request.passes].tolist()
+    # Others may have voted since the fit, so the votes of these few are read again.
+    unchecked = request.snapshot.fit.unchecked
+    is_labelled = request.states.of(unchecked).mask(State.SELECTABLE | State.LABELLED)
+    is_shared = request.snapshot.random_keys("overlap")[unchecked] < corpus.teamwork.overlap_share
+    serials = build.serials[unchecked[is_labelled & is_shared & request.passes[unchecked]]].tolist()
     free = [serial for serial in serials if serial not in request.holdings.leases]
     _, votes = request.service.truth.votes(corpus, free)
     wanted = [serial for serial in votes if needs_annotator(votes[serial])]
