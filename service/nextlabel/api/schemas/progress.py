@@ -21,13 +21,19 @@ from nextlabel.loop.reports.breakdown import MOST_GROUPS
 from nextlabel.loop.reports.relies_on import FEWEST_ANSWERS
 
 
+def _message(description: str) -> fields.String:
+    """One that is usually null."""
+    return fields.String(required=True, allow_none=True, metadata=doc(description, None))
+
+
 class ProgressQuerySchema(FilterQuerySchema, PropagateQuerySchema):
     by = fields.String(metadata=doc("A field of `meta`, to get figures for each of its values."))
     min_gain = fields.Float(
         load_default=MIN_GAIN,
         validate=between(0, 1),
         metadata=doc(
-            "`stop` needs the last half of the labels, and the last quarter, to gain less."
+            "For `classify` and `detect`, `stop` needs the last half of the labels to have added "
+            "less than this to the accuracy or the F1."
         ),
     )
     min_recall = fields.Float(
@@ -114,9 +120,7 @@ class WithAnswersSchema(Schema):
     documents = count("That have an answer.", 5000)
     held_out = count("Those of them with a held-out label.", 100)
     accuracy = interval("On those. Null if it is too soon to tell.")
-    reason = fields.String(
-        required=True, allow_none=True, metadata=doc("Why there is no accuracy, if so.", None)
-    )
+    reason = _message("Why there is no accuracy, if so.")
 
 
 class RelianceSchema(Schema):
@@ -131,12 +135,8 @@ class LabelNoiseSchema(Schema):
     """How far wrong labels hold down the measured accuracy."""
 
     ceiling = interval("The share of the held-out labels that are right: a perfect model's score.")
-    reason = fields.String(
-        required=True, allow_none=True, metadata=doc("Why there is no ceiling, if so.", None)
-    )
-    warning = fields.String(
-        required=True, allow_none=True, metadata=doc("To show beside the accuracy, if any.", None)
-    )
+    reason = _message("Why there is no ceiling, if so.")
+    warning = _message("To show beside the accuracy, if any.")
 
 
 class GroupSchema(Schema):
@@ -152,9 +152,7 @@ class GroupSchema(Schema):
     labelled = count("Those of them with a label.", 150)
     held_out = count("The labels that measure its accuracy.", 25)
     accuracy = interval("On new texts of this group. Null if it is too soon to tell.")
-    reason = fields.String(
-        required=True, allow_none=True, metadata=doc("Why there is no accuracy, if so.", None)
-    )
+    reason = _message("Why there is no accuracy, if so.")
 
 
 class BreakdownSchema(Schema):
@@ -175,16 +173,12 @@ class ProgressSchema(Schema):
     filtered_audit = count("More that were drawn under a filter, and are no fair sample here.", 0)
     test = count("Held-out labels of documents that are not selectable.", 0)
     accuracy = interval("On new texts, with no teacher's answer. Null if it is too soon to tell.")
-    reason = fields.String(
-        required=True, allow_none=True, metadata=doc("Why there is no accuracy, if so.", None)
-    )
+    reason = _message("Why there is no accuracy, if so.")
     label_noise = fields.Nested(LabelNoiseSchema, required=True)
     baseline = figure("The accuracy of always answering the commonest class.", 0.52)
     goal = fields.Nested(GoalFiguresSchema, required=True)
     classes = items(ClassFiguresSchema)
-    share_reason = fields.String(
-        required=True, allow_none=True, metadata=doc("Why classes have no `share`, if so.", None)
-    )
+    share_reason = _message("Why classes have no `share`, if so.")
     curve = items(PointSchema)
     stopping = fields.Nested(StoppingSchema, required=True)
     relies_on = fields.Nested(RelianceSchema, required=True)

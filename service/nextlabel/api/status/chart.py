@@ -1,4 +1,4 @@
-"""A line chart, whatever it shows. templates/parts.html draws it."""
+"""A line chart, whatever it shows. templates/chart.html draws it."""
 
 import itertools
 import math

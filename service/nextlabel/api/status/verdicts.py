@@ -38,7 +38,7 @@ def of(overview: Overview, progress: Progress) -> Verdict:
 
 def _classify(overview: Overview, progress: Progress) -> str | None:
     goal = overview.goal
-    fewest = max(classify.FEWEST_LABELS, classify.FEWEST_A_CLASS * len(progress.classes))
+    fewest = classify.fewest_labels(len(progress.classes))
     if progress.labels < fewest:
         return _too_few(overview, progress, fewest)
     if weak := goal["weak_classes"]:

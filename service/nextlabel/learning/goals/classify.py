@@ -53,10 +53,10 @@ class Classify(Goal):
         stopping = _by_gain(project, past.gain, criteria.min_gain)
         objection = None
         if sought is not None:
-            objection = _screened(project.class_names[sought])
+            objection = _looks_like_search(project.class_names[sought])
         elif stopping.advice == "stop":  # only then are the cross-validation's fits worth it
             measured = _skill(project)
-            objection = _unmeasured(project) or _no_skill(project, measured)
+            objection = _audit_is_lopsided(project) or _no_skill(project, measured)
             objection = objection or _weak_classes(project, measured, criteria.min_recall)
         if not objection:
             return Assessment(stopping, Figures(past.gain))
@@ -64,9 +64,14 @@ class Classify(Goal):
         return Assessment(stopping, Figures(past.gain, objection.weak_classes, objection.suggested))
 
 
+def fewest_labels(n_classes: int) -> int:
+    """For any advice."""
+    return max(FEWEST_LABELS, FEWEST_A_CLASS * n_classes)
+
+
 def _why_too_early(project: Project) -> str | None:
     n = len(project.times)
-    fewest = max(FEWEST_LABELS, FEWEST_A_CLASS * len(project.class_names))
+    fewest = fewest_labels(len(project.class_names))
     if n < fewest:
         return f"It takes {fewest:,} labels to tell, and {there_are(n)}."
     if (own := int(project.is_own_label.sum())) < _FEWEST_IN_PART:
@@ -124,7 +129,7 @@ def _by_gain(project: Project, doubling_gain: float, min_gain: float) -> Stoppin
     )
 
 
-def _screened(name: str) -> Objection:
+def _looks_like_search(name: str) -> Objection:
     find = {"kind": "find", "class": name}
     why = (
         f"The labels look like a search for {name!r}, as `relevant` makes, and this goal cannot "
@@ -134,7 +139,7 @@ def _screened(name: str) -> Objection:
     return Objection(why, find)
 
 
-def _unmeasured(project: Project) -> Objection | None:
+def _audit_is_lopsided(project: Project) -> Objection | None:
     if project.accuracy or not len(project.design.ahead):
         return None
     why = (

@@ -52,7 +52,7 @@ class Complete(Goal):
             return Assessment(EXHAUSTED if project.is_exhausted else too_early, figures)
 
         found = (
-            f"With people's labels on {figures.by_people:,} documents and the model's on "
+            f"With people's labels on {counted(figures.by_people, 'document')} and the model's on "
             f"{figures.by_model:,}, at least {percent_rounded_down(figures.accuracy.low)} are "
             "right, with 95% confidence."
         )

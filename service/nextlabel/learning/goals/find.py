@@ -9,7 +9,7 @@ from nextlabel.learning.goals.base import EXHAUSTED, Assessment, Criteria, Goal,
 from nextlabel.learning.goals.project import Project
 from nextlabel.learning.quality.evaluation import LEVEL, Interval
 from nextlabel.learning.quality.stopping import recall, screening
-from nextlabel.learning.quality.wording import percent, percent_rounded_down
+from nextlabel.learning.quality.wording import counted, percent, percent_rounded_down
 from nextlabel.learning.text.words import BLANK_DIGEST
 
 _MOST_POINTS = 100
@@ -116,7 +116,10 @@ def _statement(search: Search, wanted: str, bound: str) -> str:
         f"We read {search.read:,} of {search.read + search.unread:,} documents and found "
         f"{search.found:,} relevant"
     )
-    copies = f", not counting {search.copies:,} duplicates or blanks" if search.copies else ""
+    copies = ""
+    if search.copies:
+        left_out = counted(search.copies, "duplicate or blank", "duplicates or blanks")
+        copies = f", not counting {left_out}"
     if not search.screened or search.unread == search.copies + search.passed_over:
         return f"{counts}, so recall is at least {bound} whatever the others are{copies}."
     return (

@@ -95,8 +95,14 @@ class Project:
     @property
     def curve(self) -> list[curve.Point]:
         def make() -> Curve:
-            given = self.model, self.refit, self.order, self.survey, self.unseen
-            return curve.of(*given, propagate=self.propagate)
+            return curve.of(
+                self.model,
+                self.refit,
+                self.order,
+                self.survey,
+                self.unseen,
+                propagate=self.propagate,
+            )
 
         return self.cached("curve", Curve, make).points
 

@@ -107,6 +107,8 @@ def page(
 def worklist(
     service: Service, corpus: Corpus, min_chance: float, where: Filter = EVERYTHING
 ) -> Worklist:
+    # This model has no held-out labels to doubt. Correcting only those that it doubts would
+    # flatter the accuracy.
     snapshot = snapshots.current(service, corpus)
     labelling = service.truth.labelling(corpus)
     corpus, votes = labelling.corpus, labelling.votes
@@ -116,10 +118,8 @@ def worklist(
 
     checkpoint = Checkpoint.of(service, snapshot)
     doubts = cross_checks.of(checkpoint, labelling)
-    # Labels that measure the model are never doubted: correcting only those would flatter it.
-    shown = np.flatnonzero(~np.isin(doubts.rows, snapshot.fit.held_out.rows))
-    serials = snapshot.build.serials[doubts.rows[shown]]
-    ranks = dict(zip(serials.tolist(), shown.tolist(), strict=True))
+    doubted = snapshot.build.serials[doubts.rows].tolist()
+    ranks = {serial: rank for rank, serial in enumerate(doubted)}
 
     def is_suspect(serial: int) -> bool:
         cast = [vote for vote in votes.get(serial, ()) if vote.classes is not None]

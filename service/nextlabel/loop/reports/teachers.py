@@ -11,9 +11,8 @@ import numpy as np
 from nextlabel.errors import Conflict, Unavailable
 from nextlabel.learning.quality.audit import confusion
 from nextlabel.learning.quality.audit.confusion import Check, Confusion
-from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
+from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT, too_few
 from nextlabel.learning.quality.evaluation import Interval, weighted_wilson
-from nextlabel.learning.quality.wording import there_are
 from nextlabel.loop.classes import goal
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.models import fits, projects
@@ -107,7 +106,5 @@ def _why_not(corpus: Corpus, n_answered: int, n_held_out: int) -> str:
     others = (
         f" Other documents have {n_held_out - n_answered:,}." if n_held_out > n_answered else ""
     )
-    return (
-        f"Too little to tell: it takes {FEWEST_HELD_OUT} held-out labels of documents that it has "
-        f"answered, and {there_are(n_answered)}.{others} {way}"
-    )
+    lack = too_few("held-out labels of documents that it has answered", n_answered)
+    return f"{lack}{others} {way}"

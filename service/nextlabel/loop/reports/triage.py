@@ -62,26 +62,25 @@ def cases(service: Service, work: Worklist, kind: str | None, part: slice) -> li
 def _of_conflicts(work: Worklist) -> dict[int, float]:
     corpus, votes = work.labelling.corpus, work.labelling.votes
     judge = Consensus.of(corpus, votes.values())
-    model_says = _opinions(work)
+    model_says = _cross_check_probabilities(work)
 
     def chance_wrong(serial: int) -> float:
         label = consensus.meaning(corpus, judge.decide(votes[serial]))
         evidence: defaultdict[Label, float] = defaultdict(float)
         for vote in votes[serial]:
             if vote.classes is not None:
-                evidence[consensus.meaning(corpus, vote.classes)] += (
-                    judge.weights[vote.annotator] / 100
-                )
+                log_odds = judge.weights[vote.annotator] / 100  # weights are in hundredths
+                evidence[consensus.meaning(corpus, vote.classes)] += log_odds
         return 1 - _posterior(label, model_says(serial, label), evidence, len(corpus.classes))
 
     return {serial: chance_wrong(serial) for serial in work.conflicts}
 
 
-def _opinions(work: Worklist) -> Callable[[int, Label], dict[Label, float]]:
-    """Gives the probabilities that are known of a model which has not seen a document's label."""
+def _cross_check_probabilities(work: Worklist) -> Callable[[int, Label], dict[Label, float]]:
+    """A function from a document and its label to the cross-check's probabilities, where kept."""
     snapshot, doubts = work.snapshot, work.doubts
     ids = np.array(list(snapshot.fit.corpus.classes))
-    learnt = np.setdiff1d(snapshot.model.labels.rows, snapshot.fit.held_out.rows)
+    learnt = snapshot.model.labels.rows
     checked = set(snapshot.build.serials[learnt].tolist())
     # Where the model agrees, no probability is kept. How often it agrees stands in for that.
     usual = (len(learnt) - len(work.ranks) + 1) / (len(learnt) + 2)

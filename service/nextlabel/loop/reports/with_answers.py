@@ -6,9 +6,8 @@ import numpy as np
 
 from nextlabel.learning.goals import Project
 from nextlabel.learning.quality import evaluation
-from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
+from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT, too_few
 from nextlabel.learning.quality.evaluation import Interval
-from nextlabel.learning.quality.wording import there_are
 
 
 @dataclass(frozen=True)
@@ -29,10 +28,7 @@ def report(project: Project) -> WithAnswers | None:
     is_answered = np.isin(survey.rows, answered)
     n = int(np.count_nonzero(is_answered & survey.is_held_out))
     if n < FEWEST_HELD_OUT:
-        reason = (
-            f"Too little to tell: it takes {FEWEST_HELD_OUT} held-out labels of documents that "
-            f"have answers, and {there_are(n)}."
-        )
+        reason = too_few("held-out labels of documents that have answers", n)
         return WithAnswers(len(answered), n, None, reason)
     is_right = (model.decide(survey.as_is) == survey.truth).all(axis=1)
     accuracy = evaluation.weighted_wilson(is_right[is_answered], survey.weights[is_answered])

@@ -80,7 +80,7 @@ class Design:
             )
         if takes_test_set:
             way += ", or add labelled documents that are not selectable"
-        return f"Too little to tell: it takes {FEWEST_HELD_OUT} {which}, and {there_are(n)}. {way}."
+        return f"{too_few(which, n)} {way}."
 
 
 @dataclass(frozen=True)
@@ -187,6 +187,10 @@ def _audit_weights(
     labelled = np.concatenate([audit, ahead])
     counts = np.repeat([1, sample.stands_for], [len(labelled), len(sample.rows)])
     return design.weights(audit, chances, np.concatenate([labelled, sample.rows]), counts)
+
+
+def too_few(which_labels: str, n: int) -> str:
+    return f"Too little to tell: it takes {FEWEST_HELD_OUT} {which_labels}, and {there_are(n)}."
 
 
 def some_of(rows: Ints, task: Task) -> Ints:
