@@ -2889,7 +2889,8 @@ paths:
         required: false
       - in: query
         name: min_gain
-        description: '`stop` needs the last half of the labels, and the last quarter, to gain less.'
+        description: For `classify` and `detect`, `stop` needs the last half of the labels to have added
+          less than this to the accuracy or the F1.
         schema:
           type: number
           default: 0.005
