@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from nextlabel.learning import arrays, products
 from nextlabel.learning.arrays import Sparse
+from nextlabel.learning.index.features import Features
 
 
 def like_texts(n, width, commonest=1.0, seed=0):
@@ -67,3 +68,16 @@ def test_a_row_of_products_is_the_same_in_small_and_large_matrices(n):
     products_with = products.dot_product_rows(Sparse(plain))
     for row in range(10):
         assert_close(products_with(row), plain @ plain[row])
+
+
+@pytest.mark.parametrize("n_others", [0, 1, 2, 20, 100, 300])
+def test_the_products_of_features_equal_those_of_their_columns_multiplied_out(n_others):
+    rng = np.random.default_rng(0)
+    blocks = like_texts(500, 900), like_texts(500, 200, seed=1), like_texts(200, 700, 0.3, seed=2)
+    dense = rng.random((500, 7), "f")
+    features = Features(*map(Sparse, blocks), dense)
+    plain = np.hstack([blocks[0], blocks[1] @ blocks[2], dense])
+    others = features[np.arange(n_others)]
+    assert_close(features[300:].dot_products(others), plain[300:] @ plain[:n_others].T)
+    values = rng.random((500, n_others), "f")
+    assert_close(features.kernel_operator()(values), plain @ plain.T @ values)

@@ -70,7 +70,8 @@ def dot_products(some: Sparse, others: Sparse) -> Floats:
     common = np.flatnonzero(is_common)
 
     products = np.empty((n_some, n_others), np.result_type(some.dtype, others.dtype))
-    rare = np.flatnonzero(~is_common[some.indices])  # cells of `some`
+    is_rare = ~is_common & (pairs > 0)
+    rare = np.flatnonzero(is_rare.take(some.indices))  # cells of `some`
     row_starts = np.searchsorted(rare, some.indptr)
     for part in blocks(n_some, int(pairs.sum() - pairs[common].sum()) // n_some):
         # Each such cell brings a column of `others`. A row is its cells' columns end to end, and

@@ -19,6 +19,7 @@ from nextlabel.learning.arrays import Floats, Ints, Sparse
 from nextlabel.learning.products import matmul, matmul_at
 
 NO_SPELLINGS = Sparse((0, 0), dtype=np.float32)
+_FEW_ROWS = 32
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,10 @@ class Features:
         """X · otherᵀ: (documents, other's documents)."""
         if len(other) > len(self):
             return other.dot_products(self).T
+        if len(other) <= _FEW_ROWS < len(self):  # as weights, they need no n-grams multiplied out
+            columns = other.used_columns()
+            identity = np.eye(len(other), dtype=np.float32)
+            return self.dot_at(columns, other.keep_columns(columns).transpose_dot(identity))
         total = products.dot_products(self.terms, other.terms)
         if self.dense.size:
             total += self.dense @ other.dense.T
