@@ -10,6 +10,7 @@ from nextlabel.learning.arrays import Floats
 from nextlabel.store.cache import derived, lock
 from nextlabel.store.cache.derived import Derived, Kind, Slot
 from nextlabel.store.records import Corpus
+from tests.support.memory import traced
 
 
 @dataclass(frozen=True)
@@ -129,3 +130,19 @@ def test_a_living_holder_keeps_its_lock(database, monkeypatch):
         with lock.attempt(database, "key") as second:
             assert (first, second) == (True, False)
     assert not database.exists("key")
+
+
+def test_a_process_never_holds_a_large_value_twice(process, monkeypatch):
+    monkeypatch.setattr(derived, "_CHUNK_BYTES", 50_000)
+    first, second = (Value(np.full(10**6, version, np.float32)) for version in (1, 2))
+    size = first.numbers.nbytes
+    maker, reader = process(), process()
+    maker.get(slot("warm-up"), "", 1, making(1))
+
+    def share():
+        for version, value in (1, first), (2, second):
+            maker.put(slot(), "", version, value)
+            assert reader.find(slot(), "", version).numbers[-1] == version
+
+    _, _, peak = traced(share)
+    assert size < peak < 1.5 * size  # the reader's one copy

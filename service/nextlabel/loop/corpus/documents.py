@@ -8,9 +8,7 @@ from typing import NoReturn
 from nextlabel.errors import IdTaken, TooLarge, UnknownDocument, listed, quoted
 from nextlabel.learning.text.words import is_blank
 from nextlabel.loop.corpus import limits, new_documents, updating, uploaded_votes, voting
-from nextlabel.loop.corpus.new_documents import NewDocument as NewDocument
-from nextlabel.loop.corpus.new_documents import Place
-from nextlabel.loop.corpus.new_documents import ids_of as ids_of
+from nextlabel.loop.corpus.new_documents import NewDocument, Place
 from nextlabel.loop.corpus.updating import DocumentChange, Update
 from nextlabel.loop.indexing import backlog, builds, own_vectors
 from nextlabel.loop.service import Service

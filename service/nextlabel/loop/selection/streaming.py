@@ -13,7 +13,7 @@ from nextlabel.learning.selection import streams
 from nextlabel.learning.selection.strategies import STRATEGIES, Options
 from nextlabel.learning.text.words import BLANK_DIGEST, text_digest
 from nextlabel.loop.corpus import documents, limits
-from nextlabel.loop.corpus.documents import NewDocument
+from nextlabel.loop.corpus.new_documents import NewDocument, ids_of
 from nextlabel.loop.indexing import builds, embeddings, own_vectors
 from nextlabel.loop.models import predicting, snapshots, teaching
 from nextlabel.loop.models.predicting import Suggestion
@@ -173,4 +173,4 @@ def _id_of(arrival: NewDocument, digest: int) -> str:
     """As in an upload, unless a text that documents share would give it another's id."""
     if arrival.id is None and arrival.text and digest != text_digest(arrival.text):
         return f"{digest.to_bytes(8, signed=True).hex()}-1"
-    return next(documents.ids_of([arrival]))
+    return next(ids_of([arrival]))

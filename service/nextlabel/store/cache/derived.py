@@ -22,7 +22,7 @@ from cachetools import LRUCache
 
 from nextlabel.store import checkup, keys
 from nextlabel.store.cache import lock
-from nextlabel.store.cache.packing import pack, unpack
+from nextlabel.store.cache.packing import Packed, pack, unpack
 from nextlabel.store.connection import Client, Failure, OutOfMemory
 from nextlabel.store.history import History
 from nextlabel.store.records import Corpus
@@ -120,11 +120,11 @@ class Derived:
         return stamp if stamp and self._history.includes(slot.corpus, stamp.head) else None
 
     def put(self, slot: Slot[T], basis: str, version: int, value: T) -> T:
-        data = memoryview(pack(value))
+        data = Packed(value)
         source = slot.kind.made_from(value) if slot.kind.made_from else slot.corpus
         stamp = Stamp(basis, version, source.head, len(data), uuid.uuid4().hex)
-        # Its maker uses the same read-only copy as every other process, so all behave alike.
-        value = unpack(data, slot.kind.value_type)
+        # Its maker uses it read-only, as does every other process, so all behave alike.
+        value = data.unpacked(slot.kind.value_type)
         self._keep_local(slot, stamp, value)
         if checkup.has_room(self._redis, len(data)):  # if not, this process still has its copy
             self._publish(slot, stamp, data)
@@ -198,7 +198,7 @@ class Derived:
             loaded = self._local.get(slot.corpus.uid, {})
         return self._redis.pipeline().sadd(record, slot.key, *loaded).expire(record, _LIFETIME)
 
-    def _publish(self, slot: Slot[Any], stamp: Stamp, data: memoryview) -> None:
+    def _publish(self, slot: Slot[Any], stamp: Stamp, data: Packed) -> None:
         draft = f"{slot.key}:draft:{stamp.token}"
         try:
             for chunk, part in stamp.chunks().items():
@@ -212,6 +212,7 @@ class Derived:
         stamp = self.stamp(slot)
         if not (stamp and stamp.serves(basis, version)):
             return
+        self._unload(slot.corpus, [slot.key])  # there may be no room for two indexes
         data = np.empty(stamp.size, np.uint8).data
         for chunk, part in stamp.chunks().items():
             if not (found := self._redis.hget(slot.key, chunk)):
