@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Self
 
 from nextlabel.errors import CannotStart
 from nextlabel.loop.process_cache import ProcessCache
-from nextlabel.loop.reply_cache import ReplyCache
 from nextlabel.settings import MB, Settings
 from nextlabel.store.cache.derived import Derived
 from nextlabel.store.cache.jobs import Jobs
@@ -35,8 +34,8 @@ class Service:
     jobs: Jobs
     keyring: Keyring
     cluster: "Cluster | None"
-    replies: ReplyCache
-    kept: ProcessCache
+    replies: ProcessCache  # the latest, for callers who poll
+    kept: ProcessCache  # what makes the next request quick
 
     @classmethod
     def connect(cls, settings: Settings) -> Self:
@@ -62,7 +61,8 @@ class Service:
         vectors = VectorCache(cache, history)
         keyring = Keyring(primary, counts)
         stores = Truth(primary), Leases(primary), derived, vectors, Jobs(cache), keyring
-        return cls(settings, *stores, _cluster(settings), ReplyCache(), ProcessCache())
+        replies, kept = ProcessCache(10 * MB), ProcessCache(100 * MB)
+        return cls(settings, *stores, _cluster(settings), replies, kept)
 
     def ping(self) -> None:
         """Only the main Redis: without the cache, labels can still be taken."""

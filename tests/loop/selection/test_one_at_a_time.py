@@ -7,7 +7,7 @@ import pytest
 
 from nextlabel.learning.selection.shortlist import Shortlist
 from nextlabel.learning.selection.strategies import variance
-from nextlabel.loop.models import anchors
+from nextlabel.loop.models import set_points
 from nextlabel.loop.models.fits import Lesson
 from nextlabel.loop.selection import preparing
 from nextlabel.store import keys
@@ -35,16 +35,16 @@ def fits(monkeypatch):
 
 
 def forget_all_but_the_index(database):
-    for kind in "anchor", "shortlist", "fit", "teacher":
+    for kind in "set_point", "shortlist", "fit", "teacher":
         for key in database.keys(f"{keys.ALL_DERIVED}:{kind}*"):
             database.delete(key)
 
 
 def test_set_points_are_near_and_each_is_reached():
-    points = sorted({n - n % anchors.step(n) for n in range(32, 3000)})
+    points = sorted({n - n % set_points.step(n) for n in range(32, 3000)})
     assert points[:3] == [32, 36, 40]
     for point, following in pairwise(points):
-        assert following - point == anchors.step(point) <= min(point / 8, 128)
+        assert following - point == set_points.step(point) <= min(point / 8, 128)
 
 
 def test_it_refits_and_scans_only_at_set_points(api, fits, monkeypatch):

@@ -10,26 +10,23 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from nextlabel.errors import Problem
 from nextlabel.learning import Examples, Model, Recipe
 from nextlabel.learning.arrays import Floats, Ints, Mask
-from nextlabel.learning.models.model import ModelCache
 from nextlabel.loop.finding import catalogue
 from nextlabel.loop.finding.query import Filter
 from nextlabel.loop.indexing import builds, layers
 from nextlabel.loop.indexing.layers import Build
 from nextlabel.loop.models import priors, teaching
 from nextlabel.loop.models.fits import Fit, Lesson
+from nextlabel.loop.models.shared_cache import SharedCache
 from nextlabel.loop.models.teaching import CachedTeacher
 from nextlabel.loop.service import Service
-from nextlabel.store.cache.derived import Derived, Kind, Slot
+from nextlabel.store.cache.derived import Kind, Slot
 from nextlabel.store.connection import Failure
 from nextlabel.store.records import Corpus
-
-T = TypeVar("T")
 
 _PATIENCE = 0.5  # seconds that `latest` waits for the current model
 _refreshes: WeakValueDictionary[str, threading.Thread] = WeakValueDictionary()
@@ -63,22 +60,6 @@ class Snapshot:
 
 _FIT = Kind("fit", Fit, made_from=lambda fit: fit.corpus)
 _FIT_WITH_AUDIT = Kind("fit_with_audit", Fit, made_from=lambda fit: fit.corpus)
-
-
-class _SharedCache(ModelCache):
-    """What one process has worked out for a model, the others need not."""
-
-    def __init__(self, derived: Derived, fit: Fit, build: Build) -> None:
-        super().__init__()
-        self._derived = derived
-        self._corpus = fit.corpus
-        self._suffix = "_with_audit" if fit.learns_audit else ""
-        self._basis = f"{build.digest}.{fit.corpus.version}"
-
-    def get_or_compute(self, name: str, value_type: type[T], compute: Callable[[], T]) -> T:
-        slot = Slot(self._corpus, Kind(name + self._suffix, value_type))
-        fetch = partial(self._derived.get, slot, self._basis, 0, lambda: (0, compute()))
-        return super().get_or_compute(name, value_type, fetch)
 
 
 def current(service: Service, corpus: Corpus) -> Snapshot:
@@ -133,7 +114,8 @@ def _snapshot(service: Service, build: Build, fit: Fit, teachers: list[CachedTea
     build = teaching.with_teachers(build, teachers)
     word_priors = partial(priors.word_priors, service, fit.corpus, build.index)
     recipe = layers.recipe(fit.corpus)
-    memory = _SharedCache(service.derived, fit, build)
+    owner = (_FIT_WITH_AUDIT if fit.learns_audit else _FIT).name
+    memory = SharedCache(service.derived, fit.corpus, owner, f"{build.digest}.{fit.corpus.version}")
     model = Model(build.index, recipe, fit.labels, fit.classifier, word_priors, memory)
     return Snapshot(build, fit, model, teachers)
 

@@ -8,11 +8,9 @@ out for it is cached under a digest of all its inputs. So replicas agree whateve
 and any change but a new label takes effect at once.
 """
 
-import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -23,13 +21,9 @@ from nextlabel.learning.models.classifier import TrainedClassifier
 from nextlabel.learning.models.model import ModelCache
 from nextlabel.loop.models import projects, snapshots
 from nextlabel.loop.models.fits import Fit
+from nextlabel.loop.models.shared_cache import SharedCache, digest
 from nextlabel.loop.models.snapshots import Snapshot
 from nextlabel.loop.service import Service
-from nextlabel.store.cache.derived import Derived, Kind, Slot
-from nextlabel.store.cache.packing import pack
-from nextlabel.store.records import Corpus
-
-T = TypeVar("T")
 
 FEWEST_LABELS = 512  # a smaller project's reports use every label
 _STEPS_A_DOUBLING = 32  # so under a thirty-second of the labels are ever left out
@@ -58,23 +52,6 @@ def included(times: Floats) -> Mask:
     return is_included
 
 
-class _CheckpointCache(ModelCache):
-    """Shared between processes, and good for as long as the `basis` stays the same."""
-
-    def __init__(self, derived: Derived, corpus: Corpus, basis: str) -> None:
-        super().__init__()
-        self._derived = derived
-        self._corpus = corpus
-        self._basis = basis
-
-    def get_or_compute(self, name: str, value_type: type[T], compute: Callable[[], T]) -> T:
-        def fetch() -> T:
-            slot = Slot(self._corpus, Kind(f"checkpoint_{name}", value_type))
-            return self._derived.get(slot, self._basis, 0, lambda: (0, compute()))
-
-        return super().get_or_compute(name, value_type, fetch)
-
-
 @dataclass(frozen=True)
 class Checkpoint:
     service: Service
@@ -100,13 +77,10 @@ class Checkpoint:
 
     def cache(self, *inputs: object) -> ModelCache:
         """For what is made from fits to the checkpoint's labels, and from these `inputs`."""
-        snapshot, corpus, labels = self.snapshot, self.snapshot.fit.corpus, self.labels
-        teachers = [(t.basis, t.corpus.answers_token(t.teacher.name)) for t in snapshot.teachers]
-        words = sorted(self.service.truth.words(corpus).items())
-        record = corpus.encode()  # its classes, settings and goal, but not its version
-        of_fits = record, snapshot.build.digest, teachers, words, labels.rows, labels.targets
-        basis = hashlib.sha256(pack((of_fits, inputs))).hexdigest()
-        return _CheckpointCache(self.service.derived, corpus, basis)
+        snapshot, corpus = self.snapshot, self.snapshot.fit.corpus
+        words = self.service.truth.words(corpus)
+        basis = digest(corpus, snapshot.build, snapshot.teachers, words, self.labels, *inputs)
+        return SharedCache(self.service.derived, corpus, "checkpoint", basis)
 
     def rewind(self, current: Project) -> tuple[Snapshot, Project]:
         """What `projects.current` would give if the newer labels had not come yet."""

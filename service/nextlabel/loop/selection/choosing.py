@@ -57,7 +57,7 @@ def _by_shortcut(request: BatchRequest, candidates: Candidates) -> Batch | None:
 def _by_strategy(request: BatchRequest, candidates: Candidates) -> Batch:
     query, model = request.query, request.snapshot.model
     if request.shortcut:
-        model = request.shortcut.anchor.refitted().model
+        model = request.shortcut.set_point.refitted().model
     options = strategy_options(request)
     costs = request.seconds(slice(None)) if query.per_second else None
     context = Context(costs, candidates.pending, np.flatnonzero(candidates.is_spared))

@@ -6,7 +6,7 @@ from nextlabel.learning.arrays import Mask
 from nextlabel.learning.selection.strategies import DEFAULT
 from nextlabel.loop.classes import rules
 from nextlabel.loop.indexing import builds, layers
-from nextlabel.loop.models import anchors, snapshots
+from nextlabel.loop.models import set_points, snapshots
 from nextlabel.loop.models.snapshots import Snapshot
 from nextlabel.loop.selection.request import BatchRequest, SelectQuery
 from nextlabel.loop.selection.shortcuts import Shortcut
@@ -46,8 +46,8 @@ def _suits_shortcut(corpus: Corpus, query: SelectQuery) -> bool:
 
 
 def _with_shortcut(service: Service, corpus: Corpus, query: SelectQuery) -> Preparation | None:
-    anchor = anchors.current(service, corpus, builds.current(service, corpus))
-    if not (anchor and anchor.snapshot.model.is_informed):
+    set_point = set_points.current(service, corpus, builds.current(service, corpus))
+    if not (set_point and set_point.snapshot.model.is_informed):
         return None
-    passes = anchor.snapshot.passing(service, query.where)
-    return Preparation(anchor.snapshot, passes, Shortcut.of(service, anchor, passes))
+    passes = set_point.snapshot.passing(service, query.where)
+    return Preparation(set_point.snapshot, passes, Shortcut.of(service, set_point, passes))

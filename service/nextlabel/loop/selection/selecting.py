@@ -22,7 +22,8 @@ def select(
         snapshot = prepared.snapshot
         # Leasing draws documents for the audit, and does not advance the version.
         leases, flags = service.leases.open_and_flag_count(corpus)
-        if cached := service.replies.get(_cache_key(snapshot, query, leases, flags)):
+        cached: bytes | None = service.replies.find(_cache_key(snapshot, query, leases, flags))
+        if cached:
             return cached
         holdings = service.leases.holdings(corpus)
         # The caller's own leases do not hold anything back from them.
@@ -32,7 +33,8 @@ def select(
         dealt = for_teachers.choose(request, query.teacher) if query.teacher else _deal(request)
         if selection := presenting.present(request, *dealt):
             key = _cache_key(snapshot, query, holdings.leases, flags)
-            return service.replies.put(key, encode(selection))
+            reply = encode(selection)
+            return service.replies.put(key, reply, len(reply))
         corpus = service.truth.refresh(corpus)
 
 
@@ -45,5 +47,6 @@ def _deal(request: BatchRequest) -> tuple[list[Pick], str, str | None]:
 def _cache_key(
     snapshot: Snapshot, query: SelectQuery, leases: Mapping[int, Lease], flags: int
 ) -> Hashable:
+    """It has all that the answer depends on."""
     leased = frozenset((serial, lease.annotator, lease.purpose) for serial, lease in leases.items())
     return snapshot.fit.corpus.moment, snapshot.build.digest, repr(query), hash(leased), flags

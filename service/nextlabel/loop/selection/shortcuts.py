@@ -10,7 +10,7 @@ from nextlabel.learning import Batch, Model
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.learning.selection.shortlist import Shortlist
 from nextlabel.learning.selection.strategies import DEFAULT, variance
-from nextlabel.loop.models.anchors import Anchor
+from nextlabel.loop.models.set_points import SetPoint
 from nextlabel.loop.service import Service
 from nextlabel.store.cache.derived import Kind, Slot
 
@@ -22,31 +22,31 @@ _LEAST_OPEN = 0.25  # of a shortlist. With less, too much of the best has gone
 @dataclass(frozen=True)
 class Shortcut:
     service: Service
-    anchor: Anchor
+    set_point: SetPoint
     shortlist: Shortlist
     slot: Slot[Shortlist]
     basis: str
 
     @classmethod
-    def of(cls, service: Service, anchor: Anchor, passes: Mask) -> Self:
+    def of(cls, service: Service, set_point: SetPoint, passes: Mask) -> Self:
         """Among the documents that pass, (documents,). New labels leave its pool as it is."""
-        fit, model = anchor.snapshot.fit, anchor.snapshot.model
+        fit, model = set_point.snapshot.fit, set_point.snapshot.model
         pool = fit.open_rows.copy()
         pool[fit.labels.rows] = pool[fit.held_out.rows[~fit.is_test]] = True
         pool &= passes
         digest = hashlib.sha256(np.packbits(pool).data).hexdigest()[:16]
         place = 0 if passes.all() else 1 + int(digest, 16) % _FILTER_SLOTS
-        slot = Slot(fit.corpus, Kind(f"shortlist{anchor.side}:{place}", Shortlist))
-        basis = f"{anchor.digest}.{digest}"
+        slot = Slot(fit.corpus, Kind(f"shortlist{set_point.side}:{place}", Shortlist))
+        basis = f"{set_point.digest}.{digest}"
 
         def make() -> tuple[int, Shortlist]:
             return 0, Shortlist.of(model, np.flatnonzero(pool))
 
-        return cls(service, anchor, service.derived.get(slot, basis, 0, make), slot, basis)
+        return cls(service, set_point, service.derived.get(slot, basis, 0, make), slot, basis)
 
     def select(self, is_offered: Mask, pending: Ints, n: int) -> Batch | None:
         """As `auto` would, or None if that takes more than the shortlist."""
-        recent, labels = self.anchor.recent, self.anchor.snapshot.fit.labels
+        recent, labels = self.set_point.recent, self.set_point.snapshot.fit.labels
         counts = self._model.classifier.counts + recent.meant().sum(axis=0)
         n_exploring = variance.exploring_due(counts, len(labels.rows) + len(pending), n)
         rows = self.shortlist.open_rows(self._model, np.append(recent.rows, pending), is_offered)
@@ -61,16 +61,16 @@ class Shortcut:
         """(rows, classes), after every label. `pending` only lets it reuse what `select` made."""
         model = self._model
         shortlist = self._covering(pending[:MOST_PENDING]).including(model, rows)
-        logits = shortlist.logits_after(model, self.anchor.recent, rows)
+        logits = shortlist.logits_after(model, self.set_point.recent, rows)
         return model.task.probabilities(model.classifier.link(logits))
 
     @property
     def _model(self) -> Model:
-        return self.anchor.snapshot.model
+        return self.set_point.snapshot.model
 
     def _covering(self, pending: Ints) -> Shortlist:
         """With the recent and the pending rows. Most came from it, so the others seldom change."""
-        others = self.shortlist.lacking(np.append(self.anchor.recent.rows, pending))
+        others = self.shortlist.lacking(np.append(self.set_point.recent.rows, pending))
         if not len(others):
             return self.shortlist
 

@@ -5,7 +5,6 @@ follows from what is stored, and every replica has the same. A change to any of 
 anything else that it has learnt from, gives another model.
 """
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -17,13 +16,12 @@ from nextlabel.learning.arrays import Ints
 from nextlabel.learning.models.classifier import TrainedClassifier
 from nextlabel.loop.indexing import layers
 from nextlabel.loop.indexing.layers import Build
-from nextlabel.loop.models import priors, snapshots, teaching
+from nextlabel.loop.models import priors, shared_cache, snapshots, teaching
 from nextlabel.loop.models.fits import Lesson
 from nextlabel.loop.models.snapshots import Snapshot
 from nextlabel.loop.models.teaching import TeacherVersion
 from nextlabel.loop.service import Service
 from nextlabel.store.cache.derived import Kind, Slot
-from nextlabel.store.cache.packing import pack
 from nextlabel.store.records import Corpus
 
 FEWEST_LABELS = 32  # with fewer, each label changes too much
@@ -32,7 +30,7 @@ _STEPS = 8  # until the labels have doubled
 
 
 @dataclass(frozen=True)
-class Anchor:
+class SetPoint:
     snapshot: Snapshot  # its fit has all the labels, and its model lacks the `recent` ones
     recent: Labels
     digest: str  # of all that the model has learnt from
@@ -53,7 +51,7 @@ def step(n_labels: int) -> int:
     return min(LONGEST_STEP, max(1, (1 << n_labels.bit_length()) // (2 * _STEPS)))
 
 
-def current(service: Service, corpus: Corpus, build: Build) -> Anchor | None:
+def current(service: Service, corpus: Corpus, build: Build) -> SetPoint | None:
     """None if there are few labels, or some are of documents that are not yet in the build."""
     lesson = Lesson.gather(service, corpus, build, learns_audit=False)
     n_labels = len(lesson.training)
@@ -63,12 +61,14 @@ def current(service: Service, corpus: Corpus, build: Build) -> Anchor | None:
     n_steps = n_labels // step(n_labels)
     early, recent = _split(lesson, n_steps * step(n_labels))
     labels = lesson.labels[early]
-    digest, side = _digest(lesson, labels), n_steps % 2
+    digest = shared_cache.digest(corpus, build, lesson.teachers, lesson.ledger.words, labels)
+    side = n_steps % 2
 
     def train() -> tuple[int, _Trained]:
         return 0, _Trained(lesson.train(early), lesson.teacher_versions)
 
-    trained = service.derived.get(Slot(corpus, Kind(f"anchor{side}", _Trained)), digest, 0, train)
+    slot = Slot(corpus, Kind(f"set_point{side}", _Trained))
+    trained = service.derived.get(slot, digest, 0, train)
     pairs = zip(trained.teachers, lesson.teachers, strict=True)
     teachers = [version.in_same_units(teacher) for version, teacher in pairs]
     refitted = partial(snapshots.of_build, service, corpus, build, learns_audit=False)
@@ -76,7 +76,7 @@ def current(service: Service, corpus: Corpus, build: Build) -> Anchor | None:
     word_priors = partial(priors.word_priors, service, corpus, build.index)
     model = Model(build.index, layers.recipe(corpus), labels, trained.classifier, word_priors)
     snapshot = Snapshot(build, lesson.fit(trained.classifier, trained.teachers), model, teachers)
-    return Anchor(snapshot, lesson.labels[recent], digest, side, refitted)
+    return SetPoint(snapshot, lesson.labels[recent], digest, side, refitted)
 
 
 def _split(lesson: Lesson, n_early: int) -> tuple[Ints, Ints]:
@@ -87,11 +87,3 @@ def _split(lesson: Lesson, n_early: int) -> tuple[Ints, Ints]:
     ties = np.flatnonzero(times == last_time)
     is_early[ties[: n_early - np.count_nonzero(is_early)]] = True
     return lesson.training[is_early], lesson.training[~is_early]
-
-
-def _digest(lesson: Lesson, labels: Labels) -> str:
-    answers = [(t.basis, t.corpus.answers_token(t.teacher.name)) for t in lesson.teachers]
-    words = sorted(lesson.ledger.words.items())
-    classes = labels.targets.indptr.astype(np.int32), labels.targets.indices.astype(np.int32)
-    sources = lesson.build.digest, lesson.corpus.encode(), answers, words, labels.rows, classes
-    return hashlib.sha256(pack(sources)).hexdigest()[:32]
