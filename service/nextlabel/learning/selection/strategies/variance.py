@@ -21,7 +21,6 @@ MOST_LABELS = 1000  # that the covariance is conditioned on
 NOISE = 0.3
 TYPICAL_FIRST = 25  # with teachers: the labels up to which half of a batch is typical documents
 _USUAL_BATCH = 25
-_FEW = 40  # picks, up to which rows of a product cost less than all of it
 
 
 def auto(request: Request) -> Picks:
@@ -83,29 +82,27 @@ def greedy(covariance: Floats, weights: Floats, costs: Floats, n: int) -> Picks:
     The `covariance` Σ is (candidates, candidates), and `weights` and `costs` are (candidates,).
 
     A pick takes v·vᵀ from Σ. The v are kept instead, and only the sums over j are updated. That
-    needs Σ·(weights·v), which follows from a row of Σ·diag(weights)·Σ and the earlier such images.
+    needs one product, Σ·(weights·v), for which BLAS reads only half of the symmetric Σ.
     """
-    scaled = covariance * np.sqrt(weights)
-    sums = np.vecdot(scaled, scaled)
-    variances = covariance.diagonal().copy()
-    squared = scaled @ scaled.T if n > _FEW else None
-    updates, images = np.zeros((2, n, len(weights)), covariance.dtype)
+    covariance = np.ascontiguousarray(covariance)  # or BLAS would copy it for each pick
+    symmetric_product = linalg.get_blas_funcs("symv", [covariance])
+    sums = np.vecdot(covariance * weights, covariance)
+    variances = covariance.diagonal() + NOISE
+    updates = np.zeros((n, len(weights)), covariance.dtype)
     picks = np.empty(n, int)
     scores = np.empty(n)
     for step in range(n):
-        gains = sums.clip(min=0) / (variances + NOISE) / costs
+        gains = np.maximum(sums, 0) / variances / costs
         gains[picks[:step]] = -1
         pick = gains.argmax()
         picks[step] = pick
         scores[step] = gains[pick]
 
         earlier = updates[:step]
-        deviation = np.sqrt(variances[pick] + NOISE)
-        v = (covariance[pick] - earlier[:, pick] @ earlier) / deviation
-        squared_row = scaled @ scaled[pick] if squared is None else squared[pick]
+        v = (covariance[pick] - earlier[:, pick] @ earlier) / np.sqrt(variances[pick])
         updates[step] = v
-        images[step] = (squared_row - earlier[:, pick] @ images[:step]) / deviation
         weighted = weights * v
-        sums += v * (v * (v @ weighted) - 2 * (images[step] - earlier @ weighted @ earlier))
+        image = symmetric_product(1, covariance.T, weighted) - earlier @ weighted @ earlier
+        sums += v * (v * (v @ weighted) - 2 * image)
         variances -= v**2
     return picks, scores
