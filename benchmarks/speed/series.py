@@ -25,11 +25,11 @@ def once(step: Callable[[], float]) -> Side:
     return lambda: [step()]
 
 
-def in_turns(*sides: Side) -> list[list[float]]:
+def in_turns(*sides: Side, turns: int = TURNS) -> list[list[float]]:
     """The seconds of every step of each side."""
     seconds: list[list[float]] = [[] for _ in sides]
     end = time.monotonic() + MOST_SECONDS
-    for _ in range(TURNS):
+    for _ in range(turns):
         for side, so_far in zip(sides, seconds, strict=True):
             so_far += side()
         if time.monotonic() > end:

@@ -12,6 +12,7 @@ REPORTS = {
     "The status page": "/?corpus=c",
 }
 LEASED_BATCHES, ROUNDS = 5, 3  # which end at 2,000 labels
+TURNS = 9  # so that each series passes two checkpoints
 
 
 def measure(run: Run) -> list[str]:
@@ -28,7 +29,7 @@ def measure(run: Run) -> list[str]:
             for name, path in REPORTS.items():
                 step = partial(_after_a_label, on, annotator, path)
                 step()
-                [seconds] = series.in_turns(series.many(step))
+                [seconds] = series.in_turns(series.many(step), turns=TURNS)
                 timing = Timing(f"{name}, {n_classes} classes", "a round", seconds, rounds, 2)
                 series.record(run, timing, on, step, requests=1)
     return [f"The floor is one request to a bare route: {duration(run.request_floor)}."]
