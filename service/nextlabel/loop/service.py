@@ -61,7 +61,7 @@ class Service:
         vectors = VectorCache(cache, history)
         keyring = Keyring(primary, counts)
         stores = Truth(primary), Leases(primary), derived, vectors, Jobs(cache), keyring
-        replies, kept = ProcessCache(10 * MB), ProcessCache(100 * MB)
+        replies, kept = ProcessCache(10 * MB), ProcessCache(200 * MB)
         return cls(settings, *stores, _cluster(settings), replies, kept)
 
     def ping(self) -> None:

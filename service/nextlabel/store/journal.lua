@@ -6,12 +6,13 @@
 
 local JOURNAL, VOTES, STATES = unpack(KEYS)
 local present = redis.call("MGET", unpack(KEYS, 4))
-local behind = tonumber(present[2] or 0) - tonumber(ARGV[1])
+local _, version_now, head_now = unpack(present)
+local behind = tonumber(version_now or 0) - tonumber(ARGV[1])
 local entries = behind > 0 and redis.call("LRANGE", JOURNAL, -behind, -1) or {}
 if #entries ~= behind then return end
 
 -- Versions rise from entry to entry, so with the right first one and the right count none is missing.
-local version, head = ARGV[1], present[3] or ""
+local version, head = ARGV[1], head_now or ""
 if behind > 0 then version, head = unpack(cjson.decode(entries[1])) end
 if version ~= ARGV[1] or head ~= ARGV[2] then return end
 

@@ -88,6 +88,15 @@ def test_it_sees_other_writes_between_votes(api, service, change):
     assert_up_to_date(service)
 
 
+def test_its_words_follow_a_merge_that_came_during_the_request(api, service):
+    api.register(ROWS, labelled=6)
+    api.post("/corpora/c/words", {"words": [{"word": "goal", "label": "sport"}]})
+    before = service.truth.corpus("c")
+    api.patch(merge={"sport": "food"})
+    ledger.current(service, before)
+    assert_up_to_date(service)
+
+
 def test_it_sees_a_vote_by_a_release_that_keeps_no_journal(api, service, database):
     api.register(ROWS, labelled=6)
     api.label("d6", "food")

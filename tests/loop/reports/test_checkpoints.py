@@ -230,3 +230,17 @@ def test_the_status_page_says_what_its_figures_are_of(project):
         fresh = "/" + pages.address(page, "Use every label").lstrip("./")
         assert "The estimates are of" not in project.send("GET", fresh).text
     assert pages.tiles(pages.get(project))["Labelled"].startswith(f"{N + 1} ")
+
+
+def test_words_that_come_during_a_report_are_in_the_next(project, replica, monkeypatch):
+    words = [{"word": f"w{i}", "label": "rare"} for i in range(20)]
+    rewind = checkpoints.Checkpoint.rewind
+
+    def interrupted(checkpoint, current):
+        replica().post("/corpora/c/words", {"words": words})
+        return rewind(checkpoint, current)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(checkpoints.Checkpoint, "rewind", interrupted)
+        project.get(PROGRESS, **NEVER_STOP)
+    assert project.get(PROGRESS, **NEVER_STOP) == project.get(PROGRESS, fresh=True, **NEVER_STOP)

@@ -34,8 +34,17 @@ def fits(monkeypatch):
     return sizes
 
 
+@pytest.fixture
+def scans(monkeypatch):
+    """Has an entry for each shortlist that is made."""
+    made = []
+    make = Shortlist.of
+    monkeypatch.setattr(Shortlist, "of", lambda *given: made.append(1) or make(*given))
+    return made
+
+
 def forget_all_but_the_index(database):
-    for kind in "set_point", "shortlist", "fit", "teacher":
+    for kind in "set_point", "fit", "teacher":
         for key in database.keys(f"{keys.ALL_DERIVED}:{kind}*"):
             database.delete(key)
 
@@ -47,15 +56,20 @@ def test_set_points_are_near_and_each_is_reached():
         assert following - point == set_points.step(point) <= min(point / 8, 128)
 
 
-def test_it_refits_and_scans_only_at_set_points(api, fits, monkeypatch):
-    scans = []
-    scan = Shortlist.of
-    monkeypatch.setattr(Shortlist, "of", lambda *given: scans.append(1) or scan(*given))
+def test_it_refits_and_scans_only_at_set_points(api, fits, scans):
     api.register(ROWS, labelled=130, settings={"audit_share": 0})
     done = api.work(ROWS, *[1] * 32)
     assert len({item["id"] for item in done}) == 32
     assert fits == [128, 144, 160]
     assert len(scans) == 3
+
+
+def test_teams_with_different_filters_keep_their_shortlists(api, scans):
+    rows = [row | {"meta": {"team": i % 10}} for i, row in enumerate(ROWS)]
+    api.register(rows, labelled=128)
+    for team in [*range(10)] * 2:
+        api.selected(n=1, where=f"team={team}")
+    assert len(scans) == 10
 
 
 def test_a_label_counts_at_once(api, fits):
@@ -140,3 +154,14 @@ def test_a_multi_label_corpus_takes_the_shortcut_too(api, fits):
         (id_,) = api.leased("a", n=1)
         api.post("/corpora/c/labels", {"labels": [{"id": id_, "labels": answers[id_]}]})
     assert fits == [128]
+
+
+def test_the_first_labels_with_no_class_count_at_once(api, fits):
+    rows = texts.tagged(600)
+    some, none = ([row for row in rows if bool(row["labels"]) == has] for has in (True, False))
+    vague = [row | {"meta": {"kind": "vague"}} for row in none]
+    api.register(some + vague, labelled=256, multi_label=True)
+    api.post("/corpora/c/labels", {"labels": [{"id": r["id"], "labels": []} for r in none[:30]]})
+    (item,) = api.get("/select", n=1, where="kind=vague")["items"]
+    assert item["suggested_labels"] == []
+    assert fits == [256]

@@ -52,10 +52,6 @@ class Shortlist:
         logits = model.classifier.logits(features)
         return cls(rows, len(rows), typical_gap, logits, covariance, posterior, explained)
 
-    @property
-    def nbytes(self) -> int:
-        return arrays.nbytes(self.logits, self.covariance, self.explained)
-
     def lacking(self, rows: Ints) -> Ints:
         """Those of these rows that it does not have, ascending."""
         return np.setdiff1d(rows, self.rows)

@@ -44,6 +44,7 @@ class Fit:
     pace: Pace
     own_paces: dict[str, Pace]  # of the annotators whose labels have seconds
     teachers: list[TeacherVersion]
+    words: dict[str, list[int]]
 
     @property
     def n_test(self) -> int:
@@ -135,6 +136,7 @@ class Lesson:
             pace=pace,
             own_paces=own_paces,
             teachers=teachers,
+            words=self.ledger.words,
         )
 
     def _late_examples(self, build: Build) -> list[Examples]:

@@ -130,7 +130,8 @@ def current(service: Service, corpus: Corpus) -> Ledger:
             return last
         if last and (changes := service.truth.changes(last.corpus)):
             return last.after(changes)
-        return Ledger.of(service.truth.labelling(corpus), service.truth.words(corpus))
+        labelling = service.truth.labelling(corpus)
+        return Ledger.of(labelling, service.truth.words(labelling.corpus))
 
     return service.kept.update(("ledger", corpus.uid), renew, _size)
 

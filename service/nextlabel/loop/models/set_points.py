@@ -6,7 +6,7 @@ anything else that it has learnt from, gives another model.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -26,7 +26,7 @@ from nextlabel.store.records import Corpus
 
 FEWEST_LABELS = 32  # with fewer, each label changes too much
 LONGEST_STEP = 128  # labels from one set point to the next
-_STEPS = 8  # until the labels have doubled
+_STEPS_A_DOUBLING = 8
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,14 @@ class _Trained:
 
 
 def step(n_labels: int) -> int:
-    """The distance between set points, around this many labels. It is at most an eighth of them."""
-    return min(LONGEST_STEP, max(1, (1 << n_labels.bit_length()) // (2 * _STEPS)))
+    """The distance between set points, around this many labels."""
+    return min(LONGEST_STEP, doubling_step(n_labels, _STEPS_A_DOUBLING))
+
+
+def doubling_step(n: int, n_steps: int) -> int:
+    """So many steps of this size lead from the last power of two to the next."""
+    last_power: int = 2 ** (n.bit_length() - 1)
+    return last_power // n_steps
 
 
 def current(service: Service, corpus: Corpus, build: Build) -> SetPoint | None:
@@ -59,13 +65,14 @@ def current(service: Service, corpus: Corpus, build: Build) -> SetPoint | None:
         return None
     corpus = lesson.corpus
     n_steps = n_labels // step(n_labels)
-    early, recent = _split(lesson, n_steps * step(n_labels))
-    labels = lesson.labels[early]
-    digest = shared_cache.digest(corpus, build, lesson.teachers, lesson.ledger.words, labels)
+    early, later = _split(lesson, n_steps * step(n_labels))
+    labels, recent = lesson.labels[early], lesson.labels[later]
+    versions = lesson.teacher_versions
+    digest = shared_cache.digest(corpus, build, versions, lesson.ledger.words, labels)
     side = n_steps % 2
 
     def train() -> tuple[int, _Trained]:
-        return 0, _Trained(lesson.train(early), lesson.teacher_versions)
+        return 0, _Trained(lesson.train(early), versions)
 
     slot = Slot(corpus, Kind(f"set_point{side}", _Trained))
     trained = service.derived.get(slot, digest, 0, train)
@@ -74,9 +81,12 @@ def current(service: Service, corpus: Corpus, build: Build) -> SetPoint | None:
     refitted = partial(snapshots.of_build, service, corpus, build, learns_audit=False)
     build = teaching.with_teachers(build, teachers)
     word_priors = partial(priors.word_priors, service, corpus, build.index)
-    model = Model(build.index, layers.recipe(corpus), labels, trained.classifier, word_priors)
-    snapshot = Snapshot(build, lesson.fit(trained.classifier, trained.teachers), model, teachers)
-    return SetPoint(snapshot, lesson.labels[recent], digest, side, refitted)
+    classifier = trained.classifier
+    if not recent.meant().any(axis=1).all():
+        classifier = replace(classifier, allows_none=True)
+    model = Model(build.index, layers.recipe(corpus), labels, classifier, word_priors)
+    snapshot = Snapshot(build, lesson.fit(classifier, trained.teachers), model, teachers)
+    return SetPoint(snapshot, recent, digest, side, refitted)
 
 
 def _split(lesson: Lesson, n_early: int) -> tuple[Ints, Ints]:

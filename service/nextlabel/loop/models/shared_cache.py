@@ -10,7 +10,7 @@ import numpy as np
 from nextlabel.learning import Labels
 from nextlabel.learning.models.model import ModelCache
 from nextlabel.loop.indexing.layers import Build
-from nextlabel.loop.models.teaching import CachedTeacher
+from nextlabel.loop.models.teaching import TeacherVersion
 from nextlabel.store.cache.derived import Derived, Kind, Slot
 from nextlabel.store.cache.packing import pack
 from nextlabel.store.records import Corpus
@@ -37,14 +37,14 @@ class SharedCache(ModelCache):
 def digest(
     corpus: Corpus,
     build: Build,
-    teachers: Sequence[CachedTeacher],
+    teachers: Sequence[TeacherVersion],
     words: dict[str, list[int]],
     labels: Labels,
     *more: object,
 ) -> str:
     """A basis for a model that outlasts its version: a digest of all that it learns from."""
     record = corpus.encode()  # its classes, settings and goal, but not its version
-    answers = [(each.basis, each.corpus.answers_token(each.teacher.name)) for each in teachers]
+    answers = [(each.basis, each.answers_token) for each in teachers]
     # SciPy's choice of integer type depends on how the matrix was put together.
     classes = labels.targets.indptr.astype(np.int32), labels.targets.indices.astype(np.int32)
     sources = record, build.digest, answers, sorted(words.items()), labels.rows, classes, more

@@ -13,7 +13,7 @@ from functools import cache, partial
 from weakref import WeakValueDictionary
 
 from nextlabel.errors import Problem
-from nextlabel.learning import Examples, Model, Recipe
+from nextlabel.learning import Model, Recipe
 from nextlabel.learning.arrays import Floats, Ints, Mask
 from nextlabel.loop.finding import catalogue
 from nextlabel.loop.finding.query import Filter
@@ -122,11 +122,8 @@ def _snapshot(service: Service, build: Build, fit: Fit, teachers: list[CachedTea
 
 def refitter(service: Service, snapshot: Snapshot) -> Callable[[Ints, Recipe], Model]:
     """A function that fits a model to only some of the labels, given their positions."""
-    model, corpus = snapshot.model, snapshot.fit.corpus
-
-    @cache
-    def hints() -> list[Examples]:
-        return priors.hints(service, corpus, snapshot.build, service.truth.words(corpus))
+    model, fit = snapshot.model, snapshot.fit
+    hints = cache(partial(priors.hints, service, fit.corpus, snapshot.build, fit.words))
 
     def refit(positions: Ints, recipe: Recipe) -> Model:
         fitted = Model.fit(model.index, recipe, model.labels[positions], extra=hints())

@@ -46,6 +46,7 @@ class TeacherVersion:
     name: str
     basis: str
     version: int
+    answers_token: str
     centre: Floats
     scale: float
 
@@ -53,7 +54,8 @@ class TeacherVersion:
     def of(cls, cached: CachedTeacher, corpus: Corpus) -> Self:
         teacher = cached.teacher
         version = min(cached.corpus.version, corpus.version)  # a failover could lose a later one
-        return cls(teacher.name, cached.basis, version, teacher.centre, teacher.scale)
+        token = cached.corpus.answers_token(teacher.name)
+        return cls(teacher.name, cached.basis, version, token, teacher.centre, teacher.scale)
 
     def in_same_units(self, cached: CachedTeacher) -> CachedTeacher:
         """The cache may have later answers by now, and the fit's weights must still apply."""

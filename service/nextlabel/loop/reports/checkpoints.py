@@ -21,8 +21,10 @@ from nextlabel.learning.models.classifier import TrainedClassifier
 from nextlabel.learning.models.model import ModelCache
 from nextlabel.loop.models import projects, snapshots
 from nextlabel.loop.models.fits import Fit
+from nextlabel.loop.models.set_points import doubling_step
 from nextlabel.loop.models.shared_cache import SharedCache, digest
 from nextlabel.loop.models.snapshots import Snapshot
+from nextlabel.loop.models.teaching import TeacherVersion
 from nextlabel.loop.service import Service
 
 FEWEST_LABELS = 512  # a smaller project's reports use every label
@@ -47,7 +49,7 @@ def included(times: Floats) -> Mask:
     n = len(times)
     if n < FEWEST_LABELS:
         return np.ones(n, bool)
-    step = 2 ** (n.bit_length() - 1) // _STEPS_A_DOUBLING
+    step = doubling_step(n, _STEPS_A_DOUBLING)
     is_included: Mask = times <= np.sort(times)[n // step * step - 1]
     return is_included
 
@@ -77,10 +79,11 @@ class Checkpoint:
 
     def cache(self, *inputs: object) -> ModelCache:
         """For what is made from fits to the checkpoint's labels, and from these `inputs`."""
-        snapshot, corpus = self.snapshot, self.snapshot.fit.corpus
-        words = self.service.truth.words(corpus)
-        basis = digest(corpus, snapshot.build, snapshot.teachers, words, self.labels, *inputs)
-        return SharedCache(self.service.derived, corpus, "checkpoint", basis)
+        snapshot, fit = self.snapshot, self.snapshot.fit
+        # New fits have the snapshot's teachers, which may have answered more since its own fit.
+        teachers = fit.teachers + [TeacherVersion.of(t, fit.corpus) for t in snapshot.teachers]
+        basis = digest(fit.corpus, snapshot.build, teachers, fit.words, self.labels, *inputs)
+        return SharedCache(self.service.derived, fit.corpus, "checkpoint", basis)
 
     def rewind(self, current: Project) -> tuple[Snapshot, Project]:
         """What `projects.current` would give if the newer labels had not come yet."""

@@ -1,21 +1,21 @@
 """Choosing a few documents from a set point's shortlist, with no refit and no scan."""
 
 import hashlib
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from nextlabel.learning import Batch, Model
-from nextlabel.learning.arrays import Floats, Ints, Mask
+from nextlabel.learning.arrays import Floats, Ints, Mask, mask, nbytes
 from nextlabel.learning.selection.shortlist import Shortlist
 from nextlabel.learning.selection.strategies import DEFAULT, variance
 from nextlabel.loop.models.set_points import SetPoint
+from nextlabel.loop.models.shared_cache import SharedCache
 from nextlabel.loop.service import Service
-from nextlabel.store.cache.derived import Kind, Slot
 
 MOST_PENDING = 250  # documents that are being labelled, beyond which a refit costs no more
-_FILTER_SLOTS = 7  # for shortlists under a filter, so that callers cannot fill the cache
 _LEAST_OPEN = 0.25  # of a shortlist. With less, too much of the best has gone
 
 
@@ -24,25 +24,28 @@ class Shortcut:
     service: Service
     set_point: SetPoint
     shortlist: Shortlist
-    slot: Slot[Shortlist]
-    basis: str
+    place: Hashable  # in the process's cache
 
     @classmethod
     def of(cls, service: Service, set_point: SetPoint, passes: Mask) -> Self:
-        """Among the documents that pass, (documents,). New labels leave its pool as it is."""
+        """Among the documents that pass, (documents,)."""
         fit, model = set_point.snapshot.fit, set_point.snapshot.model
-        pool = fit.open_rows.copy()
-        pool[fit.labels.rows] = pool[fit.held_out.rows[~fit.is_test]] = True
-        pool &= passes
-        digest = hashlib.sha256(np.packbits(pool).data).hexdigest()[:16]
-        place = 0 if passes.all() else 1 + int(digest, 16) % _FILTER_SLOTS
-        slot = Slot(fit.corpus, Kind(f"shortlist{set_point.side}:{place}", Shortlist))
-        basis = f"{set_point.digest}.{digest}"
+        # Labelled documents stay in the pool, so that a new label does not change its digest.
+        labelled = np.append(fit.labels.rows, fit.held_out.rows[~fit.is_test])
+        pool = (fit.open_rows | mask(labelled, len(passes))) & passes
+        pool_digest = hashlib.sha256(np.packbits(pool).data).hexdigest()
+        place = "shortlist", fit.corpus.uid, set_point.side, pool_digest
 
-        def make() -> tuple[int, Shortlist]:
-            return 0, Shortlist.of(model, np.flatnonzero(pool))
+        def make() -> Shortlist:
+            return Shortlist.of(model, np.flatnonzero(pool))
 
-        return cls(service, set_point, service.derived.get(slot, basis, 0, make), slot, basis)
+        if passes.all():
+            basis = f"{set_point.digest}.{pool_digest}"
+            shared = SharedCache(service.derived, fit.corpus, f"set_point{set_point.side}", basis)
+            shortlist = shared.get_or_compute("shortlist", Shortlist, make)
+        else:  # filters can be any number, and would fill the shared cache
+            shortlist = service.kept.get(place, set_point.digest, make, _size)
+        return cls(service, set_point, shortlist, place)
 
     def select(self, is_offered: Mask, pending: Ints, n: int) -> Batch | None:
         """As `auto` would, or None if that takes more than the shortlist."""
@@ -77,5 +80,10 @@ class Shortcut:
         def extend() -> Shortlist:
             return self.shortlist.including(self._model, others)
 
-        basis = self.basis, others.tobytes()
-        return self.service.kept.get(self.slot.key, basis, extend, lambda kept: kept.nbytes)
+        basis = self.set_point.digest, others.tobytes()
+        return self.service.kept.get(("extended", self.place), basis, extend, _size)
+
+
+def _size(shortlist: Shortlist) -> int:
+    """In bytes, roughly."""
+    return nbytes(shortlist.covariance, shortlist.explained, shortlist.posterior.cholesky)
