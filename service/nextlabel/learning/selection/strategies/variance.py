@@ -17,7 +17,7 @@ from nextlabel.learning.selection.strategies import sampling, uncertainty
 from nextlabel.learning.selection.strategies.base import GROUP_PICKS, Picks, Request, in_groups
 
 SHORTLIST = 1000  # for each group of picks
-MOST_LABELS = 1000  # that the covariance is conditioned on
+MOST_LABELS = 500  # that the covariance is conditioned on
 NOISE = 0.3
 TYPICAL_FIRST = 25  # with teachers: the labels up to which half of a batch is typical documents
 _USUAL_BATCH = 25
