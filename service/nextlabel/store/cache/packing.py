@@ -73,15 +73,16 @@ def unpack(data: bytes | memoryview, kind: type[T]) -> T:
 
 
 def _decode(rest: bytes | memoryview, kind: type[T], buffer_at: Callable[[int], memoryview]) -> T:
-    def put_together(kind: type, parts: list[Any]) -> object:
-        shape, *details = parts
-        if kind is sparse.csr_array:
-            matrix = sparse.csr_array(tuple(shape))  # given the arrays, it would copy them
-            matrix.data, matrix.indices, matrix.indptr = (
-                put_together(np.ndarray, each) for each in details
-            )
-            return matrix
-        dtype, start = details
+    # Neither function calls itself: that would be a reference cycle, which keeps the buffers.
+    def array(shape: list[int], dtype: str, start: int) -> np.ndarray:
         return np.frombuffer(buffer_at(start), dtype, math.prod(shape)).reshape(shape)
+
+    def put_together(kind: type, parts: list[Any]) -> object:
+        if kind is not sparse.csr_array:
+            return array(*parts)
+        shape, *arrays = parts
+        matrix = sparse.csr_array(tuple(shape))  # given the arrays, it would copy them
+        matrix.data, matrix.indices, matrix.indptr = (array(*each) for each in arrays)
+        return matrix
 
     return msgspec.msgpack.decode(rest, type=kind, dec_hook=put_together)
