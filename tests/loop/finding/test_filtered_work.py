@@ -109,7 +109,9 @@ def test_an_audit_under_a_filter_speaks_only_for_what_it_covers(api, rows, servi
     api.work(rows, 50, 50, where=EMAIL)
     whole = api.get(PROGRESS, by="channel")
     assert whole["audit"] > 60
-    assert whole["accuracy"]["low"] < 0.75 < whole["accuracy"]["high"] < 0.9
+    chat, email = (group["accuracy"]["estimate"] for group in whole["breakdown"]["items"])
+    assert chat > email + 0.2
+    assert whole["accuracy"]["estimate"] == pytest.approx((chat + email) / 2, abs=0.03)
     for group in whole["breakdown"]["items"]:
         part = api.get(PROGRESS, where=group["where"])
         assert (group["documents"], group["labelled"], group["held_out"]) == (200, 100, 40)
