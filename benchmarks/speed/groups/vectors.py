@@ -1,6 +1,6 @@
 """One label and one lease in a corpus that has sentence vectors and a teacher."""
 
-from benchmarks.speed import e5
+from benchmarks.accuracy.encoders import MODELS, embedded
 from benchmarks.speed.groups import steps
 from benchmarks.speed.rig import as_file, rig
 from benchmarks.speed.run import Run
@@ -9,7 +9,8 @@ from benchmarks.teachers.speed import answers
 
 def measure(run: Run) -> list[str]:
     documents = run.tweets.rows(2)
-    vectors = e5.vectors([row["text"] for row in documents]).astype(float).round(4)
+    texts = [row["text"] for row in documents]
+    vectors = embedded(MODELS["e5-small"], texts).astype(float).round(4)
     file = as_file(
         row | {"vector": vector.tolist()} for row, vector in zip(documents, vectors, strict=True)
     )
