@@ -118,6 +118,20 @@ def test_threads_that_wait_for_a_turn_leave_redis_alone(process, monkeypatch):
     assert lock.attempt.call_count == len(served) == 8
 
 
+def test_threads_wait_for_one_of_them_to_make_a_value_without_polling(process, monkeypatch):
+    monkeypatch.setattr(lock, "attempt", Mock(wraps=lock.attempt))
+    one = process()
+
+    def make_slowly():
+        time.sleep(0.1)
+        return making(1)()
+
+    with ThreadPoolExecutor(8) as pool:
+        values = list(pool.map(lambda _: one.get(slot(), "", 1, make_slowly), range(8)))
+    assert all(value is values[0] for value in values)
+    assert lock.attempt.call_count == 1
+
+
 def test_the_lock_of_a_dead_holder_expires(process, database):
     database.set(f"{slot().key}:lock", "dead", px=200)
     assert process().get(slot(), "", 1, making(1))

@@ -30,7 +30,7 @@ from nextlabel.store.records import Corpus
 T = TypeVar("T")
 
 _CHUNK_BYTES = 4_000_000
-_POLL = 0.005  # seconds between tries for a lock
+_TURN_POLL, _VALUE_POLL = 0.001, 0.01  # seconds between tries, for a turn and for a value
 _LIFETIME = 30 * 24 * 3600  # an expiry also marks a key as one that the server may evict
 
 
@@ -91,12 +91,16 @@ class Derived:
 
     def get(self, slot: Slot[T], basis: str, version: int, make: Callable[[], tuple[int, T]]) -> T:
         """A good value. If there is none, one process calls `make` for a version and a value."""
-        while (value := self.find(slot, basis, version)) is None:
-            with lock.attempt(self._redis, f"{slot.key}:lock") as is_ours:
-                if is_ours:
-                    value = self.find(slot, basis, version)  # it may just have been made
-                    return self.put(slot, basis, *make()) if value is None else value
-            time.sleep(2 * _POLL)
+        if (value := self.find(slot, basis, version)) is not None:
+            return value
+        key = f"{slot.key}:lock"
+        with self._thread_lock(key):  # many threads that polled would slow the one that makes it
+            while (value := self.find(slot, basis, version)) is None:
+                with lock.attempt(self._redis, key) as is_ours:
+                    if is_ours:
+                        value = self.find(slot, basis, version)  # it may just have been made
+                        return self.put(slot, basis, *make()) if value is None else value
+                time.sleep(_VALUE_POLL)
         return value
 
     def find(self, slot: Slot[T], basis: str, version: int) -> T | None:
@@ -143,13 +147,13 @@ class Derived:
         with thread_lock:
             if has_to_queue:
                 # Give other processes a turn, or this one's threads would keep the lock for ever.
-                time.sleep(2 * _POLL)
+                time.sleep(2 * _TURN_POLL)
             while True:
                 with lock.attempt(self._redis, key) as is_ours:
                     if is_ours:
                         yield
                         return
-                time.sleep(_POLL)
+                time.sleep(_TURN_POLL)
 
     @contextmanager
     def editing(self, slot: Slot[T]) -> Iterator[T]:
