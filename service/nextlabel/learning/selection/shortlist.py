@@ -100,8 +100,9 @@ class Shortlist:
         covariance = self.covariance[wanted].take(wanted, axis=1)
         if len(known := self._positions(np.append(recent.rows, pending))):
             cross = self.covariance[known].take(wanted, axis=1)
-            taught = linalg.solve_triangular(self._factor(model, known), cross, lower=True)
-            covariance -= taught.T @ taught
+            factor = self._factor(model, known)
+            taught = linalg.solve_triangular(factor, cross, lower=True, check_finite=False)
+            covariance = _less_products(covariance, taught)
         picks, scores = variance.greedy(covariance, doubts, np.ones_like(doubts), n)
         return rows[picks], scores
 
@@ -113,3 +114,10 @@ class Shortlist:
         """(known, known): the Cholesky factor of the covariance of these positions' labels."""
         covariance = self.covariance[np.ix_(known, known)]
         return kernel.cholesky(covariance, 0, model.classifier.gaussian.noise)
+
+
+def _less_products(symmetric: Floats, columns: Floats) -> Floats:
+    """symmetric − columnsᵀ·columns. BLAS overwrites `symmetric`, in half of NumPy's time."""
+    product = linalg.get_blas_funcs("gemm", [symmetric])
+    result: Floats = product(-1, columns, columns, 1, symmetric.T, trans_a=True, overwrite_c=True)
+    return result.T

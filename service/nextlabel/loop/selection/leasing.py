@@ -26,6 +26,19 @@ class LeaseOptions:
 
 
 @dataclass(frozen=True)
+class _Grant:
+    picks: list[Pick]
+    strategy: str
+    reason: str | None
+    expires: datetime | None
+
+    def presented(self, request: BatchRequest) -> Selection | None:
+        """None if one of the documents has just been deleted."""
+        selection = presenting.present(request, self.picks, self.strategy, self.reason)
+        return replace(selection, expires=self.expires) if selection else None
+
+
+@dataclass(frozen=True)
 class LeaseView:
     id: str
     annotator: str | None
@@ -48,12 +61,14 @@ def reserve(
         with service.derived.exclusive(corpus, "leasing"):
             holdings = service.leases.holdings(corpus)
             service.leases.drop(corpus, holdings.lapsed)
-            if selection := _attempt(prepared.request(service, query, holdings), options):
-                return selection
+            request = prepared.request(service, query, holdings)
+            grant = _attempt(request, options)
+        if grant and (selection := grant.presented(request)):
+            return selection
         corpus = service.truth.refresh(corpus)
 
 
-def _attempt(request: BatchRequest, options: LeaseOptions) -> Selection | None:
+def _attempt(request: BatchRequest, options: LeaseOptions) -> _Grant | None:
     """None if a document was labelled, leased or deleted meanwhile."""
     corpus, build, query = request.snapshot.fit.corpus, request.snapshot.build, request.query
     annotator = query.annotator or ""
@@ -80,10 +95,8 @@ def _attempt(request: BatchRequest, options: LeaseOptions) -> Selection | None:
     if goal.of(corpus).needs_lease_order:
         new = [s for s, lease in leases.items() if s not in held and lease.purpose != "overlap"]
         request.service.leases.put_offer_time(corpus, new, request.holdings.now)
-    selection = presenting.present(request, picks[: query.n], strategy, reason)
-    if selection and picks:
-        return replace(selection, expires=datetime.fromtimestamp(expires, UTC))
-    return selection
+    until = datetime.fromtimestamp(expires, UTC) if picks else None
+    return _Grant(picks[: query.n], strategy, reason, until)
 
 
 def _deal(request: BatchRequest) -> tuple[list[Pick], str, str | None]:
