@@ -141,7 +141,7 @@ def kills(folder, n_kills, n_failovers, waits_for=1):
     }
 
 
-def growth(folder, rounds=1000, warm_up=100):
+def growth(folder, rounds=1000, warm_up=200):
     """Bytes gained over `rounds` of one label each, with documents and rounds coming and going."""
     serving = Serving(folder / "log", data_dir=folder / "data")
     truth, cache = (Server(folder / "data" / name, durable=False) for name in ("truth", "cache"))
