@@ -22,7 +22,7 @@ from nextlabel.loop.reports.relies_on import FEWEST_ANSWERS
 
 
 def _message(description: str) -> fields.String:
-    """One that is usually null."""
+    """A field for a reason or a warning, which is null when there is nothing to say."""
     return fields.String(required=True, allow_none=True, metadata=doc(description, None))
 
 

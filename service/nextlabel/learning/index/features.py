@@ -19,7 +19,7 @@ from nextlabel.learning.arrays import Floats, Ints, Sparse
 from nextlabel.learning.products import matmul, matmul_at
 
 NO_SPELLINGS = Sparse((0, 0), dtype=np.float32)
-_FEW_ROWS = 32
+_FEW_ROWS = 32  # up to which `dot_products` treats a matrix's rows as columns of weights
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ class Shortlist:
             cross = self.covariance[known].take(wanted, axis=1)
             factor = self._factor(model, known)
             taught = linalg.solve_triangular(factor, cross, lower=True, check_finite=False)
-            covariance = _less_products(covariance, taught)
+            covariance = _subtract_gram(covariance, taught)
         picks, scores = variance.greedy(covariance, doubts, np.ones_like(doubts), n)
         return rows[picks], scores
 
@@ -116,8 +116,8 @@ class Shortlist:
         return kernel.cholesky(covariance, 0, model.classifier.gaussian.noise)
 
 
-def _less_products(symmetric: Floats, columns: Floats) -> Floats:
-    """symmetric − columnsᵀ·columns. BLAS overwrites `symmetric`, in half of NumPy's time."""
+def _subtract_gram(symmetric: Floats, columns: Floats) -> Floats:
+    """symmetric − columnsᵀ·columns. It overwrites `symmetric`, which halves the time."""
     product = linalg.get_blas_funcs("gemm", [symmetric])
     result: Floats = product(-1, columns, columns, 1, symmetric.T, trans_a=True, overwrite_c=True)
     return result.T

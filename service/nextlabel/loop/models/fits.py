@@ -44,7 +44,7 @@ class Fit:
     pace: Pace
     own_paces: dict[str, Pace]  # of the annotators whose labels have seconds
     teachers: list[TeacherVersion]
-    words: dict[str, list[int]]
+    words: dict[str, list[int]]  # the labelled words, and the classes of each
 
     @property
     def n_test(self) -> int:

@@ -137,7 +137,7 @@ def current(service: Service, corpus: Corpus) -> Ledger:
 
 
 def n_opinions(votes: list[Vote]) -> int:
-    """The named annotators' labels that a second opinion would join: none, once a lead decides."""
+    """How many named annotators have labelled a document, or 0 once a lead has decided it."""
     if any(vote.final for vote in votes):
         return 0
     return sum(bool(vote.annotator) and vote.classes is not None for vote in votes)

@@ -1,4 +1,4 @@
-"""What one process has worked out for a model, the others need not."""
+"""Values that are computed from a model, shared between processes through Redis."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class SharedCache(ModelCache):
-    """Its values are good while the `basis` stays. Each `owner` has slots of its own."""
+    """A value is computed again when the `basis` changes. `owner` is a prefix for its key."""
 
     def __init__(self, derived: Derived, corpus: Corpus, owner: str, basis: str) -> None:
         super().__init__()
@@ -42,7 +42,7 @@ def digest(
     labels: Labels,
     *more: object,
 ) -> str:
-    """A basis for a model that outlasts its version: a digest of all that it learns from."""
+    """A hash of all that a model learns from. Unlike the version, other writes leave it alone."""
     record = corpus.encode()  # its classes, settings and goal, but not its version
     answers = [(each.basis, each.answers_token) for each in teachers]
     # SciPy's choice of integer type depends on how the matrix was put together.

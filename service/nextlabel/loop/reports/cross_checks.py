@@ -36,7 +36,7 @@ def _checks(checkpoint: Checkpoint, tested: Mask) -> Checks:
     model, older, newer = checkpoint.snapshot.model, checkpoint.positions, checkpoint.newer
     refit = snapshots.refitter(checkpoint.service, checkpoint.snapshot)
     recipe = label_errors.cautious(model.recipe)
-    memory = checkpoint.cache(Sparse(tested[older]))  # which is quicker to digest
+    memory = checkpoint.cache(Sparse(tested[older]))  # a sparse mask is quicker to hash
 
     def fit(positions: Ints) -> Model:
         return refit(older[positions], recipe)

@@ -27,6 +27,8 @@ class LeaseOptions:
 
 @dataclass(frozen=True)
 class _Grant:
+    """A batch that has been leased. Its reply is written once the next caller has the turn."""
+
     picks: list[Pick]
     strategy: str
     reason: str | None

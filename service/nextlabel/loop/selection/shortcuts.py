@@ -24,7 +24,7 @@ class Shortcut:
     service: Service
     set_point: SetPoint
     shortlist: Shortlist
-    place: Hashable  # in the process's cache
+    place: Hashable  # the shortlist's key in the process's cache
 
     @classmethod
     def of(cls, service: Service, set_point: SetPoint, passes: Mask) -> Self:

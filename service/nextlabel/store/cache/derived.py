@@ -30,7 +30,8 @@ from nextlabel.store.records import Corpus
 T = TypeVar("T")
 
 _CHUNK_BYTES = 4_000_000
-_TURN_POLL, _VALUE_POLL = 0.001, 0.01  # seconds between tries, for a turn and for a value
+_TURN_POLL = 0.001  # seconds between tries for an exclusive lock
+_VALUE_POLL = 0.01  # seconds between checks for a value that another process is making
 _LIFETIME = 30 * 24 * 3600  # an expiry also marks a key as one that the server may evict
 
 
