@@ -68,6 +68,8 @@ def studio(tmp_path_factory):
     command += ["--internal-host", "127.0.0.1", "--port", str(port), "--username", LEAD]
     command += ["--password", PASSWORD, "--user-token", TOKEN, "--enable-legacy-api-token"]
     variables = {"LABEL_STUDIO_BASE_DATA_DIR": folder, "TASK_API_PAGE_SIZE_MAX": PAGE} | _QUIET
+    # This signs tokens. One generated key in 50 starts with "$", and is lost at the next restart.
+    variables["SECRET_KEY"] = "a-key-for-tests-" * 3
     platform = Platform(command, port, folder, **variables)
     platform.start()
     yield platform
