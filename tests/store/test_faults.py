@@ -7,8 +7,10 @@ import signal
 import pytest
 
 from nextlabel.loop.service import Service
-from nextlabel.settings import Settings
+from nextlabel.settings import MB, Settings
 from nextlabel.store.cache.derived import Derived
+from nextlabel.store.connection import Outage, connect
+from nextlabel.store.primary import Primary
 from nextlabel.store.records import FORMAT
 from tests.support import processes, texts
 
@@ -42,6 +44,19 @@ def test_an_outage_is_a_503_and_needs_no_restart(api, own_server, fault):
     finally:
         own_server.start() if fault == "down" else os.kill(own_server.pid, signal.SIGCONT)
     assert (api.everything(), api.get("/select")) == before
+
+
+def test_a_large_write_has_more_time_than_a_small_one(own_server):
+    primary = Primary(connect(own_server.url, timeout=1))
+    with own_server.client() as client:
+        client.client_pause(2000, all=False)
+        primary.execute(("INCR", "writes"), ("SET", "large", bytes(50 * MB)))
+        assert client.get("writes") == b"1"
+
+        client.client_pause(60_000, all=False)
+        with pytest.raises(Outage):
+            primary.execute(("INCR", "writes"))
+        client.client_unpause()
 
 
 def test_a_full_redis_refuses_writes_whole_and_still_answers(api, own_server):

@@ -30,6 +30,8 @@ class Pool(redis.ConnectionPool):
 
         class Connection(connection_class):  # type: ignore[misc]
             def read_response(self, *arguments: Any, **options: Any) -> Any:
+                if extra := vars(pool._thread).get("extra_seconds"):
+                    options["timeout"] = self.socket_timeout + extra
                 try:
                     return super().read_response(*arguments, **options)
                 except redis.ReadOnlyError:
@@ -48,6 +50,15 @@ class Pool(redis.ConnectionPool):
             yield
         finally:
             super().release(vars(self._thread).pop("connection"))
+
+    @contextmanager
+    def waiting_longer(self, seconds: float) -> Iterator[None]:
+        """Add to the time that this thread waits for each reply."""
+        self._thread.extra_seconds = seconds
+        try:
+            yield
+        finally:
+            del self._thread.extra_seconds
 
     def get_connection(self, *arguments: Any, **options: Any) -> Any:
         return vars(self._thread).get("connection") or super().get_connection()
