@@ -352,6 +352,20 @@ def test_cats_give_the_classes_that_have_1():
     assert labels(read([{"text": "a", "cats": {"A": n}} for n in (1.0, 0.9, 0.2)])) == [[]] * 3
 
 
+def test_cats_whose_numbers_are_text_are_read_like_the_others():
+    every = [{"A": "1", "B": "0"}, {"A": "0.0", "B": "1.0"}, {"A": "0.9", "B": "0.1"}]
+    rows = [{"text": "a", "cats": cats} for cats in every]
+    for data in rows, table(*rows):
+        assert labels(read(data)) == [["A"], ["B"], []]
+        assert "scores, not 0 or 1, and were left out: 1." in note(read(data))
+
+
+def test_cats_of_words_are_named_in_the_reply(api):
+    api.post("/corpora", {"name": "c"})
+    reply = api.post(DOCUMENTS, table({"text": "a", "cats": {"A": "often"}}))
+    assert "look like labels were kept in `meta`: 'cats'" in reply["file"]["note"]
+
+
 def test_a_column_of_labels_is_taken_before_cats():
     data = [{"text": "a", "label": "x", "cats": {"A": 1}}]
     assert (labels(read(data)), "'cats'. `label_column`" in note(read(data))) == ([["x"]], True)
@@ -424,6 +438,18 @@ def assignment(worker, answers, **more):
 
 def test_rejected_work_is_counted_and_short_rows_are_not():
     assert note(read(case("mturk.csv"))) == "Rejected assignments, which were left out: 2."
+
+
+@pytest.mark.parametrize("recased", [bytes.lower, bytes.upper])
+def test_rejected_work_is_left_out_whatever_the_headers_case(recased):
+    header, rows = case("mturk.csv").split(b"\n", 1)
+    clean, changed = read(case("mturk.csv")), read(recased(header) + b"\n" + rows)
+    assert (changed.documents, note(changed)) == (clean.documents, note(clean))
+
+
+def test_answers_whose_columns_differ_only_in_case_are_refused():
+    row = {"hitid": "H1", "workerid": "W1", "input.text": "a", "answer.q": "x", "ANSWER.q": "y"}
+    assert "differ only in case" in refusal([row])
 
 
 @pytest.mark.parametrize(

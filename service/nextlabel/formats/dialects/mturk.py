@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from itertools import chain
 from typing import Any
 
+from nextlabel.errors import Invalid
 from nextlabel.formats import cells
 from nextlabel.formats.dialects import printed, questions
 from nextlabel.formats.dialects.plain import CLASS_COLUMNS, Plain, Row
@@ -29,13 +30,16 @@ _OWN = frozenset(
     ApprovalTime RejectionTime RequesterFeedback WorkTimeInSeconds LifetimeApprovalRate
     Last30DaysApprovalRate Last7DaysApprovalRate Approve Reject""".split()
 )
+_SPELLINGS = {loose(name): name for name in (*_OWN, "HITId", _FORM)}
 
 
 def is_results(source: Source, names: Collection[str]) -> bool:
+    names = {_respelt(name) for name in names} if _is_in_another_case(names) else names
     return "WorkerId" in names and any(name.startswith(_ANSWER) for name in names)
 
 
 def results(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
+    source = _with_usual_header(source)
     # It writes no cells for `Approve` and `Reject`, so every row is short.
     if all(row.get("WorkerId") for row in source.rows):
         note = _SHORT_ROWS.sub("", source.report.note or "").strip() or None
@@ -82,6 +86,27 @@ def results(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
     rows = [{k: v for k, v in row.items() if k not in unwanted} for row in firsts.rows]
     plain = questions.settle(firsts, rows, kinds, votes, asked, target)
     return replace(plain, used={**plain.used, **fields}) if plain.settled else plain
+
+
+def _is_in_another_case(names: Collection[str]) -> bool:
+    """As after a database or a script has put every name in lower case."""
+    return "WorkerId" not in names and {"hitid", "workerid"} <= set(map(loose, names))
+
+
+def _respelt(name: str) -> str:
+    for prefix in _ANSWER, _INPUT:
+        if name.lower().startswith(prefix.lower()):
+            name = prefix + name[len(prefix) :]
+    return _SPELLINGS.get(loose(name), name)
+
+
+def _with_usual_header(source: Source) -> Source:
+    if not _is_in_another_case(names := source.names()):
+        return source
+    usual = {name: _respelt(name) for name in names}
+    if len(set(usual.values())) < len(usual):
+        raise Invalid("Two of the file's columns have names that differ only in case. Rename one.")
+    return replace(source, rows=[{usual[k]: v for k, v in row.items()} for row in source.rows])
 
 
 def _by_task(source: Source, asked: Mapping[str, str]) -> list[list[int]]:

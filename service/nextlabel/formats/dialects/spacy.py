@@ -1,6 +1,7 @@
 """spaCy's `cats`, which gives each class 1 or 0."""
 
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from nextlabel.formats.dialects import printed, questions
@@ -47,7 +48,17 @@ def examples(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
 
 
 def _cats(source: Source) -> Iterator[Any]:
-    return (printed.value(row.get("cats"), source) for row in source.rows)
+    for row in source.rows:
+        cats = printed.value(row.get("cats"), source)
+        yield {k: _number(v) for k, v in cats.items()} if isinstance(cats, dict) else cats
+
+
+def _number(value: Any) -> Any:
+    """A script that made `cats` from a table can leave its numbers as text."""
+    if isinstance(value, str):
+        with suppress(ValueError):
+            return float(value)
+    return value
 
 
 def _label(cats: Row, in_file: set[str], target: Target) -> Row:
