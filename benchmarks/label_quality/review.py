@@ -14,7 +14,7 @@ from benchmarks.accuracy.protocol import NINE
 from benchmarks.label_quality.noise import sample, with_slips, wrong
 from benchmarks.projects import service
 from benchmarks.teachers.data import SIX, Answered
-from nextlabel.loop.reports.review import MIN_CHANCE
+from nextlabel.loop.reports.reviewing.review import MIN_CHANCE
 from tests.support.client import Client
 
 LABELS, FLIPPED, TOPS, SEEDS = 2000, 200, (50, 200), range(3)

@@ -8,8 +8,9 @@ import openpyxl
 import pytest
 
 from nextlabel.errors import Invalid, TooLarge, UnclearColumn
-from nextlabel.formats import files, labelling_config, ris_export, spellings
+from nextlabel.formats import files, labelling_config, spellings
 from nextlabel.formats.sources import Hints, Target
+from nextlabel.formats.writers import ris_export
 from nextlabel.loop.finding.column import field_names
 from tests.support.uploading import Uploader, zipped
 

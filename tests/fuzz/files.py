@@ -24,8 +24,9 @@ from nextlabel.api.routes.teachers import (
 from nextlabel.api.schemas import rows
 from nextlabel.api.schemas.files import FileQuerySchema, ReadSchema, account
 from nextlabel.errors import Problem
-from nextlabel.formats import answers, files, ris_export, sizes, uploads
+from nextlabel.formats import answers, files, sizes, uploads
 from nextlabel.formats.sources import Hints, Target
+from nextlabel.formats.writers import ris_export
 
 MOST_ROWS, MOST_BYTES = 60, 100_000
 MEMBER = b"\n==> "  # in an archive's input, before each member's name

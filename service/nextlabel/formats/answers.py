@@ -7,12 +7,13 @@ from itertools import chain
 from typing import Any, Self
 
 from nextlabel.errors import Invalid, listed, quoted
-from nextlabel.formats import cells, exports, shaping, spellings, uploads
+from nextlabel.formats import cells, shaping, spellings, uploads
 from nextlabel.formats.columns import Columns, find, missing
 from nextlabel.formats.dialects import own
 from nextlabel.formats.dialects.plain import Plain
 from nextlabel.formats.sources import Hints, Source, Target, loose
 from nextlabel.formats.uploads import Upload
+from nextlabel.formats.writers import exports
 
 Row = Mapping[str, Any]
 

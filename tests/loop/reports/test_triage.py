@@ -1,6 +1,6 @@
 import pytest
 
-from nextlabel.loop.reports import review, triage
+from nextlabel.loop.reports.reviewing import review, triage
 from tests.support import texts
 
 A, B, C = map(frozenset, [[0], [1], [2]])

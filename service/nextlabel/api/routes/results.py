@@ -12,7 +12,7 @@ from nextlabel.api.schemas.fields import (
 from nextlabel.api.schemas.filters import FilterQuerySchema, with_filter
 from nextlabel.api.schemas.progress import ProgressQuerySchema, ProgressSchema
 from nextlabel.errors import Invalid
-from nextlabel.formats.exports import MEDIA_TYPES
+from nextlabel.formats.writers.exports import MEDIA_TYPES
 from nextlabel.loop.reports import exporting, progress, references
 
 blueprint = Blueprint("results", "How good the model is, and how to take it away.")

@@ -28,7 +28,8 @@ from nextlabel.api.schemas.votes import VoteSchema
 from nextlabel.errors import Invalid
 from nextlabel.loop.access import ANNOTATOR
 from nextlabel.loop.paging import Page
-from nextlabel.loop.reports import annotators, review, review_leases
+from nextlabel.loop.reports import annotators
+from nextlabel.loop.reports.reviewing import review, review_leases
 from nextlabel.loop.selection import leasing
 from nextlabel.loop.selection.leasing import LeaseView
 

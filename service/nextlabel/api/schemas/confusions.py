@@ -3,7 +3,7 @@
 from marshmallow import Schema, fields
 
 from nextlabel.api.schemas.fields import IntervalSchema, count, doc
-from nextlabel.loop.reports.confusions import MOST
+from nextlabel.loop.reports.figures.confusions import MOST
 
 
 class ModelConfusionSchema(Schema):

@@ -17,8 +17,8 @@ from nextlabel.api.schemas.filters import FilterQuerySchema
 from nextlabel.api.schemas.goals import GoalFiguresSchema
 from nextlabel.api.schemas.lag import lag
 from nextlabel.learning.goals.base import MIN_GAIN, MIN_RECALL
-from nextlabel.loop.reports.breakdown import MOST_GROUPS
-from nextlabel.loop.reports.relies_on import FEWEST_ANSWERS
+from nextlabel.loop.reports.figures.breakdown import MOST_GROUPS
+from nextlabel.loop.reports.figures.relies_on import FEWEST_ANSWERS
 
 
 def _message(description: str) -> fields.String:

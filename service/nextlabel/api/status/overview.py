@@ -9,12 +9,14 @@ from nextlabel.loop.corpus import corpora
 from nextlabel.loop.corpus.corpora import Description
 from nextlabel.loop.models import predicting
 from nextlabel.loop.models.predicting import PredictOptions
-from nextlabel.loop.reports import annotators, progress, remaining, teachers, triage
+from nextlabel.loop.reports import annotators, progress, teachers
 from nextlabel.loop.reports.annotators import Team
+from nextlabel.loop.reports.figures import remaining
+from nextlabel.loop.reports.figures.remaining import Remaining
 from nextlabel.loop.reports.progress import Progress
-from nextlabel.loop.reports.remaining import Remaining
+from nextlabel.loop.reports.reviewing import triage
+from nextlabel.loop.reports.reviewing.triage import Case
 from nextlabel.loop.reports.teachers import TeacherFigures
-from nextlabel.loop.reports.triage import Case
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus
 

@@ -6,7 +6,7 @@ from unicodedata import east_asian_width
 from nextlabel.learning.goals.detect import FEWEST_OF_CLASS
 from nextlabel.learning.quality.evaluation import Interval
 from nextlabel.loop.reports.annotators import Annotator, Team
-from nextlabel.loop.reports.confusions import Confusions
+from nextlabel.loop.reports.figures.confusions import Confusions
 from nextlabel.loop.reports.progress import Progress
 
 FEWEST = FEWEST_OF_CLASS  # labels behind a rate of one class, annotator or group

@@ -16,7 +16,8 @@ from nextlabel.learning.quality.audit.survey import FEWEST_HELD_OUT
 from nextlabel.loop.corpus import corpora
 from nextlabel.loop.finding import catalogue
 from nextlabel.loop.finding.query import Filter
-from nextlabel.loop.reports import progress, review, triage
+from nextlabel.loop.reports import progress
+from nextlabel.loop.reports.reviewing import review, triage
 from nextlabel.store.records import Corpus
 
 blueprint = Blueprint("status", __name__, template_folder="templates")

@@ -6,9 +6,10 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
-from nextlabel.formats import cells, exports, spellings
+from nextlabel.formats import cells, spellings
 from nextlabel.formats.dialects.plain import Plain, Row, voted
 from nextlabel.formats.sources import Source, Target, loose
+from nextlabel.formats.writers import exports
 
 # An export is known by either set of columns, since people delete those that they do not need.
 _MARKS = {"id", "text", "source", "confidence", "selectable", "audit"}, {"votes", "as_exported"}

@@ -6,10 +6,11 @@ from dataclasses import replace
 from itertools import chain, compress, count, islice
 
 from nextlabel.errors import Invalid, TooLarge, quoted
-from nextlabel.formats import exports, sizes
+from nextlabel.formats import sizes
 from nextlabel.formats.columns import FIELDS
 from nextlabel.formats.readers import totals
 from nextlabel.formats.sources import FileReport, Hints, Source, Target, loose
+from nextlabel.formats.writers import exports
 
 Cells = list[str]
 

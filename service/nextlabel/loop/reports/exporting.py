@@ -13,7 +13,7 @@ import numpy as np
 
 from nextlabel import offline
 from nextlabel.errors import Conflict, Problem
-from nextlabel.formats import exports
+from nextlabel.formats.writers import exports
 from nextlabel.learning.arrays import blocks
 from nextlabel.loop.classes.names import named_answer
 from nextlabel.loop.corpus import voting

@@ -16,22 +16,22 @@ from nextlabel.loop.finding import catalogue
 from nextlabel.loop.finding.query import EVERYTHING, Filter
 from nextlabel.loop.models import projects
 from nextlabel.loop.models.snapshots import Snapshot
-from nextlabel.loop.reports import (
+from nextlabel.loop.reports import checkpoints
+from nextlabel.loop.reports.checkpoints import Checkpoint, Lag
+from nextlabel.loop.reports.figures import (
     breakdown,
-    checkpoints,
     class_figures,
     confusions,
     label_noise,
     relies_on,
     with_answers,
 )
-from nextlabel.loop.reports.breakdown import Breakdown
-from nextlabel.loop.reports.checkpoints import Checkpoint, Lag
-from nextlabel.loop.reports.class_figures import ClassFigures
-from nextlabel.loop.reports.confusions import Confusions
-from nextlabel.loop.reports.label_noise import LabelNoise
-from nextlabel.loop.reports.relies_on import Reliance
-from nextlabel.loop.reports.with_answers import WithAnswers
+from nextlabel.loop.reports.figures.breakdown import Breakdown
+from nextlabel.loop.reports.figures.class_figures import ClassFigures
+from nextlabel.loop.reports.figures.confusions import Confusions
+from nextlabel.loop.reports.figures.label_noise import LabelNoise
+from nextlabel.loop.reports.figures.relies_on import Reliance
+from nextlabel.loop.reports.figures.with_answers import WithAnswers
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus, State
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from nextlabel.errors import Invalid, listed
-from nextlabel.formats import citations, ris_export
+from nextlabel.formats import citations
+from nextlabel.formats.writers import ris_export
 from nextlabel.loop.classes import names
 from nextlabel.loop.corpus.consensus import Consensus
 from nextlabel.loop.finding import catalogue

@@ -16,8 +16,8 @@ from nextlabel.loop.finding.query import EVERYTHING, Filter
 from nextlabel.loop.models import snapshots
 from nextlabel.loop.models.predicting import Suggestion
 from nextlabel.loop.models.snapshots import Snapshot
-from nextlabel.loop.reports import cross_checks
 from nextlabel.loop.reports.checkpoints import Checkpoint, Lag
+from nextlabel.loop.reports.reviewing import cross_checks
 from nextlabel.loop.service import Service
 from nextlabel.store.readings import Labelling
 from nextlabel.store.records import Corpus, Document

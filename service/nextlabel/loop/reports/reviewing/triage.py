@@ -15,8 +15,8 @@ from nextlabel.loop.classes.names import Answer
 from nextlabel.loop.corpus import consensus
 from nextlabel.loop.corpus.consensus import Consensus
 from nextlabel.loop.finding.query import EVERYTHING, Filter
-from nextlabel.loop.reports import review
-from nextlabel.loop.reports.review import Item, Worklist
+from nextlabel.loop.reports.reviewing import review
+from nextlabel.loop.reports.reviewing.review import Item, Worklist
 from nextlabel.loop.service import Service
 from nextlabel.store.records import Corpus
 

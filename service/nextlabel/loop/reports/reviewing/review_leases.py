@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from nextlabel.loop.finding.query import EVERYTHING, Filter
-from nextlabel.loop.reports import review
-from nextlabel.loop.reports.review import Item, Worklist
+from nextlabel.loop.reports.reviewing import review
+from nextlabel.loop.reports.reviewing.review import Item, Worklist
 from nextlabel.loop.service import Service
 from nextlabel.store.leases import REVIEW, Holdings
 from nextlabel.store.records import Corpus, Lease

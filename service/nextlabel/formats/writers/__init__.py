@@ -1,0 +1,1 @@
+"""The files that a corpus is exported as."""
