@@ -22,7 +22,7 @@ _PATIENCE = 30  # seconds for which a write keeps trying while others get in fir
 _DISK_RESERVE = 10 * MB  # Redis exits if a write to its append-only file fails
 _REMOVAL_BYTES = 100_000  # of free disk, which is enough to delete a corpus or revoke a key
 _ARGUMENT_BYTES = 16  # that each argument of a command takes, beside its value
-_BYTES_A_SECOND = 5 * MB  # that even a slow server applies and syncs
+_BYTES_PER_EXTRA_SECOND = 5 * MB  # a large write takes Redis longer than its usual timeout
 _SMALLEST_BUFFER = 2**20  # that client-query-buffer-limit can be set to
 
 
@@ -90,7 +90,7 @@ class Primary:
             pipeline.setrange(keys.PROBE, 0, "")
         for command in commands:
             pipeline.execute_command(*command)
-        with self.client.connection_pool.waiting_longer(size // _BYTES_A_SECOND):
+        with self.client.connection_pool.waiting_longer(size // _BYTES_PER_EXTRA_SECOND):
             replies: list[Any] = pipeline.execute()
         return replies[1:]
 

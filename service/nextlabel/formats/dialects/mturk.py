@@ -30,11 +30,12 @@ _OWN = frozenset(
     ApprovalTime RejectionTime RequesterFeedback WorkTimeInSeconds LifetimeApprovalRate
     Last30DaysApprovalRate Last7DaysApprovalRate Approve Reject""".split()
 )
-_SPELLINGS = {loose(name): name for name in (*_OWN, "HITId", _FORM)}
+_USUAL_NAMES = {loose(name): name for name in (*_OWN, "HITId", _FORM)}
 
 
 def is_results(source: Source, names: Collection[str]) -> bool:
-    names = {_respelt(name) for name in names} if _is_in_another_case(names) else names
+    if _is_in_another_case(names):
+        names = {_usual_name(name) for name in names}
     return "WorkerId" in names and any(name.startswith(_ANSWER) for name in names)
 
 
@@ -89,21 +90,22 @@ def results(source: Source, asked: Mapping[str, str], target: Target) -> Plain:
 
 
 def _is_in_another_case(names: Collection[str]) -> bool:
-    """As after a database or a script has put every name in lower case."""
+    """Whether this is Mechanical Turk's header, changed to lower or upper case."""
     return "WorkerId" not in names and {"hitid", "workerid"} <= set(map(loose, names))
 
 
-def _respelt(name: str) -> str:
+def _usual_name(name: str) -> str:
+    """A column's name in Mechanical Turk's own case: `Answer.mood` for `answer.mood`."""
     for prefix in _ANSWER, _INPUT:
         if name.lower().startswith(prefix.lower()):
             name = prefix + name[len(prefix) :]
-    return _SPELLINGS.get(loose(name), name)
+    return _USUAL_NAMES.get(loose(name), name)
 
 
 def _with_usual_header(source: Source) -> Source:
     if not _is_in_another_case(names := source.names()):
         return source
-    usual = {name: _respelt(name) for name in names}
+    usual = {name: _usual_name(name) for name in names}
     if len(set(usual.values())) < len(usual):
         raise Invalid("Two of the file's columns have names that differ only in case. Rename one.")
     return replace(source, rows=[{usual[k]: v for k, v in row.items()} for row in source.rows])

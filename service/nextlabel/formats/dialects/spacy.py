@@ -54,7 +54,7 @@ def _cats(source: Source) -> Iterator[Any]:
 
 
 def _number(value: Any) -> Any:
-    """A script that made `cats` from a table can leave its numbers as text."""
+    """The number that a text such as "0.9" spells, or else the value as it is."""
     if isinstance(value, str):
         with suppress(ValueError):
             return float(value)
