@@ -102,7 +102,9 @@ def greedy(covariance: Floats, weights: Floats, costs: Floats, n: int) -> Picks:
         v = (covariance[pick] - earlier[:, pick] @ earlier) / np.sqrt(variances[pick])
         updates[step] = v
         weighted = weights * v
-        image = symmetric_product(1, covariance.T, weighted) - earlier @ weighted @ earlier
+        # With `@` and five candidates, OpenBLAS on AVX-512 can warn of a NaN that is not there.
+        overlaps = np.vecdot(earlier, weighted)
+        image = symmetric_product(1, covariance.T, weighted) - overlaps @ earlier
         sums += v * (v * (v @ weighted) - 2 * image)
         variances -= v**2
     return picks, scores
