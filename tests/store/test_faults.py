@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from nextlabel.loop.service import Service
-from nextlabel.settings import MB, Settings
+from nextlabel.settings import Settings
 from nextlabel.store.cache.derived import Derived
 from nextlabel.store.connection import Outage, connect
 from nextlabel.store.primary import Primary
@@ -46,17 +46,30 @@ def test_an_outage_is_a_503_and_needs_no_restart(api, own_server, fault):
     assert (api.everything(), api.get("/select")) == before
 
 
-def test_a_large_write_has_more_time_than_a_small_one(own_server):
+def test_a_large_write_has_more_time_than_a_small_one(own_server, monkeypatch):
+    # The write must reach the server in one piece. Valkey 9.1 never resumes a client that it
+    # paused with a command half read: https://github.com/valkey-io/valkey/pull/4531
+    monkeypatch.setattr("nextlabel.store.primary._BYTES_PER_EXTRA_SECOND", 100)
     primary = Primary(connect(own_server.url, timeout=1))
     with own_server.client() as client:
         client.client_pause(2000, all=False)
-        primary.execute(("INCR", "writes"), ("SET", "large", bytes(50 * MB)))
+        primary.execute(("INCR", "writes"), ("SET", "large", bytes(3000)))
         assert client.get("writes") == b"1"
 
         client.client_pause(60_000, all=False)
         with pytest.raises(Outage):
             primary.execute(("INCR", "writes"))
         client.client_unpause()
+
+
+def test_an_upload_that_meets_a_pause_is_stored_once(replica, own_server):
+    """Valkey 9.1 leaves it waiting, so there it gets through on a second connection."""
+    api = replica(redis_url=own_server.url, redis_timeout=3)
+    api.register(ROWS)
+    long_texts = [{"text": f"text {i} " * 200} for i in range(50)]
+    with own_server.client() as client:
+        client.client_pause(500, all=False)
+    assert api.post("/corpora/c/documents", {"documents": long_texts})["added"] == 50
 
 
 def test_a_full_redis_refuses_writes_whole_and_still_answers(api, own_server):
