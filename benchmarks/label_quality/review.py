@@ -19,6 +19,7 @@ from tests.support.client import Client
 
 LABELS, FLIPPED, TOPS, SEEDS = 2000, 200, (50, 200), range(3)
 POOL, CHOSEN, CHOSEN_WITH_TEACHER, BATCH = 4000, 600, 300, 50
+CLEAN_SEEDS = range(1, 9)
 PENALTIES, SCORES = (1, 10), ("self_confidence", "normalized_margin")
 BANDS = 0, MIN_CHANCE, 0.3, 0.5, 0.7, 0.9, 1.01
 
@@ -155,9 +156,13 @@ def review(data: Path) -> None:
 
 
 def clean(data: Path) -> None:
-    def lengths(name: str, *, taught: bool) -> list[int]:
-        found = among_chosen(data, name, 1, 1, taught=taught)
-        return [len(listed(found)), len(found)]
+    def spread(lengths: list[int]) -> str:
+        return f"{np.mean(lengths):.0f} ({min(lengths)} to {max(lengths)})"
+
+    def lengths(name: str, *, taught: bool) -> list[str]:
+        projects = [among_chosen(data, name, 1, seed, taught=taught) for seed in CLEAN_SEEDS]
+        cut = [len(listed(found)) for found in projects]
+        return [spread(cut), spread([len(found) for found in projects])]
 
     rows = [
         [name, *lengths(name, taught=False), *(lengths(name, taught=True) if name in SIX else "––")]
