@@ -43,6 +43,18 @@ def test_copies_with_almost_no_penalty_can_be_solved_for():
     assert (copies.predict(np.arange(7)).argmax(axis=1) % 7).tolist() == list(range(7))
 
 
+@pytest.mark.parametrize("most_labels", [kernel.MOST_LABELS, 0], ids=["direct", "iterative"])
+def test_the_first_class_does_not_collect_the_rounding_errors(most_labels, monkeypatch):
+    monkeypatch.setattr(kernel, "MOST_LABELS", most_labels)
+    copies = texts.model(SENTENCES[:7] * 100, CLASSES, N_CLASSES, preset="default", c=1000)
+    scores = ridge.fitted_values(copies.logits(np.arange(7)), copies.classifier.gaussian)
+
+    # The labels of each text's copies are spread evenly over 30 classes.
+    is_given = np.arange(N_CLASSES) % 7 == np.arange(7)[:, None]
+    errors = np.abs(scores - is_given / 30)
+    assert errors[:, 0].max() < 2 * errors[:, 1:].max()
+
+
 def test_dual_weights_give_the_same_logits_words_and_file(model, monkeypatch):
     monkeypatch.setattr(training, "MOST_WEIGHTS", 0)
     monkeypatch.setattr("nextlabel.learning.arrays.BLOCK_CELLS", 200_000)

@@ -107,6 +107,9 @@ def solve(examples: TrainingSet, factors: Floats, right: Floats, c: float) -> Fl
     """(examples, classes): dual weights for any number of examples. `right` has the same shape."""
     features = examples.scaled(examples.features, np.sqrt(factors))
     solver = _solve_directly if kernel.suits(len(right), examples.task) else _solve
+    if examples.task.has_many_classes:
+        # To infer one class from the others would save little, and give it all their errors.
+        return solver(features, right, c)
     return examples.task.kind.solve_for_classes(lambda some: solver(features, some, c), right)
 
 
