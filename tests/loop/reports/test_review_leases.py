@@ -70,6 +70,7 @@ def test_a_review_is_no_part_of_a_batch_for_this_release_or_an_earlier(
 
 
 def test_reviewers_at_several_replicas_get_different_documents(replica, listed):
+    replicas = {who: replica() for who in "bcd"}
     with ThreadPoolExecutor() as pool:
-        batches = pool.map(lambda who: leased(replica(), who, n=3), "bcd")
+        batches = pool.map(lambda who: leased(replicas[who], who, n=3), replicas)
     assert sorted(id_ for batch in batches for id_ in batch) == sorted(listed)
