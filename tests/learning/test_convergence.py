@@ -57,7 +57,7 @@ def test_ridge_regression_converges_when_a_few_directions_dominate(seed):
     right = dense[:, :1] + rng.standard_normal((700, 1), "f")
     plain = features.to_matrix().toarray().astype(float)
     kernel = plain @ plain.T + ridge.INTERCEPT_VARIANCE + np.eye(700) / 5
-    residual = kernel @ ridge._solve(features, right, c=5) - right
+    residual = kernel @ ridge._solve_iteratively(features, right, c=5) - right
     assert np.linalg.norm(residual) < 0.01 * np.linalg.norm(right)
 
 

@@ -106,11 +106,14 @@ def condition(examples: TrainingSet, c: float) -> Conditioned:
 def solve(examples: TrainingSet, factors: Floats, right: Floats, c: float) -> Floats:
     """(examples, classes): dual weights for any number of examples. `right` has the same shape."""
     features = examples.scaled(examples.features, np.sqrt(factors))
-    solver = _solve_directly if kernel.suits(len(right), examples.task) else _solve
-    if examples.task.has_many_classes:
-        # To infer one class from the others would save little, and give it all their errors.
-        return solver(features, right, c)
-    return examples.task.kind.solve_for_classes(lambda some: solver(features, some, c), right)
+    task = examples.task
+    if kernel.suits(len(right), task):
+        return kernel.solve(features, INTERCEPT_VARIANCE, 1 / c, right)
+    if task.has_many_classes:
+        # `solve_for_classes` may derive the first class from the sum of the others. With hundreds
+        # of classes that saves little time, and their rounding errors add up in that one class.
+        return _solve_iteratively(features, right, c)
+    return task.kind.solve_for_classes(lambda some: _solve_iteratively(features, some, c), right)
 
 
 def _pool_scores(examples: TrainingSet, factors: Floats, duals: Floats) -> Floats:
@@ -124,13 +127,8 @@ def _pool_scores(examples: TrainingSet, factors: Floats, duals: Floats) -> Float
     return with_intercepts
 
 
-def _solve_directly(features: Features, right: Floats, c: float) -> Floats:
-    """(X·Xᵀ + the intercept's variance + I/c)⁻¹ · right."""
-    return kernel.solve(features, INTERCEPT_VARIANCE, 1 / c, right)
-
-
-def _solve(features: Features, right: Floats, c: float) -> Floats:
-    """The same without forming that matrix, and for only so many classes at a time."""
+def _solve_iteratively(features: Features, right: Floats, c: float) -> Floats:
+    """(X·Xᵀ + the intercept's variance + I/c)⁻¹ · right, without forming that matrix."""
     kernel_times = features.kernel_operator()
 
     def apply(x: Floats) -> Floats:
